@@ -8,6 +8,7 @@ mod engine;
 mod files;
 mod form;
 mod import;
+mod json;
 mod providers;
 mod sandbox;
 mod stdout;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reference::{self, Known};
-use super::{Action, Entry, Kind, KindInfo, Outputs};
+use super::{Action, Entry, Kind, KindInfo, Outputs, Risk};
 
 /// A resource's stable name within one cluster, such as `network.vpc`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,6 +80,8 @@ pub(super) struct Resource {
     pub patience: Patience,
     /// Told to the user as soon as the outputs that it refers to are known.
     pub notices: Vec<String>,
+    /// Of adding it to this cluster, besides those that its kind can tell from its settings.
+    pub risks_of_adding: Vec<Risk>,
 }
 
 /// How a step treats a resource that is slow or refuses.
@@ -117,6 +119,7 @@ impl Blueprint {
             parent: None,
             patience: Patience::default(),
             notices: Vec::new(),
+            risks_of_adding: Vec::new(),
         };
         debug_assert!(!self.resources.contains_key(&address), "{address} is added twice");
         Placed { resource: self.resources.entry(address).or_insert(resource), kind: PhantomData }
@@ -194,6 +197,11 @@ impl<K> Placed<'_, K> {
     pub fn inside<P>(self, parent: &Handle<P>) -> Self {
         self.resource.parent = Some(parent.address.clone());
         self.after([parent])
+    }
+
+    pub fn risky_to_add(self, risk: Option<Risk>) -> Self {
+        self.resource.risks_of_adding.extend(risk);
+        self
     }
 
     pub fn with_patience(self, patience: Patience) -> Self {

@@ -85,6 +85,7 @@ impl<'a> Comparison<'a> {
             None => {
                 if !self.context.is_first_run && !self.has_fresh_parent(&resource) {
                     entry.risks = listing.driver.risks_of_adding(&spec)?;
+                    entry.risks.extend(resource.risks_of_adding.iter().cloned());
                 }
                 self.fresh.insert(address.clone());
                 Approved::Create

@@ -13,7 +13,7 @@ use super::approval::{Approved, changed_since_preview};
 use super::driver::Seen;
 use super::remove::take_back;
 use super::worker::{Halt, Tools, Worker};
-use super::{Changes, Class, Fault, Health, Outputs, READ_LAG, Repeat, Ticket};
+use super::{Changes, Class, Fault, Health, Outputs, READ_LAG, Repeat, Risk, Ticket};
 
 /// How long something that the cloud said it made may stay unlisted.
 const VISIBILITY_PATIENCE: Duration = Duration::from_mins(2);
@@ -28,6 +28,7 @@ pub(super) struct Converge<'a, 'w> {
     worker: &'a mut Worker<'w>,
     spec: &'a Value,
     approved: &'a Approved,
+    risks_of_adding: &'a [Risk],
     id: Option<String>,
     /// When this step's own create call succeeded.
     created: Option<Instant>,
@@ -62,6 +63,7 @@ impl<'a, 'w> Converge<'a, 'w> {
             worker,
             spec,
             approved,
+            risks_of_adding: &[],
             id,
             created: None,
             taken_back: None,
@@ -71,6 +73,10 @@ impl<'a, 'w> Converge<'a, 'w> {
             is_first_run,
             unready_since: None,
         }
+    }
+
+    pub fn with_risks_of_adding(self, risks_of_adding: &'a [Risk]) -> Self {
+        Self { risks_of_adding, ..self }
     }
 
     /// Calls `exists` once the resource is there, ready or not.
@@ -145,6 +151,7 @@ impl<'a, 'w> Converge<'a, 'w> {
         }
         if *self.approved == Approved::Unread && !self.is_first_run {
             self.approved.check_risks(&driver.risks_of_adding(self.spec)?)?;
+            self.approved.check_risks(self.risks_of_adding)?;
         }
         let duplicates = driver.info().repeat == Repeat::Duplicates;
         if duplicates && Instant::now() < self.in_doubt_until {

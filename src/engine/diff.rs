@@ -24,7 +24,7 @@ impl FieldChange {
 pub struct Changes(pub Vec<FieldChange>);
 
 impl Changes {
-    pub(super) fn between(old: &Value, new: &Value) -> Self {
+    pub fn between(old: &Value, new: &Value) -> Self {
         let mut changes = Self::default();
         changes.compare("", old, new);
         changes

@@ -283,6 +283,7 @@ impl<'a> Job<'a> {
             build.starts_as.as_ref().map(|it| reference::resolve(it, &self.results().known));
         let first = start.as_ref().unwrap_or(&spec);
         let mut outputs = Converge::new(&mut worker, first, &build.approved, self.is_first_run)
+            .with_risks_of_adding(&build.resource.risks_of_adding)
             .run(exists)
             .await?;
         if let Some(id) = outputs.get("id").filter(|_| start.is_some()) {

@@ -312,6 +312,11 @@ pub enum Health {
 }
 
 impl Health {
+    /// It has failed for good or is being deleted, so it will never serve again.
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Deleting)
+    }
+
     /// Why the resource is not ready, if it is not.
     pub fn trouble(&self) -> Option<&str> {
         match self {

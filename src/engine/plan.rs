@@ -56,6 +56,9 @@ pub struct Entry {
     /// The flags that a person has yet to stand in for, by accepting the risks.
     #[serde(skip)]
     pub to_accept: Vec<String>,
+    /// Of a node pool whose risks say that it cannot be drained from here.
+    #[serde(skip)]
+    pub may_skip_drain: bool,
     /// The deletion that this update is held back with, since it serves nothing else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub serves: Option<Address>,
@@ -117,6 +120,7 @@ impl Entry {
             fields: Changes::default(),
             risks: Vec::new(),
             to_accept: Vec::new(),
+            may_skip_drain: false,
             serves: None,
             requires: None,
             note: None,

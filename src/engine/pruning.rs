@@ -8,8 +8,8 @@ use super::catalog::{KindKey, Origin};
 use super::consent::quoted;
 use super::doubt::Doubt;
 use super::drain::Evacuation;
-use super::removals::{Candidate, Doomed, Reach, Removal, Removals, Sweep, UNDRAINED};
-use super::{Action, Address, Fault, Finding, Health, Risk};
+use super::removals::{Candidate, Doomed, Reach, Removal, Removals, Sweep};
+use super::{Action, Address, Fault, Finding, Risk};
 
 /// The existing resources that an apply has no use for.
 #[derive(Default)]
@@ -88,8 +88,9 @@ impl Removals<'_> {
             // What goes along with its parent has no risk but the parent's.
             let entry = &self.set.entries[index];
             if entry.requires.is_some() || self.consent.replace.contains(address) {
-                let risks = self.risks_of_deleting(doomed).await;
-                self.set.entries[index].risks.extend(risks);
+                let mut entry = entry.clone();
+                self.assess_deletion(doomed, &mut entry).await;
+                self.set.entries[index] = entry;
             }
         }
         Ok(())
@@ -109,7 +110,7 @@ impl Removals<'_> {
         }
         for mut candidate in self.candidates(left_over) {
             let Candidate { doomed: Doomed { address, seen, .. }, entry } = &mut candidate;
-            let is_spent = matches!(seen.health, Health::Failed(_) | Health::Deleting);
+            let is_spent = seen.health.is_terminal();
             let may_go = is_spent || consent.prune || consent.replace.contains(address);
             entry.note = Some("left from a replacement that did not finish".to_owned());
             entry.requires = (!may_go).then(|| format!("--replace {}", quoted(address)));
@@ -119,7 +120,7 @@ impl Removals<'_> {
 
         let deletions = candidates.iter_mut().filter(|it| it.entry.action == Action::Delete);
         let assessments = deletions.map(|Candidate { doomed, entry }| async {
-            entry.risks = self.risks_of_deleting(doomed).await;
+            self.assess_deletion(doomed, entry).await;
             consent.withholds(entry);
         });
         join_all(Vec::from_iter(assessments)).await;
@@ -134,9 +135,8 @@ impl Removals<'_> {
         };
         let leaving: Vec<String> = steps.iter().filter_map(pool).collect();
         for step in steps.iter_mut().filter(|step| pool(step).is_some()) {
-            let entries = self.set.entries.iter().filter(|entry| entry.address == step.address);
-            let is_optional =
-                entries.flat_map(|it| &it.risks).any(|it| it.message.starts_with(UNDRAINED));
+            let mut entries = self.set.entries.iter();
+            let is_optional = entries.any(|it| it.address == step.address && it.may_skip_drain);
             step.evacuation = Some(Evacuation { leaving: leaving.clone(), is_optional });
         }
     }

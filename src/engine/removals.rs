@@ -12,11 +12,11 @@ use super::held_back::HeldDeletion;
 use super::survey::{address_for_leftover, address_of};
 use super::survivors::{Foundations, Member};
 use super::{
-    Action, Address, ChangeSet, Consent, Context, Entry, Failure, Fault, Finding, Health, Item,
+    Action, Address, ChangeSet, Consent, Context, Entry, Failure, Fault, Finding, Item,
     Replacement, Risk, Survey, persist,
 };
 
-pub(super) const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods stop whatever their disruption budgets say";
+const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods stop whatever their disruption budgets say";
 
 pub(super) struct Removal {
     pub address: Address,
@@ -209,22 +209,22 @@ impl<'a> Removals<'a> {
         Ok(())
     }
 
-    /// What deleting this would do to a cluster that stays.
-    pub async fn risks_of_deleting(&self, doomed: &Doomed) -> Vec<Risk> {
+    /// Notes in `entry` what deleting this would do to a cluster that stays.
+    pub async fn assess_deletion(&self, doomed: &Doomed, entry: &mut Entry) {
         let (Doomed { listing, seen, .. }, clouds) = (doomed, self.context.clouds);
-        if matches!(seen.health, Health::Failed(_) | Health::Deleting) {
-            return Vec::new();
+        if seen.health.is_terminal() {
+            return;
         }
         let risks = persist(|| listing.driver.risks_of_deleting(clouds, seen)).await;
-        let mut risks = risks.unwrap_or_else(|fault| {
+        entry.risks.extend(risks.unwrap_or_else(|fault| {
             vec![Risk::interrupts(format!("what depends on it could not be read: {fault}"))]
-        });
+        }));
         if let Some(drain) = &listing.drain
             && let Err(fault) = persist(|| drain.probe(clouds)).await
         {
-            risks.push(Risk::interrupts(format!("{UNDRAINED} ({fault})")));
+            entry.risks.push(Risk::interrupts(format!("{UNDRAINED} ({fault})")));
+            entry.may_skip_drain = true;
         }
-        risks
     }
 
     /// Keeps whatever rests beneath something that is kept, held back or of an unlisted kind.

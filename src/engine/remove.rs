@@ -33,7 +33,7 @@ pub(super) async fn remove(
     if let Some((evacuation, drain)) =
         removal.evacuation.as_ref().zip(removal.listing.drain.as_ref())
     {
-        let has_nodes = |it: &Seen| !matches!(it.health, Health::Failed(_) | Health::Deleting);
+        let has_nodes = |it: &Seen| !it.health.is_terminal();
         if worker.read(&look).await?.iter().any(has_nodes) {
             evacuation.run(worker, &**drain, &previewed.id).await?;
         }

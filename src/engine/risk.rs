@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{KindInfo, LAST_OPERATION, Outputs, with_names};
+use crate::json::texts;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Risk {
@@ -136,10 +137,6 @@ impl Transition<'_> {
     pub fn added(&self) -> Vec<&str> {
         texts(self.new).filter(|new| texts(self.old).all(|old| old != *new)).collect()
     }
-}
-
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 impl KindInfo {

@@ -16,7 +16,8 @@ pub(super) struct Succession<'a> {
 impl<'a> Succession<'a> {
     pub fn new(blueprint: &Blueprint, survey: &'a Survey) -> Self {
         let is_leaving = |(_, seen): &(KindKey, &Seen)| {
-            is_running(seen) && seen.address().is_some_and(|address| !blueprint.contains(address))
+            !seen.health.is_terminal()
+                && seen.address().is_some_and(|address| !blueprint.contains(address))
         };
         Self { leaving: survey.iter().filter(is_leaving).collect() }
     }
@@ -47,7 +48,8 @@ impl<'a> Succession<'a> {
         superseded: impl Iterator<Item = &'s Seen>,
         entry: &mut Entry,
     ) -> Result<Option<Value>, Fault> {
-        let mut old: Vec<Seen> = superseded.filter(|it| is_running(it)).cloned().collect();
+        let mut old: Vec<Seen> =
+            superseded.filter(|it| !it.health.is_terminal()).cloned().collect();
         if old.is_empty() {
             let of_kind = |(kind, _): &(KindKey, &Seen)| *kind == resource.kind.label;
             let Some(index) = self.leaving.iter().position(of_kind) else { return Ok(None) };
@@ -58,8 +60,4 @@ impl<'a> Succession<'a> {
         old.sort_by(|a, b| a.id.cmp(&b.id));
         listing.driver.succeeding(&resource.spec, &old).map(Some)
     }
-}
-
-fn is_running(seen: &Seen) -> bool {
-    !matches!(seen.health, Health::Failed(_) | Health::Deleting)
 }

@@ -69,6 +69,12 @@ impl Survey {
         typed(found.iter().find(|seen| seen.address() == Some(&address))?).ok()
     }
 
+    /// The settings of what has this address, whatever its kind.
+    pub fn document(&self, address: &str) -> Option<&serde_json::Value> {
+        let mut all = self.iter().map(|(_, seen)| seen);
+        Some(&all.find(|it| it.address().is_some_and(|it| it.as_str() == address))?.spec)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.iter().next().is_none()
     }

@@ -8,5 +8,6 @@ pub mod kubernetes;
 pub mod ocm;
 pub mod offer;
 pub mod resolver;
+mod risks;
 pub mod txt_registry;
 pub mod vault;

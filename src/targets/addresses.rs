@@ -5,6 +5,7 @@ use crate::answers::{Ingress, IngressController};
 use crate::providers::ocm::RouterRecord;
 
 pub const CLUSTER: &str = "cluster";
+pub const BUILD_INFO: &str = "cluster.build-info";
 pub const DNS: &str = "dns";
 pub const CERT_MANAGER: &str = "tls.cert-manager";
 pub const INGRESS_SERVICE: &str = "ingress.service";

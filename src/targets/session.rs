@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::site::{Site, Surroundings};
+use super::workloads::first_ingress::IngressHistory;
 use super::workloads::{self, AddonFacts};
 use super::{Check, Request, addresses, connect, state_name};
 use crate::answers::{Answers, Target, yaml};
@@ -79,11 +80,12 @@ impl Session {
         &mut self,
         request: &Request,
     ) -> Result<(ChangeSet, Survey, AddonFacts), Fault> {
-        let (survey, (addons, about_addons)) = tokio::join!(
+        let (survey, (mut addons, about_addons)) = tokio::join!(
             Survey::of_everything(&self.catalog, &self.clouds),
             AddonFacts::discover(&self.answers, &self.clouds)
         );
         let survey = survey.unless_signed_out()?;
+        addons.ingress_history = IngressHistory::read(&self.answers, &survey);
         self.site.scope_leftovers(&survey, Purpose::Apply, &mut self.clouds).await?;
         let (blueprint, mut findings) = self.site.design(&survey, &addons).await;
         findings.extend(about_addons);

@@ -34,6 +34,7 @@ fn entry(address: &str, label: &'static str) -> Entry {
         fields: Changes::default(),
         risks: Vec::new(),
         to_accept: Vec::new(),
+        may_skip_drain: false,
         serves: None,
         requires: None,
         note: None,

@@ -2,13 +2,13 @@
 //! cannot say: TCP and UDP ports, redirects and the default certificate.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapProjection, Container, PodSpec, SecretProjection, VolumeProjection,
+    ConfigMapProjection, Container, KeyToPath, PodSpec, SecretProjection, VolumeProjection,
 };
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use serde_json::{Value, json};
 
 use super::{Class, LEAVING_SECONDS, Passage, Proxy, nginx};
-use crate::addons::parts::{READ, Texts, WATCH, list, rule, texts, verbatim};
+use crate::addons::parts::{READ, Texts, WATCH, list, rule, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, port, resources};
 use crate::addons::{Addon, tls};
@@ -40,11 +40,11 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
     let mut args: Vec<String> = entry_points.chain(flags(proxy)).collect();
     let mut prerequisites = app.account(Texts::new(), rules());
     let mut mounts = vec![Mount::scratch("/tmp"), Mount::scratch("/data")];
-    let routes = routes(proxy);
-    if !routes.is_null() {
+    let configuration = configuration(proxy);
+    if !configuration.is_empty() {
         args.push(format!("--providers.file.directory={FOLDER}"));
-        prerequisites.push(app.config_map(texts([("routes.yaml", &format!("{routes:#}"))])));
-        mounts.push(Mount::projected("dynamic", FOLDER, files(proxy)));
+        mounts.push(Mount::projected("dynamic", FOLDER, files(proxy, &configuration)));
+        prerequisites.push(app.config_map(configuration));
     }
     prerequisites.extend(
         ingress.nginx_annotations.then(|| nginx::CLASS.manifest(false).named("nginx-class")),
@@ -103,7 +103,20 @@ fn flags(proxy: &Proxy<'_>) -> Vec<String> {
     flags
 }
 
-/// The dynamic configuration, or null if there is none.
+/// The dynamic configuration, by file name.
+fn configuration(proxy: &Proxy<'_>) -> Texts {
+    let pair =
+        json!({ "certFile": format!("{FOLDER}/tls.crt"), "keyFile": format!("{FOLDER}/tls.key") });
+    let tls = json!({ "tls": { "stores": { "default": { "defaultCertificate": pair } } } });
+    let files = [
+        ("routes.yaml", routes(proxy)),
+        ("tls.yaml", json!(proxy.answers.tls.enabled.then_some(tls))),
+    ];
+    let files = files.into_iter().filter(|(_, content)| !content.is_null());
+    files.map(|(name, content)| (name.to_owned(), format!("{content:#}"))).collect()
+}
+
+/// Null if there are none.
 fn routes(proxy: &Proxy<'_>) -> Value {
     let mut routes = Value::Null;
     for Passage { name, protocol, forward } in proxy.passages() {
@@ -127,16 +140,15 @@ fn routes(proxy: &Proxy<'_>) -> Value {
             "middlewares": { "to-www": { "redirectRegex": redirect } },
         });
     }
-    if proxy.answers.tls.enabled {
-        routes["tls"]["stores"]["default"]["defaultCertificate"] = json!({ "certFile": format!("{FOLDER}/tls.crt"), "keyFile": format!("{FOLDER}/tls.key") });
-    }
     routes
 }
 
 /// The certificate is in the folder that Traefik watches, so that a new one is picked up.
-fn files(proxy: &Proxy<'_>) -> Vec<VolumeProjection> {
-    let config_map =
-        Some(ConfigMapProjection { name: proxy.app.name.to_owned(), ..Default::default() });
+fn files(proxy: &Proxy<'_>, configuration: &Texts) -> Vec<VolumeProjection> {
+    // By name, so that pods without the certificate never get the file that tells them to use it.
+    let item = |key: &String| KeyToPath { key: key.clone(), path: key.clone(), mode: None };
+    let (name, items) = (proxy.app.name.to_owned(), Some(configuration.keys().map(item).collect()));
+    let config_map = Some(ConfigMapProjection { name, items, optional: None });
     let secret = Some(SecretProjection { name: tls::CERTIFICATE.to_owned(), ..Default::default() });
     let mut files = vec![VolumeProjection { config_map, ..Default::default() }];
     files.extend(

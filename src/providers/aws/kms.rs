@@ -173,7 +173,7 @@ impl Kind for Key {
         let uses_it =
             |arn: &Option<String>| arn.as_ref().is_some_and(|arn| arn.ends_with(&live.id));
         if let Some(other) =
-            other_clusters(aws).await?.iter().find(|it| uses_it(&it.spec.encryption_key))
+            other_clusters(aws, &[]).await?.iter().find(|it| uses_it(&it.spec.encryption_key))
         {
             let fault = Fault::permanent(format!(
                 "the cluster {} is now encrypted with this key",

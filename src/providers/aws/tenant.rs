@@ -22,6 +22,11 @@ impl Tenant {
         format!("{}-", fit(&format!("{}-{}", self.cluster, self.region), 48))
     }
 
+    /// Of a ROSA cluster's own secret in Secrets Manager, and the start of its passwords' names.
+    pub fn secret_name(&self) -> String {
+        format!("keelup/{}", self.mark())
+    }
+
     pub(super) fn is_rosa(&self) -> bool {
         self.target == "rosa"
     }

@@ -26,6 +26,7 @@ pub mod types;
 mod vault_reader;
 
 use crate::engine::Service;
+pub use crate::json::items;
 pub use client::{Azure, Options};
 pub use cloud::Cloud;
 pub use marks::{CLUSTER_ADDRESS, RECORD_OWNER_TAG, Tenant};
@@ -61,9 +62,4 @@ pub fn group_of(id: &str) -> &str {
 /// The text at a JSON pointer, or nothing.
 pub fn text<'a>(document: &'a serde_json::Value, pointer: &str) -> &'a str {
     document.pointer(pointer).and_then(serde_json::Value::as_str).unwrap_or_default()
-}
-
-/// The list at a JSON pointer, or an empty one.
-pub fn items<'a>(document: &'a serde_json::Value, pointer: &str) -> &'a [serde_json::Value] {
-    document.pointer(pointer).and_then(serde_json::Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -2,12 +2,14 @@
 
 use std::net::Ipv4Addr;
 
-use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use super::passwords::PasswordVersion;
 use super::{items, same, text};
 use crate::engine::{Risk, Transition};
+use crate::json::texts;
+use crate::providers::risks::cover_internet;
+pub(super) use crate::providers::risks::taints;
 
 /// A server's disk grows while it is in use, except at this many GiB.
 const LARGEST_ONLINE_DISK: u64 = 4096;
@@ -27,17 +29,8 @@ fn lowered(it: &Transition) -> Option<(u64, u64)> {
     it.old.as_u64().zip(it.new.as_u64()).filter(|(old, new)| new < old)
 }
 
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    items(list, "").iter().filter_map(Value::as_str)
-}
-
-/// Two halves of the internet are all of it too.
-fn cover_all<'a>(ranges: impl Iterator<Item = &'a str>) -> bool {
-    ranges.filter_map(|it| it.parse::<Ipv4Net>().ok()).any(|it| it.prefix_len() < 8)
-}
-
 pub(super) fn api_ranges(it: &Transition) -> Option<Risk> {
-    let is_open = |list: &Value| texts(list).next().is_none() || cover_all(texts(list));
+    let is_open = |list: &Value| texts(list).next().is_none() || cover_internet(texts(list));
     (is_open(it.new) && !is_open(it.old))
         .then(|| Risk::exposes("the Kubernetes API opens to the whole internet"))
 }
@@ -117,11 +110,6 @@ pub(super) fn pool_size(it: &Transition) -> Option<Risk> {
     })
 }
 
-pub(super) fn taints(it: &Transition) -> Option<Risk> {
-    let taint = it.added().into_iter().find(|taint| taint.ends_with(":NoExecute"))?;
-    Some(Risk::interrupts(format!("pods that do not tolerate {taint} are evicted at once")))
-}
-
 pub(super) fn fips(it: &Transition) -> Option<Risk> {
     Some(match is_turned_on(it) {
         true => Risk::rolls("every node is drained and reimaged in turn"),
@@ -147,7 +135,7 @@ pub(super) fn registry_admin(it: &Transition) -> Option<Risk> {
 pub(super) fn registry_rules(it: &Transition) -> Option<Risk> {
     let is_open = |rules: &Value| {
         rules["defaultAction"] != "Deny"
-            || cover_all(items(rules, "/ipRules").iter().map(|it| text(it, "/value")))
+            || cover_internet(items(rules, "/ipRules").iter().map(|it| text(it, "/value")))
     };
     (is_open(it.new) && !is_open(it.old))
         .then(|| Risk::exposes("the registry can be reached from the whole internet"))
@@ -209,7 +197,7 @@ pub(super) fn is_for_internet(rule: &Value) -> bool {
 }
 
 fn admits_all(rule: &Value) -> bool {
-    is_for_internet(rule) || cover_all(texts(&rule["properties"]["sourceAddressPrefixes"]))
+    is_for_internet(rule) || cover_internet(texts(&rule["properties"]["sourceAddressPrefixes"]))
 }
 
 pub(super) fn new_security_rule(rule: &Value) -> Option<Risk> {

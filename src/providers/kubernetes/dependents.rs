@@ -3,16 +3,14 @@
 use serde_json::Value;
 
 use super::marks::annotation;
-use super::meaning::{host_names, is_default_class};
+use super::meaning::{host_names, is_default_class, is_load_balancer};
 use super::types::{INGRESS, ROUTER};
 use super::{Kubernetes, id_of, load_balancer_address};
 use crate::engine::{Fault, Owner};
 
 /// Whether other people's traffic comes in by way of this.
 pub(super) fn is_entrance(object: &Value) -> bool {
-    object["kind"] == "IngressClass"
-        || object["kind"] == ROUTER.kind
-        || object["spec"]["type"] == "LoadBalancer"
+    object["kind"] == "IngressClass" || object["kind"] == ROUTER.kind || is_load_balancer(object)
 }
 
 /// In an operator's words, or None if nothing does.

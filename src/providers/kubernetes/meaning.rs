@@ -1,10 +1,10 @@
 //! Reads from a manifest what the add-on that it belongs to is told to do.
 
-use ipnet::IpNet;
 use serde_json::Value;
 
 use super::each;
 use super::marks::annotation;
+use crate::providers::risks::cover_internet;
 
 pub(super) const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
@@ -31,6 +31,10 @@ pub fn redirects_to_https(object: &Value) -> bool {
     arguments(object).iter().any(is_redirect) || object["data"]["force-ssl-redirect"] == "true"
 }
 
+pub fn is_load_balancer(object: &Value) -> bool {
+    object["spec"]["type"] == "LoadBalancer"
+}
+
 /// Whether the load balancer of a Service, or of an OpenShift router, takes every client.
 pub fn admits_everyone(object: &Value) -> bool {
     let spec = &object["spec"];
@@ -41,8 +45,7 @@ pub fn admits_everyone(object: &Value) -> bool {
         let annotated = annotation(object, SOURCE_RANGES);
         texts.extend(annotated.into_iter().flat_map(|it| it.split(',')));
     }
-    let ranges: Vec<IpNet> = texts.iter().filter_map(|it| it.trim().parse().ok()).collect();
-    ranges.is_empty() || IpNet::aggregate(&ranges).iter().any(|it| it.prefix_len() == 0)
+    texts.is_empty() || cover_internet(texts)
 }
 
 /// Whether a Service or a router asks for a load balancer with private addresses.

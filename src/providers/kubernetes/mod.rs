@@ -6,6 +6,7 @@ mod context;
 mod dependents;
 mod drain;
 mod gates;
+mod graceful_shutdown;
 mod health;
 mod holdings;
 mod inquiries;
@@ -25,6 +26,7 @@ mod troubles;
 use serde_json::Value;
 
 use crate::engine::Service;
+use crate::json::each;
 pub use connection::{Access, Credential, Kubernetes, Location};
 pub use context::contexts;
 pub use dependents::outage_without;
@@ -34,18 +36,15 @@ pub use health::{Condition, load_balancer_address};
 pub use inquiries::Deed;
 pub use load_balancer_service::LoadBalancerService;
 pub use marks::keeper_of;
-pub use meaning::{admits_everyone, arguments, is_internal, is_proxy, redirects_to_https};
+pub use meaning::{
+    admits_everyone, arguments, is_internal, is_load_balancer, is_proxy, redirects_to_https,
+};
 pub use object::{Certificate, Object};
 pub use resources::{APPLIED, Type, types};
 pub use router::{Router, RouterAddress};
 pub use secret_data::references as secret_references;
 
 const KUBERNETES: Service = Service { name: "Kubernetes", concurrency: 8 };
-
-/// The items of a list, or none if it is missing.
-pub fn each(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
 
 /// `Kind/name`, or `Kind/namespace/name`.
 pub fn id_of(object: &Value) -> String {

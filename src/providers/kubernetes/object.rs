@@ -14,8 +14,8 @@ use super::projection::{MANAGER, digest, is_autoscaled, managed_part};
 use super::resources::{Place, unless_missing};
 use super::types::{CERTIFICATE, SECRET};
 use super::{
-    APPLIED, KUBERNETES, Kubernetes, Type, health, holdings, id_of, marks, outage_without, risks,
-    secret_data,
+    APPLIED, KUBERNETES, Kubernetes, Type, graceful_shutdown, health, holdings, id_of, marks,
+    outage_without, risks, secret_data,
 };
 use crate::engine::{
     Address, Changes, Effect, Fault, FieldChange, Handle, Health, Kind, KindInfo, Live, Owner,
@@ -62,6 +62,10 @@ impl<T: Tier> Applied<T> {
     pub fn new(mut manifest: Value, mark: &str, address: &str) -> Self {
         marks::mark(&mut manifest, mark, address);
         Self(manifest, PhantomData)
+    }
+
+    pub fn manifest(&self) -> &Value {
+        &self.0
     }
 
     /// Has it kept for as long as others use cert-manager, or the issuer of this name.
@@ -158,6 +162,9 @@ impl<T: Tier> Kind for Applied<T> {
     fn managed_part(&self, found: Self) -> Self {
         let mut part = managed_part(&found.0, &self.0);
         secret_data::compare(&mut part, &found.0, &self.0);
+        if graceful_shutdown::defers_change(&part, &self.0) {
+            part.clone_from(&self.0);
+        }
         Self(part, PhantomData)
     }
 

@@ -34,6 +34,7 @@ mod upgrade;
 use serde_json::Value;
 
 use crate::engine::Service;
+pub use crate::json::items;
 pub use claim::Claim;
 pub use client::Ocm;
 pub use cluster::Cluster;
@@ -59,11 +60,6 @@ pub const OCM: Service = Service { name: "OpenShift Cluster Manager", concurrenc
 /// The text at `pointer` in a reply, unless there is none.
 pub fn text<'a>(reply: &'a Value, pointer: &str) -> Option<&'a str> {
     reply.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
-}
-
-/// The items of the list at `pointer`. OCM leaves an empty list out.
-pub fn items<'a>(reply: &'a Value, pointer: &str) -> &'a [Value] {
-    reply.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// Text from a server as one line, which cannot steer a terminal.

@@ -17,7 +17,7 @@ pub struct Record {
 
 impl Record {
     pub fn name_for(tenant: &Tenant) -> String {
-        format!("keelup/{}", tenant.mark())
+        tenant.secret_name()
     }
 }
 

@@ -8,7 +8,7 @@ use reqwest::redirect::Policy;
 
 use super::{Trail, Verdict};
 use crate::addons::ingress::WEB_PORTS;
-use crate::providers::kubernetes::each;
+use crate::json::each;
 use crate::providers::resolver::Resolver;
 
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use tokio::sync::OnceCell;
+use tokio::sync::Mutex;
 
 use super::outputs::Resources;
 use super::site::Site;
@@ -43,7 +43,7 @@ pub(super) struct EksSite {
     aws: Arc<Aws>,
     /// Known once there is a design.
     facts: Option<Facts>,
-    other_clusters: OnceCell<Vec<Live<Cluster>>>,
+    other_clusters: Mutex<Vec<Live<Cluster>>>,
 }
 
 fn tenant(answers: &Answers, eks: &Eks) -> Tenant {
@@ -70,7 +70,7 @@ impl EksSite {
             eks: eks.clone(),
             aws,
             facts: None,
-            other_clusters: OnceCell::new(),
+            other_clusters: Mutex::default(),
         })
     }
 }

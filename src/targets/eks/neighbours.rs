@@ -10,8 +10,10 @@ use crate::targets::aws::neighbours;
 pub(super) async fn in_use(site: &EksSite, survey: &Survey) -> Result<InUse, Fault> {
     let aws = &*site.aws;
     let mut in_use = neighbours::in_use(aws, survey, &[&aws.tenant.cluster]).await?;
-    // Asked once, since it takes a call for each cluster. The key asks again as it is deleted.
-    for other in site.other_clusters.get_or_try_init(|| other_clusters(aws)).await? {
+    // A cluster's role never changes. It can gain a key, so the key asks again as it is deleted.
+    let mut others = site.other_clusters.lock().await;
+    *others = other_clusters(aws, &others).await?;
+    for other in others.iter() {
         let reason = format!("the cluster {} uses it", other.id);
         let mut keys = survey.all::<Key>();
         keys.retain(|key| {

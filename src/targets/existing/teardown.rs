@@ -1,7 +1,7 @@
 //! What to know before the add-ons are taken out of a cluster that stays.
 
 use crate::engine::{Action, ChangeSet, Finding, persist};
-use crate::providers::kubernetes::{Kubernetes, Object, outage_without};
+use crate::providers::kubernetes::{Kubernetes, Object, arguments, outage_without};
 
 pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Finding> {
     let mut findings = Vec::from_iter(records_left(changes));
@@ -27,10 +27,9 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
 fn records_left(changes: &ChangeSet) -> Option<Finding> {
     let mut going = changes.planned::<Object>(Action::Delete).filter(|entry| entry.is_work());
     let controller = going.find(|entry| entry.address.as_str() == "dns.deployment")?;
-    let mut args =
-        controller.document["spec"]["template"]["spec"]["containers"][0]["args"].as_array()?.iter();
-    let owner =
-        args.find_map(|it| it.as_str()?.strip_prefix("--txt-owner-id=")).unwrap_or("default");
+    let owner_id = |it: &str| it.strip_prefix("--txt-owner-id=").map(str::to_owned);
+    let owner = arguments(&controller.document).into_iter().find_map(owner_id);
+    let owner = owner.as_deref().unwrap_or("default");
     Some(Finding::warning(
         "the records that external-dns wrote stay in their zones, and may point at a load balancer that is gone",
         format!("delete those whose TXT record has external-dns/owner={owner}"),

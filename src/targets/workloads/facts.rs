@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use kube::api::ListParams;
 use serde_json::Value;
 
+use super::first_ingress::IngressHistory;
 use super::parents;
 use super::running::Running;
 use crate::addons::pins::PINS;
@@ -24,6 +25,7 @@ pub struct AddonFacts {
     record_owner: Option<String>,
     /// The redirect to HTTPS is new, and waits for the certificate.
     pub holds_redirect: bool,
+    pub ingress_history: IngressHistory,
 }
 
 pub enum CertManager {
@@ -53,7 +55,8 @@ impl AddonFacts {
             },
         };
         let (parents, _) = parents::choose(answers, listed.collect(), &BTreeMap::new());
-        Self { parents, cert_manager, record_owner: None, holds_redirect: false }
+        let ingress_history = IngressHistory::of_new_cluster(answers);
+        Self { parents, cert_manager, record_owner: None, holds_redirect: false, ingress_history }
     }
 
     pub async fn discover(answers: &Answers, clouds: &Clouds) -> (Self, Vec<Finding>) {
@@ -73,8 +76,9 @@ impl AddonFacts {
             None
         });
         let cert_manager = cert_manager.unwrap_or_else(|| Self::assumed(answers).cert_manager);
+        let holds_redirect = running.holds_redirect;
         (
-            Self { parents, cert_manager, record_owner, holds_redirect: running.holds_redirect },
+            Self { parents, cert_manager, record_owner, holds_redirect, ..Self::assumed(answers) },
             findings,
         )
     }

@@ -3,6 +3,7 @@
 pub mod checks;
 mod dns;
 mod facts;
+pub mod first_ingress;
 mod ingress;
 mod node_ports;
 mod parents;
@@ -21,6 +22,7 @@ use crate::addons::{Addon, Distribution, Home, Manifest, build_info, sign_in};
 use crate::answers::{Answers, HostCloud};
 use crate::engine::{Blueprint, Handle, Kind, Placed};
 use crate::providers::kubernetes::{Need, Object, Requirement};
+use crate::targets::addresses;
 pub use dns::{DnsController, delegate_zones};
 pub use facts::AddonFacts;
 pub use node_ports::has_public_nodes;
@@ -100,7 +102,11 @@ impl<'a> Workloads<'a> {
 
     pub fn build_info(&mut self) {
         let is_guest = self.entrance.built.is_none();
-        self.object("cluster.build-info", build_info::manifest(&self.entrance.mark, is_guest));
+        let mut note = build_info::manifest(&self.entrance.mark, is_guest);
+        if is_guest {
+            note["data"]["ingress"] = self.facts.ingress_history.tag().into();
+        }
+        self.object(addresses::BUILD_INFO, note);
     }
 
     pub fn group_roles(&mut self, groups: &IndexMap<String, String>, prefix: &str) {
@@ -130,7 +136,9 @@ impl<'a> Workloads<'a> {
                     &self.entrance.mark,
                     &address,
                 ));
+                let risk = self.risk_of_adding(&object);
                 self.place(&address, object)
+                    .risky_to_add(risk)
                     .after(ground)
                     .after(ready)
                     .after_starting(started)

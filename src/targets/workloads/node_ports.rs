@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::Workloads;
 use crate::answers::{Answers, HostCloud, Nat, Target};
 use crate::engine::{Action, Entry, Finding, persist};
+use crate::json::each;
 use crate::providers::kubernetes::types::NODE;
-use crate::providers::kubernetes::{Kubernetes, admits_everyone, each};
+use crate::providers::kubernetes::{Kubernetes, admits_everyone};
 
 /// Those of RFC 1918 and RFC 6598, which the internet does not route.
 const PRIVATE_RANGES: [&str; 4] =

@@ -3,7 +3,7 @@
 use super::checks::is_object;
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::kubernetes::types::ROUTER;
-use crate::providers::kubernetes::{admits_everyone, is_internal};
+use crate::providers::kubernetes::{admits_everyone, is_internal, is_load_balancer};
 
 const ISSUER: &str = "tls.issuer";
 
@@ -43,9 +43,8 @@ fn way_to_keep(going: &Entry, staying: &Entry) -> Option<&'static str> {
 pub(super) fn opened_by_switch(entries: &[Entry]) -> Option<Finding> {
     let is_open = |it: &Entry| !is_internal(&it.document) && admits_everyone(&it.document);
     let balancers = |action: Action| {
-        let is_balancer = |it: &Entry| {
-            it.document["spec"]["type"] == "LoadBalancer" || it.document["kind"] == ROUTER.kind
-        };
+        let is_balancer =
+            |it: &Entry| is_load_balancer(&it.document) || it.document["kind"] == ROUTER.kind;
         entries.iter().filter(move |it| it.action == action && !it.unread && is_balancer(it))
     };
     let old = balancers(Action::Delete).find(|it| !is_open(it))?;

@@ -20,7 +20,7 @@ fn what_opens_or_cuts_off_an_addon_waits_for_consent() {
     for (setting, risks) in [
         ("ingress.internal=false", &[(opens, "public address")][..]),
         ("ingress.source_ranges=null", &[(opens, "loses its source ranges")]),
-        ("ingress.source_ranges=[0.0.0.0/1, 128.0.0.0/1]", &[(opens, "loses its source ranges")]),
+        ("ingress.source_ranges=[0.0.0.0/1]", &[(opens, "loses its source ranges")]),
         ("ingress.tcp=null", &[(cuts, "22/TCP")]),
         (
             "ingress.tcp.ssh.service_port=2222",

@@ -61,19 +61,21 @@ impl Traefik {
     fn start(project: &Project, backend: u16) -> Self {
         let (admin, program) = (project.admin(), program(project));
         let folder = tempfile::tempdir_in(project.folder.path()).unwrap().keep().join("dynamic");
-        let routes = admin.get("configmap traefik -n traefik")["data"]["routes.yaml"].take();
-        let routes = routes.as_str().unwrap();
-        assert!(routes.contains("forge.git.svc:2222"), "{routes}");
+        let files = admin.get("configmap traefik -n traefik")["data"].take();
+        assert!(files["routes.yaml"].as_str().unwrap().contains("forge.git.svc:2222"), "{files}");
         let moved = |text: &str| {
             let text = text.replace("forge.git.svc:2222", &format!("127.0.0.1:{backend}"));
             text.replace("/etc/traefik/dynamic", folder.to_str().unwrap())
         };
         fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join("routes.yaml"), moved(routes)).unwrap();
+        let deployment = admin.get("deployment traefik -n traefik");
+        for name in mounted_files(&deployment) {
+            fs::write(folder.join(name), moved(files[name].as_str().unwrap())).unwrap();
+        }
 
         let mut traefik = project.sandbox.command(program);
         let (mut ports, mut reserved) = (BTreeMap::new(), Vec::new());
-        for arg in args(&admin.get("deployment traefik -n traefik")) {
+        for arg in args(&deployment) {
             let Some((flag, address)) = arg.split_once(".address=:") else {
                 traefik.arg(moved(arg));
                 continue;
@@ -131,6 +133,13 @@ impl Drop for Traefik {
     }
 }
 
+/// The keys of the ConfigMap that the kubelet would give the pods.
+fn mounted_files(deployment: &Value) -> Vec<&str> {
+    let source = &deployment["spec"]["template"]["spec"]["volumes"][2]["projected"]["sources"][0];
+    let items = source["configMap"]["items"].as_array().expect("the pods get every key");
+    items.iter().map(|it| it["key"].as_str().unwrap()).collect()
+}
+
 fn ingress(name: &str, class: Option<&str>, annotations: Value, port: u16) -> Value {
     let backend = json!({ "service": { "name": "site", "port": { "number": port } } });
     let paths = json!([{ "path": "/", "pathType": "Prefix", "backend": backend }]);
@@ -180,7 +189,8 @@ fn it_routes_redirects_forwards_and_publishes() {
     for name in ["ingress www", "ingress old"] {
         wait_until(name, || address(&admin.get(name)) == address(&service));
     }
-    let rollout = &admin.get("deployment traefik -n traefik")["spec"];
+    let without_tls = admin.get("deployment traefik -n traefik");
+    let rollout = &without_tls["spec"];
     assert!(rollout["minReadySeconds"].as_u64() > Some(HEALTH_CHECKS.as_secs()));
     assert_eq!(rollout["template"]["spec"]["terminationGracePeriodSeconds"], 60);
     let leaving = thread::spawn(move || traefik.assert_outlasts_health_checks(www));
@@ -189,6 +199,11 @@ fn it_routes_redirects_forwards_and_publishes() {
     project.set(&[TLS]).apply().says(&["tls.redirect_http", "held back until the certificate"]);
     project.run("plan --check").exits(0);
     let admin = project.admin();
+    // The old pods see the new ConfigMap at once, and would refuse HTTPS if it named a missing file.
+    let files = admin.get("configmap traefik -n traefik")["data"].take();
+    for name in mounted_files(&without_tls) {
+        assert!(!files[name].as_str().unwrap().contains("tls.crt"), "{name}");
+    }
     let certificate = admin.get("certificate keelup-wildcard -n traefik");
     assert_eq!(
         certificate["metadata"]["annotations"]["cert-manager.io/issue-temporary-certificate"],

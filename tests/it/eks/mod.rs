@@ -7,6 +7,7 @@ mod destroy;
 mod drift;
 mod growth;
 mod lifecycle;
+mod meddling;
 mod neighbours;
 mod options;
 mod others;

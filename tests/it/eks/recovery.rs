@@ -8,7 +8,7 @@ use super::*;
 use crate::support::keelup::{Running, wait_until};
 
 /// Starts an apply, and waits until the cloud has carried out `action` without answering.
-fn stuck_at(project: &Project, action: &str) -> Running {
+pub fn stuck_at(project: &Project, action: &str) -> Running {
     project
         .sandbox
         .set_faults(json!([{ "when": { "action": action, "times": 1 }, "effect": "hold_reply" }]));

@@ -161,6 +161,12 @@ fn what_another_cluster_uses_is_kept_until_that_has_gone() {
     let blind = project.run("destroy --yes --skip-check permissions");
     blind.exits(1).says(&["could not look for any IAM role"]);
     project.sandbox.set_settings(json!({ "deny": [] }));
+    // Nor if the list is refused for the preview, and would work a moment later.
+    let when = json!({ "action": "iam:ListRoles", "times": 40 });
+    project.sandbox.set_faults(json!([{ "when": when, "effect": "throttle" }]));
+    project.run("destroy --yes");
+    assert!(project.sandbox.fault_state().fired > 5);
+    project.sandbox.set_faults(json!([]));
     assert_eq!(ids(&project, "iam:role").len(), 3 + 8);
 
     project.set(&guest).assert_settled();

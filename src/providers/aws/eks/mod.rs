@@ -61,12 +61,21 @@ pub async fn lodgers(aws: &Aws, own_node_groups: &[String]) -> Result<Vec<String
         .collect())
 }
 
-/// The region's other clusters, whoever made them.
-pub async fn other_clusters(aws: &Aws) -> Result<Vec<Live<Cluster>>, Fault> {
+/// The region's other clusters, whoever made them. Those in `known` are not described again.
+pub async fn other_clusters(
+    aws: &Aws,
+    known: &[Live<Cluster>],
+) -> Result<Vec<Live<Cluster>>, Fault> {
     let mut names =
         aws.read.eks.list_clusters().into_paginator().items().send().try_collect().await?;
     names.retain(|name| *name != aws.tenant.cluster);
-    describe_each(names, |name| async move { Cluster::get(aws, &name).await }).await
+    describe_each(names, |name| async move {
+        match known.iter().find(|it| it.id == name) {
+            Some(cluster) => Ok(Some(cluster.clone())),
+            None => Cluster::get(aws, &name).await,
+        }
+    })
+    .await
 }
 
 fn sdk_tags(tags: &Tags) -> Option<HashMap<String, String>> {

@@ -1,9 +1,10 @@
 //! What changing each field of a cluster or a node group does to those who use it.
 
-use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use crate::engine::{Field, Risk, RiskKind, Transition};
+use crate::json::texts;
+use crate::providers::risks::{cover_internet, taints};
 
 pub(super) const CLUSTER: &[Field] = &[
     Field::risky(
@@ -32,10 +33,7 @@ pub(super) const NODE_GROUP: &[Field] = &[
     Field::harmless("min"),
     Field::judged("max", max),
     Field::harmless("labels"),
-    Field::judged("taints", |it| {
-        let taint = it.added().into_iter().find(|taint| taint.ends_with(":NoExecute"))?;
-        Some(Risk::interrupts(format!("pods that do not tolerate {taint} are evicted at once")))
-    }),
+    Field::judged("taints", taints),
     Field::harmless("tags"),
 ];
 
@@ -62,15 +60,7 @@ pub(super) const IDENTITY_PROVIDER: &[Field] = &[
 ];
 
 fn endpoint(change: &Transition<'_>) -> Option<Risk> {
-    // Two halves of the internet are all of it too.
-    let is_vast = |range: &Value| {
-        range
-            .as_str()
-            .and_then(|it| it.parse::<Ipv4Net>().ok())
-            .is_some_and(|it| it.prefix_len() < 8)
-    };
-    let is_open =
-        |it: &Value| it["allowed_cidrs"].as_array().is_some_and(|all| all.iter().any(is_vast));
+    let is_open = |it: &Value| cover_internet(texts(&it["allowed_cidrs"]));
     let Transition { old, new, .. } = change;
     match (old["public"] == true, new["public"] == true) {
         (_, true) if is_open(new) && !is_open(old) => {

@@ -35,7 +35,7 @@ pub(super) async fn claimed(aws: &Aws) -> Result<Option<String>, Fault> {
 
 async fn bearers_tags(aws: &Aws) -> Result<Option<Tags>, Fault> {
     Ok(if aws.tenant.is_rosa() {
-        let record = secrets::describe(aws, &format!("keelup/{}", aws.tenant.mark())).await?;
+        let record = secrets::describe(aws, &aws.tenant.secret_name()).await?;
         record.filter(|it| !it.is_foreign()).map(|it| it.spec.managed)
     } else {
         let role = Role::get(aws, &format!("{}cluster", aws.tenant.role_prefix())).await?;

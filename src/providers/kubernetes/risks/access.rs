@@ -27,7 +27,7 @@ pub(super) fn subjects(it: &Transition<'_>) -> Option<Risk> {
     opening(it.wanted, &lost(people(it.new), people(it.old))).or_else(|| {
         // Anyone in an add-on's own binding was put there by hand, and taking them out is a repair.
         let is_for_sign_in = it.wanted["metadata"]["name"].as_str()?.starts_with("keelup:sign-in:");
-        let names = listed(&lost(people(it.old), people(it.new))).filter(|_| is_for_sign_in)?;
+        let names = listed(lost(people(it.old), people(it.new))).filter(|_| is_for_sign_in)?;
         Some(Risk::interrupts(format!("the role {} is taken from {names}", role(it.found))))
     })
 }

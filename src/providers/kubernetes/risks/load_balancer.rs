@@ -56,7 +56,7 @@ pub(super) fn annotations(it: &Transition<'_>) -> Option<Risk> {
     {
         return Some(Risk::exposes(format!("without {key}, the load balancer may become public")));
     }
-    if let Some(hosts) = listed(&lost_hosts(host_names(it.found), &host_names(it.wanted))) {
+    if let Some(hosts) = listed(lost_hosts(host_names(it.found), &host_names(it.wanted))) {
         return Some(Risk::interrupts(format!(
             "the load balancer is no longer given the name {hosts}"
         )));
@@ -89,7 +89,7 @@ pub(super) fn scope(it: &Transition<'_>) -> Option<Risk> {
 pub(super) fn ports(it: &Transition<'_>) -> Option<Risk> {
     let name =
         |port: &Value| format!("{}/{}", port["port"], port["protocol"].as_str().unwrap_or("TCP"));
-    let closed = listed(&lost(each(it.old).map(name), each(it.new).map(name)))?;
+    let closed = listed(lost(each(it.old).map(name), each(it.new).map(name)))?;
     Some(Risk::interrupts(format!("it stops listening on {closed}")))
 }
 
@@ -107,9 +107,9 @@ pub(super) fn service_type(it: &Transition<'_>) -> Option<Risk> {
 
 pub(super) fn external_addresses(it: &Transition<'_>) -> Option<Risk> {
     let opened =
-        listed(&it.added()).map(|all| Risk::exposes(format!("it can also be reached at {all}")));
+        listed(it.added()).map(|all| Risk::exposes(format!("it can also be reached at {all}")));
     opened.or_else(|| {
-        Some(Risk::interrupts(format!("it no longer answers at {}", listed(&it.dropped())?)))
+        Some(Risk::interrupts(format!("it no longer answers at {}", listed(it.dropped())?)))
     })
 }
 

@@ -18,6 +18,7 @@ use super::meaning::redirects_to_https;
 use super::{each, meaning};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk, Transition};
+use crate::providers::risks::listed;
 
 pub(super) use access::of_adding;
 
@@ -145,7 +146,7 @@ fn annotations(it: &Transition<'_>) -> Option<Risk> {
 fn data(it: &Transition<'_>) -> Option<Risk> {
     let lost = lost(keys(it.old), keys(it.new));
     if it.wanted["kind"] == "Secret" {
-        return match listed(&lost) {
+        return match listed(lost) {
             Some(keys) => Some(Risk::interrupts(format!("what reads the Secret loses {keys}"))),
             None => Some(Risk::rotates("the Secret gets a new value")),
         };
@@ -163,9 +164,7 @@ fn data(it: &Transition<'_>) -> Option<Risk> {
     let moved = before
         .iter()
         .find_map(|(port, old)| Some((port, old, after.get(port).filter(|new| *new != old)?)));
-    let names_certificate = |data: &Value| {
-        data["routes.yaml"].as_str().is_some_and(|it| it.contains("defaultCertificate"))
-    };
+    let names_certificate = |data: &Value| data.to_string().contains("defaultCertificate");
     if names_certificate(it.old) && !names_certificate(it.new) {
         return Some(Risk::exposes(tls::NO_CERTIFICATE));
     }
@@ -192,7 +191,7 @@ fn forwards(data: &Value) -> BTreeMap<String, String> {
 
 fn ingress_rules(it: &Transition<'_>) -> Option<Risk> {
     let [old, new] = [it.old, it.new].map(|rules| each(rules).filter_map(|it| it["host"].as_str()));
-    let hosts = listed(&lost(old, new))?;
+    let hosts = listed(lost(old, new))?;
     Some(Risk::interrupts(format!("it no longer serves {hosts}")))
 }
 
@@ -200,7 +199,7 @@ fn versions(it: &Transition<'_>) -> Option<Risk> {
     let [old, new] = [it.old, it.new].map(|all| {
         each(all).filter(|it| it["served"] == true).filter_map(|it| it["name"].as_str())
     });
-    let versions = listed(&lost(old, new))?;
+    let versions = listed(lost(old, new))?;
     Some(Risk::interrupts(format!("this API is no longer served in {versions}")))
 }
 
@@ -223,10 +222,4 @@ fn lost_hosts<'a>(old: impl IntoIterator<Item = &'a str>, new: &[&'a str]) -> Ve
         new.iter().any(|it| *it == host || (parent.is_some() && it.strip_prefix("*.") == parent))
     };
     old.into_iter().filter(|host| !is_covered(host)).collect()
-}
-
-/// None if there are none.
-fn listed(items: &[impl AsRef<str>]) -> Option<String> {
-    let distinct = indexmap::IndexSet::<_>::from_iter(items.iter().map(AsRef::as_ref));
-    (!distinct.is_empty()).then(|| Vec::from_iter(distinct).join(", "))
 }

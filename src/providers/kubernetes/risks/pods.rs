@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{each, external_dns, listed, lost, tls};
 use crate::engine::{Risk, Transition};
+use crate::providers::kubernetes::graceful_shutdown;
 use crate::providers::kubernetes::meaning::{arguments, is_proxy, redirects_to_https};
 
 /// The flag with which Traefik serves the class `nginx`.
@@ -17,6 +18,9 @@ pub(super) fn rollout(it: &Transition<'_>) -> Option<Risk> {
             Risk::interrupts("no Ingress is served until the new pods have started")
         }
         true => Risk::rolls("its pod is restarted"),
+        false if graceful_shutdown::is_lacking(it.found) => Risk::interrupts(
+            "its old pods have no graceful shutdown, so this rollout can drop requests for some seconds",
+        ),
         false => Risk::rolls("its pods are replaced in turn"),
     })
 }
@@ -50,7 +54,7 @@ pub(super) fn containers(it: &Transition<'_>) -> Option<Risk> {
         Some(Risk::exposes(ON_THE_NODES))
     } else if loses(SERVES_NGINX) {
         Some(Risk::interrupts("Ingresses of the class nginx are no longer served"))
-    } else if let Some(ports) = listed(&lost(had_udp, has_udp)) {
+    } else if let Some(ports) = listed(lost(had_udp, has_udp)) {
         Some(Risk::interrupts(format!("it stops forwarding {ports}")))
     } else {
         external_dns::judge(&old, &new).or_else(|| rollout(it))

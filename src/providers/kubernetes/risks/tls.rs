@@ -36,12 +36,12 @@ pub(super) fn solvers(it: &Transition<'_>) -> Option<Risk> {
     let [old, new] = [it.old, it.new].map(|all| {
         each(all).flat_map(|it| each(&it["selector"]["dnsZones"])).filter_map(Value::as_str)
     });
-    let zones = listed(&lost(old, new))?;
+    let zones = listed(lost(old, new))?;
     Some(Risk::interrupts(format!("certificates for names in {zones} can no longer be renewed")))
 }
 
 pub(super) fn names(it: &Transition<'_>) -> Option<Risk> {
     let new = Vec::from_iter(each(it.new).filter_map(Value::as_str));
-    let names = listed(&lost_hosts(it.dropped(), &new))?;
+    let names = listed(lost_hosts(it.dropped(), &new))?;
     Some(Risk::interrupts(format!("the certificate no longer covers {names}")))
 }

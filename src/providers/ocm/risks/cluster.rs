@@ -88,7 +88,7 @@ fn importable_registries(it: &Transition<'_>) -> Option<Risk> {
     let unchecked = (new.into_iter().flatten())
         .filter(|entry| entry["insecure"] == true && old.clone().all(|known| known != *entry))
         .filter_map(|entry| entry["domain_name"].as_str());
-    Some(match listed(unchecked.collect()) {
+    Some(match listed(unchecked) {
         _ if is_unset(it.new) => {
             Risk::exposes(format!("images can be imported from anywhere, and {EVERY_NODE}"))
         }
@@ -122,12 +122,12 @@ fn authorities(it: &Transition<'_>) -> Option<Risk> {
         });
     };
     let dropped = old.keys().filter(|name| !new.contains_key(*name));
-    if let Some(names) = listed(dropped.map(String::as_str).collect()) {
+    if let Some(names) = listed(dropped.map(String::as_str)) {
         return Some(Risk::interrupts(format!(
             "the nodes stop trusting {names}, and {EVERY_NODE}"
         )));
     }
     let changed = new.iter().filter(|(name, digest)| old.get(*name) != Some(digest));
-    let names = listed(changed.map(|(name, _)| name.as_str()).collect())?;
+    let names = listed(changed.map(|(name, _)| name.as_str()))?;
     Some(Risk::rolls(format!("{names} changes, so {EVERY_NODE}")))
 }

@@ -7,6 +7,8 @@ pub(super) mod sign_in;
 use serde_json::Value;
 
 use crate::engine::Field;
+use crate::json::each;
+use crate::providers::risks::listed;
 
 // What a document has besides OCM's own fields. The first three are never compared.
 const AT_CREATION: Field = Field::derived("at_creation");
@@ -15,15 +17,6 @@ const UNDER_SEED: Field = Field::derived("under_seed");
 const OUTDATED_FINGERPRINT: Field = Field::harmless("outdated_fingerprint");
 const CLAIM: Field = Field::harmless("claimed_as");
 
-fn each(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 fn is_unset(value: &Value) -> bool {
     value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
-}
-
-/// The texts as a phrase, unless there are none.
-fn listed(texts: Vec<&str>) -> Option<String> {
-    (!texts.is_empty()).then(|| texts.join(", "))
 }

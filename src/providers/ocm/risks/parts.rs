@@ -29,8 +29,7 @@ pub const POOL: &[Field] = &[
         let is_new = |taint: &&Value| {
             taint["effect"] == "NoExecute" && each(it.old).all(|old| old != *taint)
         };
-        let keys =
-            listed(each(it.new).filter(is_new).filter_map(|it| it["key"].as_str()).collect())?;
+        let keys = listed(each(it.new).filter(is_new).filter_map(|it| it["key"].as_str()))?;
         Some(Risk::interrupts(format!(
             "pods that do not tolerate {keys} are evicted, whatever their budgets say"
         )))

@@ -99,7 +99,7 @@ pub const TOKEN_ISSUER: &[Field] = &[
     Field::judged("claim.validation_rules", |it| {
         let dropped =
             each(it.old).filter(|old| each(it.new).all(|new| new["claim"] != old["claim"]));
-        Some(match listed(dropped.filter_map(|rule| rule["claim"].as_str()).collect()) {
+        Some(match listed(dropped.filter_map(|rule| rule["claim"].as_str())) {
             Some(claims) => {
                 Risk::exposes(format!("tokens are accepted whatever their {claims} says"))
             }

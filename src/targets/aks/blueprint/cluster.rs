@@ -17,6 +17,7 @@ use crate::providers::azure::{
 };
 use crate::providers::vault::Sealed;
 use crate::targets::aks::names::{CREATOR_ROLE, pool_address};
+use crate::targets::workloads::first_ingress;
 
 /// AKS puts this label, and a taint like it, on every Spot pool.
 const SPOT_LABEL: &str = "kubernetes.azure.com/scalesetpriority";
@@ -49,10 +50,16 @@ impl Drawing<'_> {
             "sku": { "name": "Base", "tier": tier },
             "properties": self.cluster_properties(name_of(&id), network, workspace),
         });
-        // AKS copies the tags to a private API's zone, which may have no room for another.
-        if !aks.endpoint.private || self.answers.tags.len() < MAX_TAGS_WITH_ZONE {
-            body["tags"] = json!({ RECORD_OWNER_TAG: self.record_owner() });
-        }
+        // AKS copies the tags to a private API's zone, which may have no room for more.
+        let room = match aks.endpoint.private {
+            true => MAX_TAGS_WITH_ZONE.saturating_sub(self.answers.tags.len()),
+            false => usize::MAX,
+        };
+        let notes = [
+            (RECORD_OWNER_TAG, self.record_owner()),
+            (first_ingress::AZURE_TAG, self.addons.ingress_history.tag()),
+        ];
+        body["tags"] = Value::from_iter(notes.into_iter().take(room));
         if let Some(identity) = identity {
             body["identity"] =
                 json!({ "type": "UserAssigned", "userAssignedIdentities": { identity: {} } });

@@ -10,7 +10,7 @@ use crate::answers::{Answers, HostCloud};
 use crate::engine::{Blueprint, Kind, Placed};
 use crate::providers::aws::iam::{Policy, Role};
 use crate::providers::aws::{Partition, Tags, Tenant};
-use crate::targets::workloads::{AddonFacts, Entrance, Step, Workloads};
+use crate::targets::workloads::{AddonFacts, Entrance, Step, Workloads, first_ingress};
 pub use dns::{STS_AUDIENCE, TokenIssuer, ZoneIds};
 pub use network::{Layout, NewNetwork, SubnetChoice, ranges};
 
@@ -53,7 +53,11 @@ impl Canvas<'_> {
     }
 
     pub fn tags(&self, address: &str) -> Tags {
-        self.with_record_owner(address, Tags::new(&self.tenant, address, &self.answers.tags))
+        let mut tags = Tags::new(&self.tenant, address, &self.answers.tags);
+        if first_ingress::TAGGED_ON_AWS.contains(&address) {
+            tags = tags.with(first_ingress::AWS_TAG, self.addons.ingress_history.tag());
+        }
+        self.with_record_owner(address, tags)
     }
 
     pub fn add_role(&mut self, address: &str, design: RoleDesign) -> Placed<'_, Role> {

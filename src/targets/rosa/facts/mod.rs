@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::names::pool_name;
 use super::{RosaSite, key};
 use crate::answers::{Answers, Rosa};
-use crate::engine::{Fault, Finding, Health, Survey};
+use crate::engine::{Fault, Finding, Survey};
 use crate::providers::aws::Partition;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet, InstanceType};
 use crate::providers::ocm::{Cluster, NodePools, OidcConfig, Part, discovery::thumbprint, items};
@@ -86,8 +86,7 @@ impl Facts {
     pub async fn discover(site: &RosaSite, survey: &Survey) -> (Self, Vec<Finding>) {
         let (aws, rosa) = (&*site.aws, &site.rosa);
         let cluster = survey.at::<Cluster>(Cluster::ADDRESS);
-        let cluster =
-            cluster.filter(|it| !matches!(it.health, Health::Failed(_) | Health::Deleting));
+        let cluster = cluster.filter(|it| !it.health.is_terminal());
         let subnets = cluster.iter().flat_map(|it| items(it.spec.0.get("aws"), "/subnet_ids"));
         let is_installed = cluster.as_ref().is_some_and(|it| it.outputs.contains_key("installed"));
         let mut facts = Self {

@@ -1,0 +1,48 @@
+//! An ingress controller whose pods stop at once, as those that keelup 0.1.0 installed do.
+//!
+//! Replacing such pods drops requests, even if that is done to give them a graceful shutdown. So
+//! the settings that keelup has gained since wait for a change that the user asks for.
+
+use serde_json::Value;
+
+use super::meaning::{arguments, is_proxy};
+use crate::engine::Changes;
+
+/// Traefik's and ingress-nginx's.
+const GRACE_FLAGS: [&str; 2] = [".requestAcceptGraceTimeout=", "--shutdown-grace-period="];
+const DEFERRED_FLAGS: [&str; 1] = ["--ping.terminatingStatusCode="];
+const DEFERRED_FIELDS: [&str; 7] = [
+    "/spec/minReadySeconds",
+    "/spec/strategy/rollingUpdate",
+    "/spec/template/spec/containers/0/readinessProbe/failureThreshold",
+    "/spec/template/spec/terminationGracePeriodSeconds",
+    "/spec/template/spec/topologySpreadConstraints/0/matchLabelKeys",
+    "/spec/template/spec/topologySpreadConstraints/1/matchLabelKeys",
+    "/spec/template/spec/volumes/2/projected/sources/0/configMap/items",
+];
+
+pub(super) fn is_lacking(deployment: &Value) -> bool {
+    let gives_grace = |argument: &&str| GRACE_FLAGS.iter().any(|it| argument.contains(it));
+    is_proxy(deployment) && !arguments(deployment).iter().any(gives_grace)
+}
+
+/// Whether `found` is such a controller, and differs from `wanted` only in what can wait.
+pub(super) fn defers_change(found: &Value, wanted: &Value) -> bool {
+    is_lacking(found)
+        && Changes::between(&without_deferred(found), &without_deferred(wanted)).is_empty()
+}
+
+fn without_deferred(deployment: &Value) -> Value {
+    let mut rest = deployment.clone();
+    for pointer in DEFERRED_FIELDS {
+        if let Some(field) = rest.pointer_mut(pointer) {
+            field.take();
+        }
+    }
+    if let Some(Value::Array(all)) = rest.pointer_mut("/spec/template/spec/containers/0/args") {
+        let is_deferred =
+            |it: &str| GRACE_FLAGS.iter().chain(&DEFERRED_FLAGS).any(|flag| it.contains(flag));
+        all.retain(|it| !it.as_str().is_some_and(is_deferred));
+    }
+    rest
+}

@@ -1,0 +1,25 @@
+//! The judgements that are the same in every API.
+
+use ipnet::IpNet;
+
+use crate::engine::{Risk, Transition};
+
+/// Whether these ranges amount to the internet. Two halves of it are all of it too.
+pub fn cover_internet<'a>(ranges: impl IntoIterator<Item = &'a str>) -> bool {
+    ranges
+        .into_iter()
+        .filter_map(|it| it.trim().parse::<IpNet>().ok())
+        .any(|it| it.prefix_len() < 8)
+}
+
+/// For a pool's taints, each written as `key=value:Effect`.
+pub fn taints(it: &Transition<'_>) -> Option<Risk> {
+    let taint = it.added().into_iter().find(|taint| taint.ends_with(":NoExecute"))?;
+    Some(Risk::interrupts(format!("pods that do not tolerate {taint} are evicted at once")))
+}
+
+/// The items as a phrase, unless there are none.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> Option<String> {
+    let distinct: indexmap::IndexSet<_> = items.into_iter().map(|it| it.to_string()).collect();
+    (!distinct.is_empty()).then(|| Vec::from_iter(distinct).join(", "))
+}
