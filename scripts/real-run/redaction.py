@@ -8,7 +8,7 @@ from pathlib import Path
 
 GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # A GUID is kept only where the words before it say that it is a request's.
-REQUEST = r"(?:(?:request|correlation|trace|operation)[ _-]?id|: \d{3}(?: [a-z]+)*|status=\d+ id)"
+REQUEST = r"(?:(?:request|correlation|trace|operation)[ _-]?id|: \d{3}(?: [a-z]+)*)"
 IDS = re.compile(
     rf'({REQUEST}[\\"\':= (]*{GUID})|{GUID}|(?<![0-9a-z])\d{{12}}(?![0-9a-z])', re.IGNORECASE
 )

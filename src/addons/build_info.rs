@@ -7,10 +7,10 @@ use super::parts::{App, texts};
 use crate::answers::FORMAT_VERSION;
 
 /// As a guest, keelup may be one of several in the cluster, so the note's name has to differ.
-pub fn manifest(cluster: &str, is_guest: bool) -> Value {
+pub fn manifest(cluster: &str, is_guest: bool, namespace: &str) -> Value {
     let ending = is_guest.then(|| format!("-{}", hex::encode(&Sha256::digest(cluster)[..4])));
     let name = format!("keelup-build-info{}", ending.unwrap_or_default());
-    let app = App { name: &name, namespace: "kube-system" };
+    let app = App { name: &name, namespace };
     let data = texts([
         ("tool", "keelup"),
         ("version", env!("CARGO_PKG_VERSION")),

@@ -2,6 +2,7 @@
 //! the identities that it makes in its cloud.
 
 pub mod build_info;
+pub mod egress_proxy;
 pub mod external_dns;
 pub mod ingress;
 mod parts;

@@ -13,7 +13,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::parts::{App, Texts, list, unless_empty};
+use super::parts::{App, Texts, list, texts, unless_empty};
 use super::{Distribution, Manifest};
 use crate::answers::{Allowance, ProcessOwner};
 
@@ -126,10 +126,20 @@ impl App<'_> {
         container.volume_mounts = unless_empty(mounts.iter().map(mount).collect());
         labels.extend(self.labels());
         let (labels, annotations) = (Some(labels), unless_empty(annotations));
+        let on_linux = texts([("kubernetes.io/os", "linux")]);
         let template = PodTemplateSpec {
             metadata: Some(ObjectMeta { labels, annotations, ..Default::default() }),
             spec: Some(PodSpec {
-                service_account_name: Some(self.name.to_owned()),
+                service_account_name: spec
+                    .service_account_name
+                    .clone()
+                    .or_else(|| Some(self.name.to_owned())),
+                node_selector: Some(
+                    on_linux
+                        .into_iter()
+                        .chain(spec.node_selector.clone().unwrap_or_default())
+                        .collect(),
+                ),
                 security_context: Some(security_context(&owner, on)),
                 containers: vec![container],
                 volumes: unless_empty(mounts.into_iter().map(|it| it.1).collect()),

@@ -1,5 +1,6 @@
 //! A second OpenShift router, for a domain of the user's own. The ingress operator runs it.
 
+use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use super::tls;
@@ -26,10 +27,11 @@ pub fn manifest(answers: &Answers, domain: &str) -> Value {
             },
         },
     });
-    if !ingress.source_ranges.is_empty() {
-        spec["endpointPublishingStrategy"]["loadBalancer"]["allowedSourceRanges"] =
-            json!(ingress.source_ranges);
-    }
+    // Given none, the operator would leave the last ranges in force.
+    let everyone = [Ipv4Net::default()];
+    let ranges =
+        if ingress.source_ranges.is_empty() { &everyone } else { &ingress.source_ranges[..] };
+    spec["endpointPublishingStrategy"]["loadBalancer"]["allowedSourceRanges"] = json!(ranges);
     if let Target::Rosa(rosa) = &answers.target
         && !rosa.endpoint.route_labels.is_empty()
     {

@@ -57,6 +57,12 @@ impl Answers {
         self.tls.enabled && self.tls.solver.is_none()
     }
 
+    /// ROSA's settings, if its cluster leaves through a proxy.
+    pub fn behind_proxy(&self) -> Option<&super::Rosa> {
+        let super::Target::Rosa(rosa) = &self.target else { return None };
+        Some(&**rosa).filter(|it| it.proxy.http.is_some() || it.proxy.https.is_some())
+    }
+
     /// The names that point at the ingress from the start. Some may be wildcards.
     pub fn ingress_hosts(&self) -> Vec<String> {
         let ingress = &self.ingress;

@@ -47,6 +47,7 @@ pub enum Format {
     KmsKeyArn,
     KubernetesVersion,
     LabelKey,
+    LabelName,
     LabelValue,
     LdapUrl,
     LogSource,
@@ -168,7 +169,7 @@ impl Format {
             Self::RolePrefix => 32,
             Self::Name | Self::AppName => 40,
             // EKS takes no longer keys for labels and taints, prefix included.
-            Self::LabelKey | Self::LabelValue => 63,
+            Self::LabelKey | Self::LabelName | Self::LabelValue => 63,
             Self::ClusterName => 100,
             Self::TagKey | Self::OwnerId | Self::RoleName => 128,
             Self::Domain | Self::HostName => 253,
@@ -257,7 +258,8 @@ impl Format {
             Self::KmsKeyArn => (r"arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+", "a key's ARN, such as arn:aws:kms:REGION:ACCOUNT:key/ID, not an alias"),
             Self::KubernetesVersion => (r"1\.[1-9]\d{0,2}(\.\d{1,3})?", "a version such as 1.35 or 1.35.2"),
             Self::LabelKey | Self::MetadataKey => (label_key!(), "a Kubernetes label key such as team or example.com/team"),
-            Self::LabelValue => (label_name!(), "letters, digits, `.`, `_` and `-`, starting and ending with a letter or digit"),
+            Self::LabelName => (label_name!(), "letters, digits, `.`, `_` and `-`, starting and ending with a letter or digit"),
+            Self::LabelValue => (concat!("(", label_name!(), ")?"), "letters, digits, `.`, `_` and `-`, starting and ending with a letter or digit, or nothing"),
             Self::LdapUrl => (r"ldaps?://[^\s/?#@]+(/.*)?", "a URL such as ldaps://ldap.example.com/ou=people,dc=example,dc=com?uid"),
             Self::LogSource => (r"[\w. -]+(:[\w.-]+)?", "a name such as api"),
             Self::Login => (r"[A-Za-z]\w{0,31}", "up to 32 letters, digits and `_`, starting with a letter"),
@@ -315,7 +317,7 @@ impl Format {
     fn objection(self, text: &str) -> Option<String> {
         let lower = text.to_lowercase();
         // The characters that every AWS service takes in a tag.
-        let unfit_for_tags = |c: char| !c.is_alphanumeric() && !" _.:/=+-@".contains(c);
+
         let advice = match self {
             Self::Cidr => match text.parse::<Ipv4Net>() {
                 Ok(range) if range == range.trunc() => return None,
@@ -327,14 +329,6 @@ impl Format {
             }
             Self::Ports if text.split('-').any(|port| port.parse::<u16>().is_err()) => {
                 "use ports up to 65535"
-            }
-            Self::TagKey | Self::TagValue
-                if text.contains(|c| ('\u{300}'..='\u{36f}').contains(&c)) =>
-            {
-                "retype its accented letters: the accents are separate characters, which tags cannot hold"
-            }
-            Self::TagKey | Self::TagValue if text.contains(unfit_for_tags) => {
-                "use only letters, digits, spaces and `_ . : / = + - @`"
             }
             Self::TagKey if lower.starts_with("aws:") || lower.starts_with("keelup:") => {
                 "choose a key that does not start with `aws:` or `keelup:`, which are reserved"

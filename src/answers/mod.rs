@@ -7,6 +7,7 @@
 //! Each option is written once, in [`types`]. Everything else here works from the schema that
 //! those types derive.
 
+pub mod calendar;
 pub mod comments;
 mod conform;
 mod default_pool;

@@ -5,10 +5,20 @@ use serde_json::{Map, Value};
 use super::problem::Report;
 use super::{KeyPath, Shape};
 
+const SOURCES: &str = "/dns/external_dns/sources";
+
 /// Refuses what belongs to another target, and fills in this one's own defaults.
 pub(super) fn suit(answers: &mut Value, report: &mut Report) {
     let Some(target) = target_of(answers).map(str::to_owned) else { return };
+    let has_own_sources = answers.pointer(SOURCES).is_some();
     Suiting { target: &target, report }.visit(Shape::root(), answers, &KeyPath::root());
+    // OpenShift makes a Route only for the Ingresses of its own router.
+    let runs_proxy = ["traefik", "nginx"].iter().any(|it| answers["ingress"]["controller"] == *it);
+    if let Some(Value::Array(usual)) =
+        answers.pointer_mut(SOURCES).filter(|_| runs_proxy && !has_own_sources)
+    {
+        usual.push("ingress".into());
+    }
 }
 
 /// The key that is chosen under `target`.

@@ -8,18 +8,24 @@ use super::args::{Format, PlanArgs, ReadArgs, SourceArgs, request};
 use super::loaded::{check, refusal};
 use super::stop::{DIFFERENCES, FAILED, Stop, WRONG_INPUT};
 use super::{log, print};
-use crate::answers::yaml;
+use crate::answers::calendar::ended_versions;
+use crate::answers::{Problems, yaml};
 use crate::engine::{Cause, Finding};
 use crate::targets::{self, Check};
 
 pub fn validate(args: &ReadArgs) -> Result<ExitCode, Stop> {
     if args.output == Format::Text {
-        print::result(&format!("The answers for {} are valid.", args.source.load()?.answers.name));
+        let answers = args.source.load()?.answers;
+        let ended = ended_versions(&answers);
+        if !ended.is_empty() {
+            return Err(Problems(ended).into());
+        }
+        print::result(&format!("The answers for {} are valid.", answers.name));
         return Ok(ExitCode::SUCCESS);
     }
     let (errors, warnings) =
         match args.source.source()?.load().and_then(|document| check(&document)) {
-            Ok(checked) => (Vec::new(), checked.warnings),
+            Ok(checked) => (ended_versions(&checked.answers), checked.warnings),
             Err(problems) => (problems.0, Vec::new()),
         };
     print::json(&json!({ "valid": errors.is_empty(), "errors": errors, "warnings": warnings }));

@@ -6,7 +6,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::print;
 use crate::answers::Problems;
-use crate::engine::Fault;
+use crate::engine::{Fault, reporting_delays};
 
 pub const FAILED: u8 = 1;
 pub const WRONG_INPUT: u8 = 2;
@@ -84,8 +84,9 @@ impl Interruptions {
 
     /// For work that only reads, and so can be dropped at any point.
     pub async fn race<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
-        tokio::select! {
-            result = work => Ok(result),
+        let work =
+            reporting_delays(|delay| print::note(&format!("keelup is {delay}.")), Box::pin(work));
+        tokio::select! { result = work => Ok(result),
             () = self.next() => Err(Stop::Interrupted),
         }
     }

@@ -160,6 +160,13 @@ impl Blueprint {
         self.resources.values()
     }
 
+    /// Of all that has been added so far.
+    pub fn handles(&self) -> Vec<Handle<()>> {
+        self.resources()
+            .map(|it| Handle { address: it.address.clone(), kind: PhantomData })
+            .collect()
+    }
+
     pub(super) fn contains(&self, address: &Address) -> bool {
         self.resources.contains_key(address)
     }
@@ -197,6 +204,12 @@ impl<K> Placed<'_, K> {
     pub fn inside<P>(self, parent: &Handle<P>) -> Self {
         self.resource.parent = Some(parent.address.clone());
         self.after([parent])
+    }
+
+    /// Like [`Self::inside`], but starts as soon as `parent` exists, ready or not.
+    pub fn inside_unready<P>(self, parent: &Handle<P>) -> Self {
+        self.resource.parent = Some(parent.address.clone());
+        self.after_starting([parent])
     }
 
     pub fn risky_to_add(self, risk: Option<Risk>) -> Self {

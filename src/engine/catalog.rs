@@ -153,6 +153,11 @@ impl Listed<'_> {
         self.edit(|listing| listing.origin = Origin::LeftBy { host: P::INFO.label, address })
     }
 
+    /// Is swept up by a teardown only. As its own host it departs at no other time.
+    pub fn swept_in_teardown(self, address: &'static str) -> Self {
+        self.edit(|listing| listing.origin = Origin::LeftBy { host: listing.info.label, address })
+    }
+
     pub fn may_be_out_of_reach(self) -> Self {
         self.edit(|listing| listing.may_be_out_of_reach = true)
     }

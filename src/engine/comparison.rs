@@ -17,7 +17,7 @@ use super::removals::Doomed;
 use super::succession::Succession;
 use super::{
     Action, Address, Blueprint, ChangeSet, Changes, Class, Consent, Context, Effect, Entry, Fault,
-    Finding, Health, Replacement, Risk, RiskKind, persist, reference,
+    Finding, Health, Replacement, Risk, RiskKind, reference,
 };
 
 pub(super) struct Comparison<'a> {
@@ -315,7 +315,7 @@ pub(super) async fn find_namesakes(blueprint: &Blueprint, context: Context<'_>) 
             && survey.fault(resource.kind.label).is_none()
         {
             lookups.push(async move {
-                (resource.address.clone(), persist(|| listing.driver.get(clouds, &id)).await)
+                (resource.address.clone(), listing.driver.get(clouds, &id).await)
             });
         }
     }

@@ -13,7 +13,7 @@ use super::approval::{Approved, changed_since_preview};
 use super::driver::Seen;
 use super::remove::take_back;
 use super::worker::{Halt, Tools, Worker};
-use super::{Changes, Class, Fault, Health, Outputs, READ_LAG, Repeat, Risk, Ticket};
+use super::{Changes, Class, Fault, Health, Outputs, READ_LAG, Repeat, Risk, StepNews, Ticket};
 
 /// How long something that the cloud said it made may stay unlisted.
 const VISIBILITY_PATIENCE: Duration = Duration::from_mins(2);
@@ -159,7 +159,12 @@ impl<'a, 'w> Converge<'a, 'w> {
         }
         let token = journal.intend(address, self.spec);
         match self.worker.write("creating", driver.create(clouds, self.spec, &token)).await? {
-            Ok(id) => (self.id, self.created) = (Some(id), Some(Instant::now())),
+            Ok((id, ticket)) => {
+                if let Some(ticket) = &ticket {
+                    self.follow(&id, ticket, "creating").await?;
+                }
+                (self.id, self.created) = (Some(id), Some(Instant::now()));
+            }
             Err(Class::Uncertain) => self.in_doubt_until = Instant::now() + READ_LAG,
             Err(_) => {}
         }
@@ -185,11 +190,23 @@ impl<'a, 'w> Converge<'a, 'w> {
                 return Ok(true);
             }
             Health::Busy(why) => self.worker.wait(why).await?,
+            Health::Ready if !changes.is_empty() && self.was_created_whole() => {
+                let message = format!(
+                    "it is ready, but {} differs from what was sent; the next plan shows how",
+                    changes.names()
+                );
+                (self.worker.tools.tell)(StepNews::Warning { message });
+                return Ok(true);
+            }
             _ if !changes.is_empty() => self.update(seen, changes).await?,
             Health::Unready(why) => self.wait_for_recovery(why).await?,
             Health::Ready | Health::Deleting => return Ok(true),
         }
         Ok(false)
+    }
+
+    fn was_created_whole(&self) -> bool {
+        self.created.is_some() && self.worker.tools.driver.info().is_created_whole
     }
 
     async fn wait_for_recovery(&mut self, why: &str) -> Result<(), Halt> {

@@ -10,8 +10,8 @@ use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
-    Address, Changes, Effect, Fault, FieldChange, Kind, KindInfo, Live, Risk, Service, Ticket,
-    Transition, reference,
+    Address, Changes, Effect, Fault, FieldChange, Kind, KindInfo, Live, Risk, Search, Service,
+    Ticket, Transition, reference,
 };
 
 pub(super) type Seen = Live<Value>;
@@ -68,10 +68,15 @@ pub(super) trait Driver: Send + Sync {
     fn rests_on(&self, seen: &Seen) -> Box<dyn Fn(&Address) -> bool>;
     async fn holdup(&self, clouds: &Clouds, seen: &Seen) -> Option<String>;
     fn succeeding(&self, spec: &Value, old: &[Seen]) -> Result<Value, Fault>;
-    async fn list(&self, clouds: &Clouds) -> Result<Vec<Seen>, Fault>;
+    async fn list(&self, clouds: &Clouds, search: Search) -> Result<Vec<Seen>, Fault>;
     async fn list_at(&self, clouds: &Clouds, address: &Address) -> Result<Vec<Seen>, Fault>;
     async fn get(&self, clouds: &Clouds, id: &str) -> Result<Option<Seen>, Fault>;
-    async fn create(&self, clouds: &Clouds, spec: &Value, token: &str) -> Result<String, Fault>;
+    async fn create(
+        &self,
+        clouds: &Clouds,
+        spec: &Value,
+        token: &str,
+    ) -> Result<(String, Option<Ticket>), Fault>;
     async fn update(
         &self,
         clouds: &Clouds,
@@ -173,9 +178,12 @@ impl<K: Kind> Driver for DriverOf<K> {
         Ok(serde_json::json!(K::deserialize(spec)?.succeeding(&old)))
     }
 
-    async fn list(&self, clouds: &Clouds) -> Result<Vec<Seen>, Fault> {
+    async fn list(&self, clouds: &Clouds, search: Search) -> Result<Vec<Seen>, Fault> {
         let (cloud, _turn) = clouds.turn::<K>().await?;
-        let found = K::list(cloud).await?;
+        let found = match search {
+            Search::Full => K::list(cloud).await?,
+            Search::Linked => K::list_linked(cloud).await?,
+        };
         Ok(found.into_iter().filter(|live| !live.is_foreign()).map(erased).collect())
     }
 
@@ -190,8 +198,13 @@ impl<K: Kind> Driver for DriverOf<K> {
         Ok(K::get(cloud, id).await?.map(erased))
     }
 
-    async fn create(&self, clouds: &Clouds, spec: &Value, token: &str) -> Result<String, Fault> {
-        K::deserialize(spec)?.create(clouds.of::<K>()?, token).await
+    async fn create(
+        &self,
+        clouds: &Clouds,
+        spec: &Value,
+        token: &str,
+    ) -> Result<(String, Option<Ticket>), Fault> {
+        K::deserialize(spec)?.create_with_ticket(clouds.of::<K>()?, token).await
     }
 
     async fn update(

@@ -60,6 +60,12 @@ impl Fault {
         Self::new(Class::Uncertain, format!("the reply did not include {what}"))
     }
 
+    /// A read has run into its deadline.
+    pub fn silence(service: &str) -> Self {
+        Self::new(Class::Uncertain, format!("no reply from {service} within a minute"))
+            .advise("check the network and any proxy, and run the same command")
+    }
+
     pub fn advise(self, advice: impl Into<String>) -> Self {
         Self { advice: Some(advice.into()), ..self }
     }

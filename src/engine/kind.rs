@@ -23,6 +23,13 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     /// Everything of this kind that belongs to the cluster.
     async fn list(cloud: &Self::Cloud) -> Result<Vec<Live<Self>>, Fault>;
 
+    /// For a kind whose `list` makes a call for each of other people's resources too: those that
+    /// the cluster or the answers lead to. Any other can only be deleted, so a run that deletes
+    /// nothing does without it.
+    async fn list_linked(cloud: &Self::Cloud) -> Result<Vec<Live<Self>>, Fault> {
+        Self::list(cloud).await
+    }
+
     /// At least those that are marked with `address`. Each step asks for its own, so a kind whose
     /// `list` makes a call for every resource leaves out the others here.
     async fn list_at(cloud: &Self::Cloud, _address: &Address) -> Result<Vec<Live<Self>>, Fault> {
@@ -97,6 +104,15 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         Err(Fault::permanent(format!("keelup does not create a {}", Self::INFO.label)))
     }
 
+    /// For a kind where only the operation says why a creation failed: `create`, with its ticket.
+    async fn create_with_ticket(
+        &self,
+        cloud: &Self::Cloud,
+        token: &str,
+    ) -> Result<(String, Option<Ticket>), Fault> {
+        Ok((self.create(cloud, token).await?, None))
+    }
+
     /// Makes some or all of `changes`. A slow operation returns a ticket for `is_finished`.
     async fn update(
         &self,
@@ -138,6 +154,9 @@ pub struct KindInfo {
     /// How long one may stay unready with nothing being done to it, whatever the limit.
     pub recovery: Duration,
     pub repeat: Repeat,
+    /// Its create call sets everything, so a field that then reads back differently is no reason
+    /// to hold up what follows.
+    pub is_created_whole: bool,
     /// Fields that cannot be changed without replacing the resource.
     pub fixed: &'static [&'static str],
     /// The risk of changing each of the others. One that is left out needs the user's consent.
@@ -159,6 +178,7 @@ impl KindInfo {
             limit: Duration::from_mins(20),
             recovery: Duration::from_mins(15),
             repeat: Repeat::Safe,
+            is_created_whole: false,
             fixed: &[],
             fields: &[],
             replacement: Replacement::DeleteFirst,
@@ -181,6 +201,14 @@ pub enum Replacement {
 pub struct Service {
     pub name: &'static str,
     pub concurrency: usize,
+    /// The pause between looks that a wait soon grows to. A long wait gets longer ones.
+    pub usual_poll: Duration,
+}
+
+impl Service {
+    pub const fn new(name: &'static str, concurrency: usize) -> Self {
+        Self { name, concurrency, usual_poll: Duration::from_millis(1250) }
+    }
 }
 
 /// How users are used to reading this kind's document.

@@ -13,7 +13,7 @@ use super::survey::{address_for_leftover, address_of};
 use super::survivors::{Foundations, Member};
 use super::{
     Action, Address, ChangeSet, Consent, Context, Entry, Failure, Fault, Finding, Item,
-    Replacement, Risk, Survey, persist,
+    Replacement, Risk, Survey,
 };
 
 const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods stop whatever their disruption budgets say";
@@ -183,14 +183,14 @@ impl<'a> Removals<'a> {
     /// What cannot be inspected counts as holding data.
     pub async fn doubts(&mut self, all: Vec<&Doomed>) -> Result<Vec<Option<Doubt>>, Fault> {
         if self.in_use.is_none() && !all.is_empty() {
-            self.in_use = Some(persist(|| self.inspector.in_use()).await?);
+            self.in_use = Some(self.inspector.in_use().await?);
         }
         let in_use = self.in_use.clone().unwrap_or_default();
         Ok(join_all(Vec::from_iter(all.into_iter().map(|it| self.doubt(it, &in_use)))).await)
     }
 
     async fn doubt(&self, doomed: &Doomed, in_use: &InUse) -> Option<Doubt> {
-        let doubt = persist(|| self.inspector.about(&doomed.listing, &doomed.seen, in_use)).await;
+        let doubt = self.inspector.about(&doomed.listing, &doomed.seen, in_use).await;
         doubt.unwrap_or_else(|fault| {
             Some(Doubt::Data(format!("contents that could not be read ({fault})")))
         })
@@ -215,12 +215,12 @@ impl<'a> Removals<'a> {
         if seen.health.is_terminal() {
             return;
         }
-        let risks = persist(|| listing.driver.risks_of_deleting(clouds, seen)).await;
+        let risks = listing.driver.risks_of_deleting(clouds, seen).await;
         entry.risks.extend(risks.unwrap_or_else(|fault| {
             vec![Risk::interrupts(format!("what depends on it could not be read: {fault}"))]
         }));
         if let Some(drain) = &listing.drain
-            && let Err(fault) = persist(|| drain.probe(clouds)).await
+            && let Err(fault) = drain.probe(clouds).await
         {
             entry.risks.push(Risk::interrupts(format!("{UNDRAINED} ({fault})")));
             entry.may_skip_drain = true;
@@ -345,7 +345,9 @@ impl<'a> Removals<'a> {
                 join_all(Vec::from_iter(found.iter().map(|it| self.doubt(it, &nothing)))).await;
             let judge = |(doomed, doubt): (Doomed, Option<Doubt>)| {
                 let mut candidate = Candidate::new(doomed);
-                candidate.entry.note = Some("made from inside the cluster".to_owned());
+                let has_host = matches!(listing.origin, Origin::LeftBy { host, .. } if host != listing.info.label);
+                candidate.entry.note =
+                    Some("made from inside the cluster".to_owned()).filter(|_| has_host);
                 doubt.into_iter().for_each(|doubt| candidate.keep(doubt.note()));
                 candidate
             };

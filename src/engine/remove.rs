@@ -7,7 +7,7 @@ use super::doubt::{Doubt, Inspector};
 use super::driver::Seen;
 use super::removals::{Reach, Removal};
 use super::worker::{Halt, Tools, Worker};
-use super::{Class, Fault, Health, READ_LAG};
+use super::{Class, Fault, Health, READ_LAG, Search};
 
 /// How often an accepted deletion is sent before it is taken to have failed.
 const ATTEMPTS: usize = 3;
@@ -27,7 +27,12 @@ pub(super) async fn remove(
 ) -> Result<Vec<Spared>, Halt> {
     let Tools { driver, clouds, .. } = worker.tools;
     let Reach::One(previewed) = &removal.reach else {
-        return until_gone(worker, || driver.list(clouds), Some((removal, inspector))).await;
+        return until_gone(
+            worker,
+            || driver.list(clouds, Search::Full),
+            Some((removal, inspector)),
+        )
+        .await;
     };
     let look = || async { Ok(Vec::from_iter(driver.get(clouds, &previewed.id).await?)) };
     if let Some((evacuation, drain)) =

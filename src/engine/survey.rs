@@ -6,7 +6,14 @@ use futures::future::join_all;
 
 use super::catalog::{KindKey, Listing, Origin};
 use super::driver::{Seen, typed};
-use super::{Address, Catalog, Class, Clouds, Fault, Item, Kind, Live, Outputs, persist};
+use super::{Address, Catalog, Class, Clouds, Fault, Horizon, Item, Kind, Live, Outputs};
+
+/// How far to look for the cluster's resources. See [`Kind::list_linked`].
+#[derive(Debug, Clone, Copy)]
+pub enum Search {
+    Linked,
+    Full,
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Survey {
@@ -16,23 +23,15 @@ pub struct Survey {
 
 impl Survey {
     /// Lists every kind that keelup creates.
-    pub async fn of_everything(catalog: &Catalog, clouds: &Clouds) -> Self {
+    pub async fn of_everything(catalog: &Catalog, clouds: &Clouds, search: Search) -> Self {
         let listings = catalog.listings().filter(|listing| !listing.is_leftover()).collect();
-        Self::of(listings, clouds).await
+        Self::searching(listings, clouds, search).await
     }
 
     /// Leaves out the kinds that vanish with their parent, which a teardown need not reach.
     pub async fn for_teardown(catalog: &Catalog, clouds: &Clouds) -> Self {
         let listings = catalog.listings().filter(|listing| listing.origin == Origin::Own).collect();
-        let mut survey = Self::of(listings, clouds).await;
-        // An unlisted kind holds back much of a teardown, so a passing fault gets another chance.
-        let may_pass = |it: &&Listing| {
-            let fault = survey.fault(it.info.label);
-            fault.is_some_and(|it| matches!(it.class, Class::Throttled | Class::Uncertain))
-        };
-        let again = Self::of(catalog.listings().filter(may_pass).collect(), clouds).await;
-        survey.by_kind.extend(again.by_kind);
-        survey
+        Self::of(listings, clouds).await
     }
 
     /// Lists every kind that could still be there, and billed for, after a teardown.
@@ -41,13 +40,17 @@ impl Survey {
             !matches!(listing.origin, Origin::Inside(_)) && !listing.may_be_out_of_reach
         };
         let listings = catalog.listings().filter(can_outlast).collect();
-        Self::of(listings, clouds).await
+        Horizon::now().over(Self::of(listings, clouds)).await
     }
 
     pub(super) async fn of(listings: Vec<&Listing>, clouds: &Clouds) -> Self {
+        Self::searching(listings, clouds, Search::Full).await
+    }
+
+    async fn searching(listings: Vec<&Listing>, clouds: &Clouds, search: Search) -> Self {
         let mut lists = Vec::new();
         for Listing { driver, info, .. } in listings {
-            lists.push(async move { (info.label, persist(|| driver.list(clouds)).await) });
+            lists.push(async move { (info.label, driver.list(clouds, search).await) });
         }
         Self { by_kind: join_all(lists).await.into_iter().collect() }
     }

@@ -2,50 +2,27 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::driver::Driver;
+use super::retry::jittered;
 use super::stop::unless_stopped;
-use super::{Address, Class, Clouds, Fault, Journal, StepNews};
+use super::{Address, Class, Clouds, Fault, Horizon, Journal, StepNews, polling, reporting_delays};
 
 /// How long a write is given to show up in reads before its absence is believed.
 pub const READ_LAG: Duration = Duration::from_secs(10);
 
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-/// Readiness is noticed at most this late.
-const LONGEST_POLL: Duration = Duration::from_millis(1500);
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// A preview fails rather than stay silent for longer.
-const LONGEST_PAUSE_OUTSIDE_STEP: Duration = Duration::from_mins(1);
+/// How many looks may share what a step reads only [`recently`](super::recently).
+const LOOKS_SHARING: u32 = 4;
 /// For a look that began within the step's limit.
 const GRACE: Duration = Duration::from_secs(10);
 /// Enough for a laptop to find its network again.
 const OUTAGE_PATIENCE: Duration = Duration::from_mins(2);
 /// Enough to reload credentials a few times. If they are still bad, a person has to act.
 const CREDENTIALS_PATIENCE: Duration = Duration::from_secs(2);
-
-/// Repeats a read a few times over a passing fault, for use outside a step.
-pub async fn persist<T, F>(read: impl Fn() -> F) -> Result<T, Fault>
-where
-    F: Future<Output = Result<T, Fault>>,
-{
-    const RETRIES: u32 = 4;
-    for attempt in 0..RETRIES {
-        let asked_for = match read().await {
-            Err(fault) if fault.pause > LONGEST_PAUSE_OUTSIDE_STEP => return Err(fault),
-            Err(Fault { class: Class::Throttled | Class::Uncertain, pause, .. }) => pause,
-            Err(Fault { class: Class::Credentials, pause, .. }) if attempt == 0 => pause,
-            settled => return settled,
-        };
-        sleep(jittered(FIRST_PAUSE * 2u32.pow(attempt)).max(asked_for)).await;
-    }
-    read().await
-}
-
-fn jittered(pause: Duration) -> Duration {
-    pause.mul_f64(0.5 + fastrand::f64() / 2.0)
-}
 
 /// Why a step ended before its work was done.
 #[derive(Debug)]
@@ -77,7 +54,10 @@ pub(super) struct Worker<'a> {
     pub tools: Tools<'a>,
     limit: Duration,
     started: Instant,
-    pause: Duration,
+    /// The step's start, or the end of its last write.
+    waiting_since: Instant,
+    horizon: Horizon,
+    backoff: Duration,
     last_said: String,
     /// The class of fault that writes keep meeting, and since when.
     setback: Option<(Class, Instant)>,
@@ -92,7 +72,9 @@ impl<'a> Worker<'a> {
             tools,
             limit,
             started,
-            pause: FIRST_PAUSE,
+            waiting_since: started,
+            horizon: Horizon::now(),
+            backoff: FIRST_BACKOFF,
             last_said: String::new(),
             setback: None,
             last_fault: None,
@@ -109,13 +91,13 @@ impl<'a> Worker<'a> {
     /// Pauses before the next look.
     pub async fn wait(&mut self, because: &str) -> Result<(), Halt> {
         self.say(because);
-        self.rest(LONGEST_POLL, Duration::ZERO).await
+        self.poll(self.waiting_since.elapsed()).await
     }
 
     /// Pauses between attempts that are writes themselves, and so never slow down on their own.
     pub async fn wait_longer(&mut self, because: &str) -> Result<(), Halt> {
         self.say(because);
-        self.rest(LONGEST_POLL, LONGEST_POLL / 2).await
+        self.poll(self.started.elapsed()).await
     }
 
     /// Reads until it works, or until the fault has lasted too long to be a passing one.
@@ -125,8 +107,8 @@ impl<'a> Worker<'a> {
     {
         let mut setback = None;
         loop {
-            let reply = timeout(self.time_left().saturating_add(GRACE), read());
-            let reply = self.tools.stop.run_until_cancelled(reply).await;
+            let reply = timeout(self.time_left().saturating_add(GRACE), self.horizon.over(read()));
+            let reply = self.reporting_delays(self.tools.stop.run_until_cancelled(reply)).await;
             match reply.ok_or(Halt::Interrupted)?.map_err(|_| self.overdue())? {
                 Ok(value) => return Ok(value),
                 Err(fault) => {
@@ -152,12 +134,14 @@ impl<'a> Worker<'a> {
         if self.setback.is_none() {
             self.say(doing);
         }
-        let result = unless_stopped(stop, write).await.ok_or(Halt::Interrupted)?;
+        let result = self.reporting_delays(unless_stopped(stop, write)).await;
+        let result = result.ok_or(Halt::Interrupted)?;
         drop(turn);
+        (self.waiting_since, self.horizon) = (Instant::now(), Horizon::now());
         match result {
             Ok(value) => {
                 (self.setback, self.last_fault) = (None, None);
-                self.pause = FIRST_PAUSE;
+                self.backoff = FIRST_BACKOFF;
                 Ok(Ok(value))
             }
             Err(fault) => {
@@ -186,17 +170,31 @@ impl<'a> Worker<'a> {
             self.last_said.clone_from(&fault.message);
             (self.tools.tell)(StepNews::Retrying { error: fault });
         }
-        self.rest(LONGEST_BACKOFF, asked_for).await
+        let pause = jittered(self.backoff).max(asked_for);
+        self.backoff = self.backoff.mul_f64(1.5).min(LONGEST_BACKOFF);
+        self.rest_until(Instant::now() + pause).await?;
+        self.horizon = Horizon::now();
+        Ok(())
     }
 
-    async fn rest(&mut self, longest: Duration, shortest: Duration) -> Result<(), Halt> {
+    async fn poll(&mut self, waited: Duration) -> Result<(), Halt> {
+        let pause = polling::pause(waited, self.tools.driver.info().service.usual_poll);
+        let fresh = polling::end_of(pause);
+        self.rest_until(fresh).await?;
+        let oldest = fresh.checked_sub(pause * (LOOKS_SHARING - 1)).unwrap_or(fresh);
+        self.horizon = Horizon { fresh, recent: oldest.max(self.waiting_since) };
+        Ok(())
+    }
+
+    async fn rest_until(&self, end: Instant) -> Result<(), Halt> {
         if self.time_left().is_zero() {
             return Err(self.overdue().into());
         }
-        let pause = self.pause.min(longest);
-        self.pause = pause.mul_f64(1.5);
-        let pause = sleep(jittered(pause).max(shortest));
-        self.tools.stop.run_until_cancelled(pause).await.ok_or(Halt::Interrupted)
+        self.tools.stop.run_until_cancelled(sleep_until(end)).await.ok_or(Halt::Interrupted)
+    }
+
+    async fn reporting_delays<T>(&mut self, call: impl Future<Output = T>) -> T {
+        reporting_delays(|message| self.say(&message), Box::pin(call)).await
     }
 
     fn time_left(&self) -> Duration {
@@ -213,6 +211,7 @@ impl<'a> Worker<'a> {
 
 /// Since when faults have been of this class. Each class has its own patience, from its own start.
 fn lasting_since(setback: &mut Option<(Class, Instant)>, class: Class) -> Instant {
-    let earlier = setback.filter(|(earlier, _)| *earlier == class);
+    // Throttling between two refusals does not make the second a new one.
+    let earlier = setback.filter(|(earlier, _)| *earlier == class || class == Class::Throttled);
     setback.insert(earlier.unwrap_or((class, Instant::now()))).1
 }

@@ -20,7 +20,6 @@ mod review;
 mod rosa;
 mod rosa_sign_in;
 mod secrets;
-mod support_dates;
 #[cfg(test)]
 mod tests;
 

@@ -7,7 +7,8 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::draft::Draft;
-use super::{Note, Topic, support_dates};
+use super::{Note, Topic};
+use crate::answers::calendar::{self, Lapse};
 use crate::answers::{Document, KeyPath, Problem, Problems, word};
 
 static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -41,8 +42,9 @@ pub fn review(draft: &Draft, document: &Document) -> Result<Vec<Note>, Problems>
     for (topic, problem) in errors.chain(warnings.into_iter().map(|it| (Topic::Check, it))) {
         review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }
-    for (topic, key, text) in support_dates::lapses(document, jiff::Zoned::now().date()) {
-        review.note(topic, &key, text);
+    for (lapse, problem) in calendar::lapses(&document.for_saving()) {
+        let topic = if lapse == Lapse::Ended { Topic::ToDo } else { Topic::Check };
+        review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }
     for key in &draft.defaults {
         if let Some(value) = document.get(key).filter(|_| !review.is_from_flag(key)) {

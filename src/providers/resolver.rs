@@ -32,8 +32,20 @@ impl Resolver {
         Ok(Self { client: asking(&[server.ip()], server.port()).build()?, port: server.port() })
     }
 
+    /// Asks these name servers, or this resolver on a network that lets no other DNS traffic out.
+    pub async fn ask_at<T>(
+        &self,
+        servers: &[String],
+        ask: impl AsyncFn(&Self) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        match ask(&self.at(servers).await?).await {
+            Ok(answer) => Ok(answer),
+            Err(_) => ask(self).await,
+        }
+    }
+
     /// One that asks these name servers, and has them ask nobody else.
-    pub async fn at(&self, servers: &[String]) -> anyhow::Result<Self> {
+    async fn at(&self, servers: &[String]) -> anyhow::Result<Self> {
         let lookups = futures::future::join_all(servers.iter().map(|it| self.addresses(it))).await;
         let addresses: Vec<IpAddr> = lookups.into_iter().flatten().flatten().collect();
         if addresses.is_empty() {
@@ -41,6 +53,7 @@ impl Resolver {
         }
         let mut builder = asking(&addresses, self.port);
         builder.options_mut().recursion_desired = false;
+        builder.options_mut().attempts = 0;
         Ok(Self { client: builder.build()?, port: self.port })
     }
 
@@ -50,7 +63,9 @@ impl Resolver {
         for ancestor in ancestors {
             let servers = self.values(ancestor, RecordType::NS).await?;
             if !servers.is_empty() {
-                return self.at(&servers).await?.values(domain, RecordType::NS).await;
+                return self
+                    .ask_at(&servers, async |it| it.values(domain, RecordType::NS).await)
+                    .await;
             }
         }
         Ok(Vec::new())

@@ -1,12 +1,14 @@
 //! What clients have asked of the sandbox.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Mutex;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Call {
-    #[serde(skip)]
+    #[serde(rename = "at_ms", with = "jiff::fmt::serde::timestamp::millisecond::required")]
     pub received: Timestamp,
     pub service: &'static str,
     pub action: String,
@@ -14,6 +16,9 @@ pub struct Call {
     pub status: u16,
     /// Further IAM actions, or all the Azure RBAC actions, that the real service would authorise.
     pub implied: Vec<&'static str>,
+    /// On AWS, the ARN that each of its actions is authorised on, its own and the implied ones.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, String>,
 }
 
 #[derive(Default)]

@@ -41,6 +41,9 @@ pub async fn serve(socket: UdpSocket, settings: watch::Receiver<Settings>) {
     loop {
         let Ok((length, client)) = socket.recv_from(&mut packet).await else { continue };
         let Ok(request) = Message::from_vec(&packet[..length]) else { continue };
+        if settings.borrow().block_name_servers && !request.metadata.recursion_desired {
+            continue;
+        }
         let response = respond(request, &settings.borrow().dns).to_vec();
         if let Ok(response) = response {
             let _ = socket.send_to(&response, client).await;

@@ -34,15 +34,20 @@ pub struct Settings {
     pub token_lifetime_s: u32,
     pub operator_address: IpAddr,
     pub extra_versions: Vec<KubernetesVersion>,
+    pub free_plan: bool,
+    pub needs_node_group_role: bool,
     pub fail_node_groups: u32,
+    pub fail_associations: u32,
     pub hidden_update_ms: u32,
     pub leak_interfaces: bool,
     pub slow_load_balancer_delete_ms: u32,
     pub api_servers_down: bool,
     pub dns: Vec<DnsRecord>,
+    pub block_name_servers: bool,
 
     // ROSA
     pub fedramp: bool,
+    pub ocm_clock_offset_s: i32,
     pub sign_in_revoked: bool,
     pub terms_accepted: bool,
     pub ocm_role_linked: bool,
@@ -68,6 +73,7 @@ pub struct Settings {
     pub azure_cloud: CloudName,
     pub caller_groups: Vec<String>,
     pub unregistered_providers: Vec<String>,
+    pub stall_registrations: bool,
     pub host_encryption_registered: bool,
     pub restricted_sizes: Vec<String>,
     pub restricted_zones: Vec<String>,
@@ -110,13 +116,18 @@ impl Settings {
             token_lifetime_s: 15 * 60,
             operator_address: Ipv4Addr::new(203, 0, 113, 10).into(),
             extra_versions: Vec::new(),
+            free_plan: false,
+            needs_node_group_role: false,
             fail_node_groups: 0,
+            fail_associations: 0,
             hidden_update_ms: 0,
             leak_interfaces: false,
             slow_load_balancer_delete_ms: 0,
             api_servers_down: false,
             dns: Vec::new(),
+            block_name_servers: false,
             fedramp: false,
+            ocm_clock_offset_s: 0,
             sign_in_revoked: false,
             terms_accepted: true,
             ocm_role_linked: true,
@@ -140,6 +151,7 @@ impl Settings {
             azure_cloud: CloudName::Public,
             caller_groups: Vec::new(),
             unregistered_providers: Vec::new(),
+            stall_registrations: false,
             host_encryption_registered: true,
             restricted_sizes: Vec::new(),
             restricted_zones: Vec::new(),
@@ -192,6 +204,10 @@ impl Settings {
     /// How long something takes here that takes `real_seconds` in the cloud.
     pub fn paced(&self, real_seconds: u32) -> Duration {
         Duration::from_secs(real_seconds.into()).mul_f64(self.pace)
+    }
+
+    pub fn ocm_time(&self) -> jiff::Timestamp {
+        jiff::Timestamp::now() + jiff::SignedDuration::from_secs(self.ocm_clock_offset_s.into())
     }
 
     pub fn denies(&self, action: &str) -> bool {

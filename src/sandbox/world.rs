@@ -42,6 +42,7 @@ pub struct World {
     pub settings: watch::Sender<Settings>,
     pub faults: Faults,
     pub calls: CallLog,
+    pub resources: super::aws::Resources,
     pub recorder: Option<Recorder>,
     pub eks: Eks,
     pub ocm: Ocm,
@@ -92,6 +93,7 @@ impl World {
             settings,
             faults: Faults::default(),
             calls: CallLog::default(),
+            resources: Default::default(),
             recorder,
             eks: Eks::default(),
             ocm: Ocm::default(),
@@ -128,6 +130,10 @@ impl World {
             self.ocm.advance().await;
             self.azure.advance(&self).await;
         }
+    }
+
+    pub fn retry_after(&self, is_throttled: bool) -> Option<[(&'static str, String); 1]> {
+        is_throttled.then(|| [("retry-after", self.settings.borrow().retry_after_s.to_string())])
     }
 
     pub async fn add_latency(&self) {

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::answers::{Answers, Target};
+use crate::answers::{Answers, Problem, Target, calendar};
 use crate::engine::{Blueprint, Consent, Fault, Finding, Place, Plan, Purpose, StateFolder};
 use crate::providers::aws::digest;
 use crate::providers::kubernetes::{Certificate, Object};
@@ -73,7 +73,9 @@ impl Check {
 pub fn preview_offline(answers: &Answers) -> Plan {
     let (place, blueprint) = offline(answers);
     let entries = blueprint.entries_unobserved();
-    let findings = workloads::checks::stray_patches(answers, &entries);
+    let mut findings = workloads::checks::stray_patches(answers, &entries);
+    let refusal = |it: Problem| Finding::error(it.message, it.fix).about(it.key.to_string());
+    findings.extend(calendar::ended_versions(answers).into_iter().map(refusal));
     Plan { purpose: Purpose::Apply, place, entries, findings }
 }
 

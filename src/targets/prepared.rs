@@ -10,7 +10,8 @@ use super::site::Surroundings;
 use super::{Chain, Request, chain};
 use crate::answers::Answers;
 use crate::engine::{
-    ChangeSet, Event, Events, Fault, Job, Outcome, Output, Plan, Purpose, Retries, RunLock, Status,
+    ChangeSet, Event, Events, Fault, Horizon, Job, Outcome, Output, Plan, Purpose, Retries,
+    RunLock, Status,
 };
 
 /// A run that has been planned and checked, and has written nothing yet.
@@ -31,26 +32,29 @@ pub struct Inspection {
 
 /// The plan with its preflight, for reading only. It takes no lock.
 pub async fn preview(answers: &Answers, request: &Request) -> Result<Plan, Fault> {
-    Ok(Session::open(answers).await?.plan_apply(request).await?.plan)
+    let mut session = Session::open(answers).await?;
+    Ok(at_one_time(session.plan_apply(request)).await?.plan)
 }
 
 pub async fn prepare_apply(answers: &Answers, request: &Request) -> Result<Prepared, Fault> {
     let lock = folder_of(answers)?.lock()?;
     let mut session = Session::open(answers).await?;
-    let planned = session.plan_apply(request).await?;
+    let planned = at_one_time(session.plan_apply(request)).await?;
     Ok(Prepared { session, planned, step_limit: request.step_limit, _lock: lock })
 }
 
 pub async fn prepare_destroy(answers: &Answers, request: &Request) -> Result<Prepared, Fault> {
     let lock = folder_of(answers)?.lock()?;
     let mut session = Session::open(answers).await?;
-    let planned = session.plan_destroy(request).await?;
+    // What a run made just before it was killed may not be listed yet.
+    tokio::time::sleep(session.journal.doubt()).await;
+    let planned = at_one_time(session.plan_destroy(request)).await?;
     Ok(Prepared { session, planned, step_limit: request.step_limit, _lock: lock })
 }
 
 pub async fn inspect(answers: &Answers) -> Result<Inspection, Fault> {
     let mut session = Session::open(answers).await?;
-    let (mut changes, survey, _) = session.compare(&Request::default()).await?;
+    let (mut changes, survey, _) = at_one_time(session.compare(&Request::default())).await?;
     let resources = survey.outputs();
     let exists = !resources.is_empty();
     let chain = match exists {
@@ -72,6 +76,11 @@ pub async fn kubeconfig(answers: &Answers) -> Result<Value, Fault> {
         Fault::permanent(format!("there is no cluster {} yet", answers.name))
             .advise("`keelup apply` makes it")
     })
+}
+
+/// A preview writes nothing, so it need read nothing twice.
+fn at_one_time<F: Future>(preview: F) -> impl Future<Output = F::Output> {
+    Horizon::now().over(Box::pin(preview))
 }
 
 impl Prepared {

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::site::{Site, Surroundings};
-use super::workloads::first_ingress::IngressHistory;
 use super::workloads::{self, AddonFacts};
 use super::{Check, Request, addresses, connect, state_name};
 use crate::answers::{Answers, Target, yaml};
 use crate::engine::{
     Address, Catalog, Cause, ChangeSet, Clouds, Context, Fault, Finding, Journal, Output, Plan,
-    Purpose, StateFolder, Survey,
+    Purpose, Search, StateFolder, Survey,
 };
 use crate::files::write_atomically;
 use crate::providers::dns_host::Zones;
@@ -80,12 +79,14 @@ impl Session {
         &mut self,
         request: &Request,
     ) -> Result<(ChangeSet, Survey, AddonFacts), Fault> {
+        let may_delete = request.consent.prune || !request.consent.replace.is_empty();
+        let search = if may_delete { Search::Full } else { Search::Linked };
         let (survey, (mut addons, about_addons)) = tokio::join!(
-            Survey::of_everything(&self.catalog, &self.clouds),
+            Survey::of_everything(&self.catalog, &self.clouds, search),
             AddonFacts::discover(&self.answers, &self.clouds)
         );
         let survey = survey.unless_signed_out()?;
-        addons.ingress_history = IngressHistory::read(&self.answers, &survey);
+        addons.read_history(&self.answers, &survey);
         self.site.scope_leftovers(&survey, Purpose::Apply, &mut self.clouds).await?;
         let (blueprint, mut findings) = self.site.design(&survey, &addons).await;
         findings.extend(about_addons);
@@ -113,8 +114,6 @@ impl Session {
     }
 
     pub async fn plan_destroy(&mut self, request: &Request) -> Result<Planned, Fault> {
-        // What a run made just before it was killed may not be listed yet.
-        tokio::time::sleep(self.journal.doubt()).await;
         let survey = Survey::for_teardown(&self.catalog, &self.clouds).await.unless_signed_out()?;
         self.site.scope_leftovers(&survey, Purpose::Destroy, &mut self.clouds).await?;
         let surroundings =

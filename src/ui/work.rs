@@ -4,7 +4,7 @@ use std::future::pending;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
 use tokio::time::{Interval, MissedTickBehavior, interval, timeout};
 use tokio_util::sync::CancellationToken;
@@ -12,7 +12,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::app::Input;
 use crate::answers::Answers;
-use crate::engine::{Consent, Events, Fault, Outcome, Report, Retries};
+use crate::engine::{Consent, Events, Fault, Outcome, Report, Retries, reporting_delays};
 use crate::targets::choices::{Lookup, Provider};
 use crate::targets::{self, Prepared, Request};
 
@@ -27,6 +27,8 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Work {
     lookups: JoinSet<Input>,
     verifying: Option<AbortOnDropHandle<Result<Prepared, Fault>>>,
+    /// What the verification is slow to hear from.
+    delays: Option<UnboundedReceiver<String>>,
     /// Includes abandoned verifications, which hold the run lock until they have wound up.
     verifiers: TaskTracker,
     prepared: Option<Prepared>,
@@ -65,14 +67,19 @@ impl Work {
         self.release();
         let earlier = std::mem::take(&mut self.verifiers);
         earlier.close();
+        let (delayed, delays) = unbounded_channel();
+        self.delays = Some(delays);
         self.verifying = Some(AbortOnDropHandle::new(self.verifiers.spawn(async move {
             earlier.wait().await;
             let consent = Consent { is_interactive: true, ..Consent::default() };
-            targets::prepare_apply(&answers, &Request { consent, ..Request::default() }).await
+            let request = Request { consent, ..Request::default() };
+            let preparing = Box::pin(targets::prepare_apply(&answers, &request));
+            reporting_delays(|words| drop(delayed.send(words)), preparing).await
         })));
     }
 
     pub fn release(&mut self) {
+        self.delays = None;
         self.verifying = None;
         self.prepared = None;
     }
@@ -111,6 +118,7 @@ impl Work {
                 let reply = reply.context("checking the account ended in an internal error")?;
                 Ok(vec![Input::Verified(reply.map(|it| self.prepared.insert(it).plan().clone()))])
             }
+            Some(words) = async { self.delays.as_mut()?.recv().await } => Ok(vec![Input::Delayed(words)]),
             news = Running::news(&mut self.running, ticks) => news,
         }
     }

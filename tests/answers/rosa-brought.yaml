@@ -13,6 +13,7 @@ target:
     workers: { security_groups: [sg-00000001] }
     node_pools:
       extra: { subnet: subnet-00000002, security_groups: [sg-00000001], metadata_tokens: optional }
+    iam: { external_id: vault-7f3a }
     external_auth: true
 ingress: { controller: traefik, internal: true }
 identity:

@@ -33,7 +33,6 @@ target:
     iam:
       path: /rosa/
       permissions_boundary: arn:aws:iam::123456789012:policy/Limit
-      external_id: ledger-7f3a
       account_roles: { prefix: books }
       operator_roles: { prefix: books-operators }
       oidc: { managed: false }
@@ -84,7 +83,7 @@ dns:
   zones:
     main: { domain: ledger.example.com, create: true }
   external_dns: { policy: sync }
-ingress: { controller: platform, domain: web.ledger.example.com, certificate: web-wildcard, replicas: 2 }
+ingress: { controller: platform, domain: web.ledger.example.com, replicas: 2 }
 identity:
   providers:
     hub:

@@ -6,7 +6,7 @@ use crate::support::keelup::Run;
 use crate::support::offline::Offline;
 
 const FULL: &str = include_str!("../answers/eks-full.yaml");
-const SMALL: &str = "name: shop\ntarget:\n  eks:\n    region: us-east-1\n    version: '1.30'\n";
+const SMALL: &str = "name: shop\ntarget:\n  eks:\n    region: us-east-1\n    version: '1.40'\n";
 
 fn document<'a>(plan: &'a Value, address: &str) -> &'a Value {
     &plan["changes"].as_array().unwrap().iter().find(|change| change["address"] == address).unwrap()

@@ -8,7 +8,7 @@ target:
   eks:
     region: us-east-1
     account: '012345678901'
-    version: '1.30'
+    version: '1.40'
     node_pools:
       one: {min: 3}
       two: {min: 3}
@@ -42,7 +42,7 @@ fn every_ordinary_form_gives_the_same_plan() {
         format!("---\n# a comment\n{CLEAN}...\n"),
         format!("---\n{CLEAN}---\n"),
         r#"{"$schema": "s.json", "name": "shop", "dns": {"zones": {"main": {"domain": "shop.example.com"}}},
-	"target": {"eks": {"region": "us-east-1", "account": "012345678901", "version": 1.30,
+	"target": {"eks": {"region": "us-east-1", "account": "012345678901", "version": 1.40,
 	"node_pools": {"one": {"min": 3}, "two": {"min": 3}}}}}"#
             .to_owned(),
     ];
@@ -77,7 +77,7 @@ fn what_cannot_be_read_gets_its_line_and_cause() {
         (format!("format: 2\n{CLEAN}"), "upgrade keelup"),
         (CLEAN.replace("  eks", "\teks"), "a.yaml:3: is indented with a tab"),
         (CLEAN.replace("  eks", "\u{a0}\u{a0}eks"), "a.yaml:3: has a no-break space"),
-        (CLEAN.replace("'1.30'", "“1.30”"), "curly quotes"),
+        (CLEAN.replace("'1.40'", "“1.40”"), "curly quotes"),
         (CLEAN.replace("name: ", "name:"), "a.yaml:1: has no space after its key"),
         (format!("```yaml\n{CLEAN}```\n"), "a.yaml:1: has a Markdown code fence"),
         (format!("<<<<<<< ours\n{CLEAN}"), "merge conflict"),

@@ -47,7 +47,8 @@ fn identities(plan: &Value) -> BTreeSet<String> {
 /// clusters exist that have it.
 #[track_caller]
 fn assert_golden(name: &str, flags: &str) {
-    let plan = Offline::new().run(&format!("plan --offline --output json {flags}")).exits(0).json();
+    // It exits 2 once a file's version has left support, and still prints the plan.
+    let plan = Offline::new().run(&format!("plan --offline --output json {flags}")).json();
     let (path, planned) = (in_tests(&format!("golden/{name}.txt")), identities(&plan));
     let mut golden: BTreeSet<String> =
         fs::read_to_string(&path).unwrap_or_default().lines().map(str::to_owned).collect();

@@ -23,6 +23,7 @@ pub(super) fn of(shared: &Shared<'_>, controller: &Controller<'_>) -> Vec<String
         flags.extend(for_pace(settings, provider));
         flags.extend(for_domains(settings, provider, &controller.zones));
         flags.extend(controller.identity.args.iter().cloned());
+        flags = IndexSet::<String>::from_iter(flags).into_iter().collect();
         // It exits at a switch that is given twice.
         let given = || settings.additional_args.iter().map(|it| it.replacen("--no-", "--", 1));
         flags.retain(|flag| !given().any(|it| it == *flag));

@@ -7,11 +7,13 @@ use k8s_openapi::api::core::v1::{
     Container, DownwardAPIProjection, DownwardAPIVolumeFile, EnvVar, EnvVarSource, KeyToPath,
     PodSpec, SecretKeySelector, SecretProjection, ServiceAccountTokenProjection, VolumeProjection,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::parts::{App, Home, Texts, unless_empty, verbatim};
 use super::pins::{self, PINS};
 use super::pods::{Mount, Pod, Rollout, own_field, port, resources, variable};
+use super::tls::WORKLOAD_IDENTITY_LABEL;
 use super::{Addon, Distribution};
 use crate::answers::{Answers, DnsProvider, ExternalDns, Handover, ProcessOwner, Zone};
 pub use flags::ANNOTATION_PREFIXES;
@@ -24,13 +26,46 @@ const CREDENTIALS_FILE: &str = "/etc/external-dns/credentials";
 const CREDENTIALS_KEY: &str = "provider.credentials";
 const CONFIG_ANNOTATION: &str = "keelup/config";
 
+const AZURE_IDENTITY: &str = "azure.workload.identity/client-id";
+const AWS_IDENTITY: &str = "eks.amazonaws.com/role-arn";
+
 /// One copy of external-dns. Azure needs one for public zones and one for private ones.
 #[derive(Debug, Clone)]
 pub struct Controller<'a> {
-    /// Also the name of its service account.
-    pub name: String,
-    pub zones: Vec<&'a Zone>,
-    pub identity: Identity,
+    name: String,
+    /// The name of its service account. If that is another's, so are its rights.
+    account: String,
+    zones: Vec<&'a Zone>,
+    identity: Identity,
+}
+
+impl<'a> Controller<'a> {
+    pub fn new(name: String, zones: Vec<&'a Zone>, identity: Identity) -> Self {
+        Self { account: name.clone(), name, zones, identity }
+    }
+
+    /// Two, if it has a public and a private Route 53 zone of one name. It would pool their
+    /// records, and leave out of one zone what the other has.
+    pub fn by_zone_type(self, settings: &ExternalDns) -> Vec<Self> {
+        let (private, public): (Vec<_>, Vec<_>) =
+            self.zones.iter().copied().partition(|it: &&Zone| it.private);
+        let has_namesakes =
+            private.iter().any(|zone| public.iter().any(|it| it.domain == zone.domain));
+        if !has_namesakes
+            || settings.provider != Some(DnsProvider::Aws)
+            || !settings.custom_args.is_empty()
+        {
+            return vec![self];
+        }
+        let mut both = vec![
+            Self { zones: public, ..self.clone() },
+            Self { name: format!("{}-private", self.name), zones: private, ..self },
+        ];
+        for (controller, kind) in both.iter_mut().zip(["public", "private"]) {
+            controller.identity.args.push(format!("--aws-zone-type={kind}"));
+        }
+        both
+    }
 }
 
 /// How a controller gets into the zones of the cluster's own cloud.
@@ -81,7 +116,19 @@ pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> Addon {
     let app = App { name: &controller.name, namespace: &settings.namespace };
     let (image, tag) = (settings.image.as_deref(), settings.tag.as_deref());
     let image = pins::choose(&PINS.external_dns, &answers.images, image, tag);
+    // A webhook gives a pod its account's identity only as the pod is created.
+    let given = &settings.service_account_annotations;
+    let account = (!given.is_empty()).then(|| {
+        hex::encode(&Sha256::digest(json!(Texts::from_iter(given.clone())).to_string())[..8])
+    });
+    let mut labels = identity.pod_labels.clone();
+    labels.extend(
+        given
+            .contains_key(AZURE_IDENTITY)
+            .then(|| (WORKLOAD_IDENTITY_LABEL.to_owned(), "true".to_owned())),
+    );
     let notes = [
+        ("keelup/service-account", &account),
         ("keelup/identity", &identity.description),
         ("keelup/secret-revision", &shared.revision),
         (CONFIG_ANNOTATION, &identity.azure_config),
@@ -96,9 +143,10 @@ pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> Addon {
         },
         mounts: mounts(settings, identity),
         owner: settings.security_context.clone(),
-        labels: identity.pod_labels.clone(),
+        labels,
         annotations: notes.into_iter().filter_map(note).collect(),
         spec: PodSpec {
+            service_account_name: Some(controller.account.clone()),
             node_selector: unless_empty(settings.node_selector.clone().into_iter().collect()),
             ..Default::default()
         },
@@ -111,6 +159,7 @@ pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> Addon {
     if names_its_user && shared.distribution == Distribution::OpenShift {
         prerequisites.push(app.own_user_permit());
     }
+    prerequisites.retain(|_| controller.account == controller.name);
     // Two at once would race each other over the same records.
     let deployment = app.deployment(1, Rollout::Recreate, pod, shared.distribution);
     Addon { prerequisites, services: Vec::new(), workload: vec![deployment] }
@@ -122,7 +171,10 @@ fn handover(settings: &ExternalDns) -> Option<Handover> {
 
 fn environment(settings: &ExternalDns, identity: &Identity) -> Vec<EnvVar> {
     let (mut plain, mut keys) = (Texts::new(), Texts::new());
-    if settings.provider == Some(DnsProvider::Aws) {
+    // With a role, EKS's webhook sets the right region, but only where none is set.
+    if settings.provider == Some(DnsProvider::Aws)
+        && !settings.service_account_annotations.contains_key(AWS_IDENTITY)
+    {
         // Route 53 has no regions, but its client will not start without one.
         plain.insert("AWS_REGION".to_owned(), "us-east-1".to_owned());
     }

@@ -78,6 +78,8 @@ fn flags(proxy: &Proxy<'_>) -> Vec<String> {
         "--ping.terminatingStatusCode=200",
         "--global.checkNewVersion=false",
         "--providers.kubernetesingress",
+        // Or an Ingress with no ready pod is dropped, and its visitors get 404 or another rule's site.
+        "--providers.kubernetesingress.allowEmptyServices=true",
         // Without this an Ingress gets no address, and external-dns has nothing to point at.
         &format!("--providers.kubernetesingress.ingressendpoint.publishedservice={service}"),
     ]);

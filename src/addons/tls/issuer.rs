@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Installation;
 use crate::addons::Manifest;
 use crate::addons::parts::{App, Texts, rule, rule_for_one};
-use crate::answers::{Answers, Solver, Zone};
+use crate::answers::{Answers, Solver, Tls, Zone};
 
 /// The service account whose token gets the issuer its AWS role, and the name of its Secret.
 pub const SOLVER_ACCOUNT: &str = "keelup-dns01";
@@ -19,10 +19,19 @@ pub struct Prover<'a> {
     pub solver: Solver,
 }
 
-pub fn issuer(answers: &Answers, provers: &[Prover<'_>]) -> Value {
+/// For a guest, which may share the cluster with the issuers of other answers.
+pub fn solver_name(tls: &Tls) -> String {
+    match tls.issuer == Tls::default().issuer {
+        true => SOLVER_ACCOUNT.to_owned(),
+        false => format!("{SOLVER_ACCOUNT}-{}", tls.issuer),
+    }
+}
+
+/// `solver_name` is that of the solver's service account and Secret.
+pub fn issuer(answers: &Answers, provers: &[Prover<'_>], solver_name: &str) -> Value {
     let tls = &answers.tls;
     let host = if tls.staging { "acme-staging-v02" } else { "acme-v02" };
-    let solver = |it: &Prover<'_>| json!({ "selector": { "dnsZones": [it.zone.domain] }, "dns01": dns01(it) });
+    let solver = |it: &Prover<'_>| json!({ "selector": { "dnsZones": [it.zone.domain] }, "dns01": dns01(it, solver_name) });
     let mut acme = json!({
         "server": format!("https://{host}.api.letsencrypt.org/directory"),
         "privateKeySecretRef": { "name": format!("keelup-acme-{}", tls.issuer) },
@@ -39,12 +48,11 @@ pub fn issuer(answers: &Answers, provers: &[Prover<'_>]) -> Value {
     })
 }
 
-fn dns01(Prover { zone, zone_id, solver }: &Prover<'_>) -> Value {
-    let secret = solver.secret().map(|_| json!({ "name": SOLVER_ACCOUNT, "key": SECRET_KEY }));
+fn dns01(Prover { zone, zone_id, solver }: &Prover<'_>, solver_name: &str) -> Value {
+    let secret = solver.secret().map(|_| json!({ "name": solver_name, "key": SECRET_KEY }));
     let (name, mut fields) = match solver {
         Solver::Route53(route53) => {
-            let token =
-                json!({ "kubernetes": { "serviceAccountRef": { "name": SOLVER_ACCOUNT } } });
+            let token = json!({ "kubernetes": { "serviceAccountRef": { "name": solver_name } } });
             let fields = json!({
                 "region": route53.region,
                 "hostedZoneID": zone_id,
@@ -86,8 +94,8 @@ fn uses_token(solver: &Solver) -> bool {
 }
 
 /// What has to stand beside cert-manager for `solver` to sign in.
-pub fn solver_parts(solver: &Solver, installation: &Installation) -> Vec<Manifest> {
-    let app = App { name: SOLVER_ACCOUNT, namespace: &installation.issuers_namespace };
+pub fn solver_parts(solver: &Solver, name: &str, installation: &Installation) -> Vec<Manifest> {
+    let app = App { name, namespace: &installation.issuers_namespace };
     let secret = solver.secret().map(|it| Manifest::new("secret", app.secret([(SECRET_KEY, it)])));
     let mut parts = Vec::from_iter(secret);
     if uses_token(solver) {

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::parts::{App, texts};
 use crate::answers::Answers;
-pub use issuer::{Prover, SOLVER_ACCOUNT, issuer, solver_parts};
-pub use release::{WORKLOAD_IDENTITY_LABEL, adapt, is_shadowed, uses_workload_identity};
+pub use issuer::{Prover, SOLVER_ACCOUNT, issuer, solver_name, solver_parts};
+pub use release::{
+    WORKLOAD_IDENTITY_LABEL, adapt, elect_in_own_namespace, is_shadowed, uses_workload_identity,
+};
 
 /// Also the name of its Secret.
 pub const CERTIFICATE: &str = "keelup-wildcard";
@@ -62,12 +64,18 @@ pub fn certificate(answers: &Answers, namespace: &str) -> Value {
     // The real one may be a day away. With none, OpenShift's router cannot start, and Traefik
     // breaks off every handshake.
     let stopgap = texts([("cert-manager.io/issue-temporary-certificate", "true")]);
+    // cert-manager does not notice another ACME server, but it orders anew for another kind of key.
+    let mut key = json!({ "rotationPolicy": "Always" });
+    if answers.tls.staging {
+        key["algorithm"] = "ECDSA".into();
+    }
     json!({
         "apiVersion": "cert-manager.io/v1",
         "kind": "Certificate",
         "metadata": App { name: CERTIFICATE, namespace }.metadata(stopgap),
         "spec": {
             "secretName": CERTIFICATE,
+            "privateKey": key,
             "dnsNames": answers.certificate_names(),
             "issuerRef": { "group": "cert-manager.io", "kind": "ClusterIssuer", "name": answers.tls.issuer },
         },

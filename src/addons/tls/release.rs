@@ -44,6 +44,22 @@ pub fn adapt(objects: &[Value], answers: &Answers, solver: &Solver) -> (Vec<Mani
     (namespaces, addon)
 }
 
+/// The release holds its elections in kube-system, which some clusters keep closed.
+pub fn elect_in_own_namespace(addon: &mut Addon, namespace: &str) {
+    const FLAG: &str = "--leader-election-namespace=";
+    for Manifest { object, .. } in addon.prerequisites.iter_mut().chain(&mut addon.workload) {
+        if object["metadata"]["namespace"] == "kube-system" {
+            object["metadata"]["namespace"] = namespace.into();
+        }
+        let args = object.pointer_mut("/spec/template/spec/containers/0/args");
+        for arg in args.and_then(Value::as_array_mut).into_iter().flatten() {
+            if arg.as_str().is_some_and(|it| it.starts_with(FLAG)) {
+                *arg = format!("{FLAG}{namespace}").into();
+            }
+        }
+    }
+}
+
 fn add_label(object: &mut Value, (key, value): (&str, &str)) {
     Patch::from(json!({ "metadata": { "labels": { key: value } } })).apply_to(object);
 }
@@ -70,6 +86,9 @@ fn adapt_deployment(deployment: &mut Value, answers: &Answers, solver: &Solver) 
         if is_controller && is_shadowed(answers) {
             args.push("--dns01-recursive-nameservers-only".into());
             args.push("--dns01-recursive-nameservers=8.8.8.8:53,1.1.1.1:53".into());
+        } else if is_controller && answers.behind_proxy().is_some() {
+            // Behind a proxy, only the cluster's own resolver can be reached.
+            args.push("--dns01-recursive-nameservers-only".into());
         }
     }
 }

@@ -48,22 +48,7 @@ fn check_name_and_tags(answers: &Answers, aks: &Aks, report: &mut Report) {
     let makes_zone = answers.dns.zones.values().any(|zone| zone.create)
         || aks.postgres.values().any(|server| server.private)
         || aks.endpoint.private;
-    for tag in answers.tags.keys() {
-        if tag.contains('/') || tag.to_lowercase().starts_with("keelup-") {
-            report.error(
-                &tags.child(tag),
-                "is not a key that can be used on Azure",
-                "choose one without `/` that does not start with `keelup-`",
-            );
-        } else if makes_zone && (tag.contains(' ') || tag.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            report.error(
-                &tags.child(tag),
-                "is not a key that a DNS zone takes",
-                "start with a letter, and leave out spaces",
-            );
-        }
-    }
+    super::tags_and_labels::check_azure_tags(&answers.tags, makes_zone, report);
     if makes_zone && answers.tags.len() > MAX_TAGS_WITH_ZONE {
         report.error(
             &tags,
@@ -115,16 +100,12 @@ fn check_pools(aks: &Aks, report: &mut Report) {
         if pool.max_price() == Some(0.0) {
             report.error(&path.child("spot_max_price"), "is zero", "raise it, or leave it out");
         }
-        let is_reserved = |label: &&String| {
-            ["kubernetes.azure.com/", "kubernetes.io/"].iter().any(|it| label.starts_with(it))
-        };
-        for label in pool.labels.keys().filter(is_reserved) {
-            report.error(
-                &path.child("labels").child(label),
-                "has a prefix that AKS reserves",
-                "use a prefix of your own",
-            );
-        }
+        super::tags_and_labels::check_node_labels(
+            &pool.labels,
+            "kubernetes.azure.com",
+            &path.child("labels"),
+            report,
+        );
     }
 }
 

@@ -109,12 +109,15 @@ fn check_ranges(aks: &Aks, report: &mut Report) {
             "choose one after the first, or leave it out",
         );
     }
-    let nodes: u64 = aks.pools().iter().map(|(_, pool)| u64::from(pool.max)).sum();
+    // An upgrade adds a node to each pool.
+    let nodes: u64 = aks.pools().iter().map(|(_, pool)| u64::from(pool.max) + 1).sum();
     let room = size(network.pod_cidr) / 256;
     if network.plugin != NetworkPlugin::Azure && room < nodes {
         report.error(
             &key("network.pod_cidr"),
-            format!("has room for {room} nodes, and the pools may grow to {nodes}"),
+            format!(
+                "has room for {room} nodes, and the pools may grow to {nodes} during an upgrade"
+            ),
             "use a larger range",
         );
     }

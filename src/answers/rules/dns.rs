@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::external_dns_flags;
 use crate::answers::problem::Report;
 use crate::answers::{
-    Answers, DnsProvider, ExternalDns, KeyPath, RecordSource, Secret, WorkloadIdentity, is_within,
-    word,
+    Answers, DnsProvider, ExternalDns, HostCloud, KeyPath, RecordSource, Secret, Target,
+    WorkloadIdentity, Zone, is_within, word,
 };
 
 fn key(below: &str) -> KeyPath {
@@ -17,6 +17,7 @@ pub(super) fn check(answers: &Answers, report: &mut Report) {
     check_zones(answers, report);
     let Some(controller) = answers.dns.controller() else { return };
     check_reach(answers, controller, report);
+    check_records(answers, controller, report);
     match controller.provider {
         Some(provider) => check_provider(answers, controller, provider, report),
         None => report.error(
@@ -55,6 +56,44 @@ fn check_zones(answers: &Answers, report: &mut Report) {
                 "remove it, or remove external-dns's `provider` and `credentials`",
             );
         }
+    }
+}
+
+/// Warns of records that would be refused, or would be seen by more people than is meant.
+fn check_records(answers: &Answers, controller: &ExternalDns, report: &mut Report) {
+    let (ingress, is_route53) = (&answers.ingress, controller.provider == Some(DnsProvider::Aws));
+    let zones = || answers.dns.zones.iter().filter(|(_, zone)| controller.serves(zone.private));
+    let is_shadowed = |zone: &Zone| zones().any(|(_, it)| it.private && it.domain == zone.domain);
+    for (name, _) in
+        zones().filter(|(_, zone)| ingress.internal && !zone.private && is_shadowed(zone))
+    {
+        let message = "is public, and gets the names of the internal ingress too";
+        let fix = "to use it only for certificates, set dns.external_dns.zone_type to private";
+        report.warn(&KeyPath::dotted("dns.zones").child(name), message, fix);
+    }
+
+    // An AWS load balancer has a name and no fixed address, and a zone's own name can be no CNAME.
+    let (is_on_aws, is_govcloud) = match &answers.target {
+        Target::Aks(_) => (false, false),
+        Target::Eks(eks) => (true, eks.region.starts_with("us-gov-")),
+        Target::Existing(existing) => (existing.cloud == HostCloud::Aws, false),
+        Target::Rosa(rosa) => (true, rosa.is_govcloud()),
+    };
+    let has_aliases =
+        (is_route53 && !is_govcloud) || controller.provider == Some(DnsProvider::Cloudflare);
+    let is_apex =
+        |host: &String| answers.gets_record(host) && zones().any(|(_, it)| it.domain == *host);
+    if let Some(host) =
+        answers.ingress_hosts().into_iter().find(is_apex).filter(|_| is_on_aws && !has_aliases)
+    {
+        let message = format!(
+            "needs a record at {host}, the zone's own name, where this DNS service takes no CNAME to an AWS load balancer"
+        );
+        report.warn(
+            &KeyPath::dotted("ingress"),
+            message,
+            "use a name below it, or forward that name at your registrar",
+        );
     }
 }
 

@@ -8,6 +8,7 @@ mod ingress;
 mod rosa;
 mod rosa_network;
 mod rosa_sign_in;
+mod tags_and_labels;
 mod tls;
 
 use std::collections::HashSet;
@@ -74,6 +75,7 @@ fn check_tags(answers: &Answers, report: &mut Report) {
 
 fn check_eks(answers: &Answers, eks: &Eks, report: &mut Report) {
     let path = KeyPath::dotted("target.eks");
+    tags_and_labels::check_aws_tags(&answers.tags, &KeyPath::dotted("tags"), report);
     check_network(&eks.network, &path.child("network"), report);
     check_pools(eks, &path.child("node_pools"), report);
 
@@ -175,6 +177,15 @@ fn check_pools(eks: &Eks, path: &KeyPath, report: &mut Report) {
     }
     for (name, pool) in &eks.node_pools {
         let path = path.child(name);
+        let labels = path.child("labels");
+        tags_and_labels::check_node_labels(&pool.labels, "eks.amazonaws.com", &labels, report);
+        for (key, _) in pool.labels.iter().filter(|(_, value)| value.is_empty()) {
+            report.error(
+                &labels.child(key),
+                "is empty, which EKS does not take",
+                "give it a value, such as `true`",
+            );
+        }
         if pool.min > pool.max {
             let message = format!("is {}, which is more than `max`, {}", pool.min, pool.max);
             report.error(&path.child("min"), message, "lower `min` or raise `max`");

@@ -52,6 +52,7 @@ fn check_name(name: &str, report: &mut Report) {
 }
 
 fn check_tags(tags: &IndexMap<String, String>, path: &KeyPath, report: &mut Report) {
+    super::tags_and_labels::check_aws_tags(tags, path, report);
     if tags.len() > MAX_TAGS {
         report.error(path, "has more tags than ROSA takes", format!("keep at most {MAX_TAGS}"));
     }
@@ -149,6 +150,16 @@ fn check_govcloud(rosa: &Rosa, report: &mut Report) {
 }
 
 fn check_account(rosa: &Rosa, report: &mut Report) {
+    let oidc = &rosa.iam.oidc;
+    if rosa.iam.external_id.is_some() && !oidc.managed && oidc.config_id.is_none() {
+        let message =
+            "keeps Red Hat from reading the key of an OIDC configuration that it does not manage";
+        report.error(
+            &key("iam.external_id"),
+            message,
+            "leave it out, turn iam.oidc.managed on, or give iam.oidc.config_id",
+        );
+    }
     let (keys, iam) = (&rosa.encryption, &rosa.iam);
     for (option, arn) in [("key_arn", &keys.key_arn), ("etcd_key_arn", &keys.etcd_key_arn)] {
         if arn.as_ref().is_some_and(|arn| arn.split(':').nth(3) != Some(&rosa.region)) {

@@ -62,7 +62,8 @@ pub struct ExternalDns {
     pub policy_arn: Option<String>,
 
     /// # Sources
-    /// The kinds of object that host names are read from.
+    /// The kinds of object that host names are read from. On ROSA with Traefik or nginx, the default
+    /// also has `ingress`.
     #[schemars(
         length(min = 1),
         extend(

@@ -67,7 +67,7 @@ pub struct Ingress {
 
     /// # NGINX settings
     /// The keys of ingress-nginx's ConfigMap, such as `proxy-body-size`.
-    #[schemars(extend("x-key" = Format::LabelValue, "x-when" = Condition::is("controller", "nginx")))]
+    #[schemars(extend("x-key" = Format::LabelName, "x-when" = Condition::is("controller", "nginx")))]
     pub config: IndexMap<String, String>,
 
     /// # Default class

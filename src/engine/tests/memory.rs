@@ -115,8 +115,9 @@ impl<const KIND: usize> Kind for Thing<KIND> {
             Field::risky("settings.days", RiskKind::LosesData, "logs expire"),
         ],
         replacement: if KIND == POOL { Replacement::CreateFirst } else { Replacement::DeleteFirst },
+        is_created_whole: KIND == 1,
         repeat: if KIND == 4 { Repeat::Duplicates } else { Repeat::Safe },
-        ..KindInfo::quick(LABELS[KIND], Service { name: "memory", concurrency: 2 })
+        ..KindInfo::quick(LABELS[KIND], Service::new("memory", 2))
     };
 
     async fn list(memory: &Memory) -> Result<Vec<Live<Self>>, Fault> {
@@ -213,7 +214,7 @@ impl Bench {
     /// Without a blueprint, a teardown.
     pub async fn plan(&self, blueprint: Option<&Blueprint>) -> ChangeSet {
         let (catalog, clouds) = (&self.catalog, &self.clouds);
-        let survey = &Survey::of_everything(catalog, clouds).await;
+        let survey = &Survey::of_everything(catalog, clouds, crate::engine::Search::Full).await;
         let context =
             Context { survey, catalog, clouds, neighbours: &*self.memory, is_first_run: false };
         match blueprint {

@@ -106,6 +106,32 @@ async fn long_throttling_does_not_use_up_the_patience_for_server_errors() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn throttling_between_refusals_does_not_restart_the_patience_for_them() {
+    let bench = Bench::new();
+    bench.memory.on_call(|state, call| match (call, state.writes.len() % 2) {
+        ("create x", 0) => Err(Fault::new(Class::Throttled, "slow down")),
+        ("create x", _) => Err(Fault::new(Class::NotYet(seconds(60)), "no role")),
+        _ => Ok(()),
+    });
+    let started = Instant::now();
+    assert!(
+        failure(&bench.apply(&blueprint([thing::<0>("x", json!({}))])).await).contains("no role")
+    );
+    assert!(started.elapsed() < seconds(90));
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_was_created_whole_is_done_though_a_field_reads_back_differently() {
+    let bench = Bench::new();
+    bench.memory.on_call(|state, _| {
+        state.things.values_mut().for_each(|it| it.settings["note"] = "theirs".into());
+        Ok(())
+    });
+    let outcome = bench.apply(&blueprint([thing::<1>("x", json!({ "note": "mine" }))])).await;
+    assert_eq!((outcome.status, bench.writes().len()), (Status::Done, 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn time_spent_busy_does_not_count_against_recovery() {
     let mut bench = Bench::new();
     bench.limit = Some(Duration::from_mins(60));

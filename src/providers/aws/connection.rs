@@ -7,20 +7,16 @@ use aws_config::BehaviorVersion;
 use aws_config::identity::IdentityCache;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
-use aws_smithy_runtime_api::box_error::BoxError;
-use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::{
-    BeforeTransmitInterceptorContextRef, FinalizerInterceptorContextRef,
-};
-use aws_smithy_runtime_api::client::orchestrator::Metadata;
-use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
-use aws_smithy_types::config_bag::ConfigBag;
 use aws_types::SdkConfig;
 use aws_types::region::Region;
 
-use super::fault::{refuses_credentials, request_id};
+use super::eks::Cluster;
+use super::iam::Role;
+use super::rate_limit::RateLimited;
+use super::route53::ListedZone;
+use super::watcher::{LONGEST_BACKOFF, Watcher};
 use super::{Credentials, Partition, Tenant, required};
-use crate::engine::{Class, Fault, may_write, persist};
+use crate::engine::{Class, Fault, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, persist};
 
 pub struct Aws {
     /// Retried by the SDK.
@@ -37,20 +33,43 @@ pub struct Aws {
     pub has_custom_endpoint: bool,
     /// Set once the tenant's cluster has been seen, and kept after it is deleted.
     pub(super) cluster_created_ms: OnceLock<i64>,
+    /// What the names of the roles start with that the answers call for, besides the tenant's own prefix.
+    pub role_prefixes: Vec<String>,
+    pub(super) shared: Shared,
+}
+
+/// What several kinds each have to read.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub clusters: SharedReads<Option<Live<Cluster>>>,
+    pub role_names: SharedReads<Vec<String>>,
+    pub roles: SharedReads<Option<Live<Role>>>,
+    pub zones: SharedReads<Vec<ListedZone>>,
+    pub records: SharedReads<Vec<aws_sdk_route53::types::ResourceRecordSet>>,
+}
+
+macro_rules! watched {
+    ($sdk:ident, $config:expr, $watcher:expr) => {
+        $sdk::config::Builder::from($config)
+            .interceptor($watcher.clone())
+            .retry_classifier($watcher.clone())
+    };
 }
 
 macro_rules! clients {
     ($($name:ident: $sdk:ident),* $(,)?) => {
         pub(super) struct Clients {
             $(pub $name: $sdk::Client,)*
+            pub route53: aws_sdk_route53::Client,
         }
 
         impl Clients {
-            fn new(config: &SdkConfig, watcher: &Watcher) -> Self {
+            fn new(config: &SdkConfig, watcher: &Watcher, limited: &RateLimited) -> Self {
+                let route53 = watched!(aws_sdk_route53, config, watcher);
+                let route53 = route53.credentials_provider(limited.clone()).build();
                 Self {
-                    $($name: $sdk::Client::from_conf(
-                        $sdk::config::Builder::from(config).interceptor(watcher.clone()).build(),
-                    ),)*
+                    $($name: $sdk::Client::from_conf(watched!($sdk, config, watcher).build()),)*
+                    route53: aws_sdk_route53::Client::from_conf(route53),
                 }
             }
         }
@@ -58,15 +77,16 @@ macro_rules! clients {
 }
 
 clients! {
+    autoscaling: aws_sdk_autoscaling,
     ec2: aws_sdk_ec2,
     eks: aws_sdk_eks,
     elb: aws_sdk_elasticloadbalancingv2,
     elb_classic: aws_sdk_elasticloadbalancing,
+    free_tier: aws_sdk_freetier,
     iam: aws_sdk_iam,
     kms: aws_sdk_kms,
     logs: aws_sdk_cloudwatchlogs,
     quotas: aws_sdk_servicequotas,
-    route53: aws_sdk_route53,
     s3: aws_sdk_s3,
     secrets: aws_sdk_secretsmanager,
     sts: aws_sdk_sts,
@@ -81,15 +101,16 @@ impl Aws {
         let watcher = Watcher(credentials.clone());
         let with_retries = |retries| config.to_builder().retry_config(retries).build();
         let patient = RetryConfig::standard()
-            .with_max_attempts(8)
-            .with_initial_backoff(Duration::from_millis(100))
-            .with_max_backoff(Duration::from_secs(5));
-        let read = Clients::new(&with_retries(patient), &watcher);
-        let write = Clients::new(&with_retries(RetryConfig::disabled()), &watcher);
+            .with_max_attempts(READ_ATTEMPTS)
+            .with_initial_backoff(Duration::from_millis(25))
+            .with_max_backoff(LONGEST_BACKOFF);
+        let limited = RateLimited::new(credentials.clone());
+        let read = Clients::new(&with_retries(patient), &watcher, &limited);
+        let write = Clients::new(&with_retries(RetryConfig::disabled()), &watcher, &limited);
 
         // Without the SDK's retries, so that being offline is reported at once.
         let identify = || async { Ok(write.sts.get_caller_identity().send().await?) };
-        let identity = persist(identify).await.map_err(|fault| match fault.class {
+        let identity = persist("AWS", identify).await.map_err(|fault| match fault.class {
             Class::Unreachable => {
                 let place = config
                     .endpoint_url()
@@ -99,6 +120,11 @@ impl Aws {
                     ..fault
                 }
             }
+            // STS says the same of a region that is not enabled, or is in another partition.
+            _ if fault.has_code("InvalidClientTokenId") => fault.advise(format!(
+                "renew your AWS credentials, or check that their account has enabled {}",
+                tenant.region
+            )),
             _ => fault,
         })?;
         let caller = required(identity.arn(), "the caller's ARN")?;
@@ -107,6 +133,8 @@ impl Aws {
             partition: Partition::of_arn(&caller).unwrap_or(Partition::of_region(&tenant.region)),
             has_custom_endpoint: config.endpoint_url().is_some(),
             cluster_created_ms: OnceLock::new(),
+            role_prefixes: Vec::new(),
+            shared: Shared::default(),
             read,
             write,
             credentials,
@@ -119,7 +147,7 @@ impl Aws {
 async fn load_config(region: &str, profile: Option<&str>, credentials: &Credentials) -> SdkConfig {
     let timeouts = TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(5))
-        .operation_attempt_timeout(Duration::from_secs(60));
+        .operation_timeout(READ_DEADLINE);
     let loader = aws_config::defaults(BehaviorVersion::latest())
         .region(Region::new(region.to_owned()))
         .credentials_provider(credentials.clone())
@@ -128,46 +156,5 @@ async fn load_config(region: &str, profile: Option<&str>, credentials: &Credenti
     match profile {
         Some(profile) => loader.profile_name(profile).load().await,
         None => loader.load().await,
-    }
-}
-
-/// Logs each call by name and request id, never by content, and notices refused credentials.
-#[derive(Debug, Clone)]
-struct Watcher(Credentials);
-
-impl Intercept for Watcher {
-    fn name(&self) -> &'static str {
-        "keelup"
-    }
-
-    /// Ends a step's write between two of its calls, once the run has been stopped.
-    fn read_before_transmit(
-        &self,
-        _: &BeforeTransmitInterceptorContextRef<'_>,
-        _: &RuntimeComponents,
-        _: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
-        Ok(may_write()?)
-    }
-
-    fn read_after_attempt(
-        &self,
-        context: &FinalizerInterceptorContextRef<'_>,
-        _: &RuntimeComponents,
-        config: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
-        let call =
-            config.load::<Metadata>().map(|call| format!("{} {}", call.service(), call.name()));
-        let call = call.unwrap_or_default();
-        let Some(response) = context.response() else {
-            tracing::info!("{call}: no reply");
-            return Ok(());
-        };
-        let id = request_id(response).unwrap_or_default();
-        tracing::info!("{call}: {} {id:?}", response.status());
-        if refuses_credentials(response) {
-            self.0.note_refusal();
-        }
-        Ok(())
     }
 }

@@ -3,9 +3,9 @@
 //! The SDK's own cache trusts the stated expiry, and keys from a file state none. So it would go
 //! on sending old keys after the user had refreshed the file.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use aws_config::default_provider::credentials::DefaultCredentialsChain;
 use aws_config::profile::ProfileFileCredentialsProvider;
@@ -15,10 +15,15 @@ use aws_types::region::Region;
 use tokio::sync::Mutex;
 
 use super::fault::credentials_fault;
-use crate::engine::Fault;
+use super::offers::profile_set;
+use crate::engine::{Fault, PendingReply, READ_DEADLINE};
 
 /// So that a token signed with them is still good when it arrives.
 const RENEW_AHEAD: Duration = Duration::from_mins(2);
+
+const RELOADING: Duration = Duration::from_millis(250);
+const SOURCE: &str = "the source of your AWS credentials";
+const WITH_MFA: &str = "the profile has `mfa_serial`, and keelup cannot ask for a code: put the output of `aws configure export-credentials --format env` in the environment, and leave the profile out";
 
 #[derive(Debug, Clone)]
 pub struct Credentials(Arc<Shared>);
@@ -29,6 +34,8 @@ struct Shared {
     profile: Option<String>,
     current: Mutex<Option<aws_credential_types::Credentials>>,
     refused: AtomicBool,
+    /// Since when every reply has been a refusal of them.
+    refused_since: std::sync::Mutex<Option<Instant>>,
 }
 
 impl Credentials {
@@ -38,15 +45,40 @@ impl Credentials {
             profile: profile.map(str::to_owned),
             current: Mutex::default(),
             refused: AtomicBool::default(),
+            refused_since: std::sync::Mutex::default(),
         }))
     }
 
     pub(super) async fn keys(&self) -> Result<aws_credential_types::Credentials, Fault> {
-        self.current().await.map_err(|error| credentials_fault(&error, self.0.profile.as_deref()))
+        let keys = tokio::time::timeout(READ_DEADLINE, self.current()).await;
+        match keys.map_err(|_| Fault::silence(SOURCE))? {
+            Ok(keys) => Ok(keys),
+            Err(error) => {
+                let fault = credentials_fault(&error, self.0.profile.as_deref());
+                Err(if self.need_mfa().await { fault.advise(WITH_MFA) } else { fault })
+            }
+        }
     }
 
-    pub(super) fn note_refusal(&self) {
-        self.0.refused.store(true, Ordering::Relaxed);
+    /// The SDK never asks for a code.
+    async fn need_mfa(&self) -> bool {
+        profile_set().await.is_ok_and(|all| {
+            let profile =
+                all.get_profile(self.0.profile.as_deref().unwrap_or(all.selected_profile()));
+            profile.is_some_and(|it| it.get("mfa_serial").is_some())
+        })
+    }
+
+    pub(super) fn note_reply(&self, is_refusal: bool) {
+        self.0.refused.fetch_or(is_refusal, Ordering::Relaxed);
+        let mut since = self.0.refused_since.lock().unwrap_or_else(PoisonError::into_inner);
+        *since = is_refusal.then(|| since.unwrap_or_else(Instant::now));
+    }
+
+    /// If those that were loaded anew are refused too, a person has to act.
+    pub(super) fn are_worth_reloading(&self) -> bool {
+        let since = self.0.refused_since.lock().unwrap_or_else(PoisonError::into_inner);
+        since.is_none_or(|it| it.elapsed() < RELOADING)
     }
 
     async fn current(&self) -> provider::Result {
@@ -62,6 +94,7 @@ impl Credentials {
     }
 
     async fn load(&self) -> provider::Result {
+        let _pending = PendingReply::from(SOURCE);
         let region = self.0.region.clone();
         match &self.0.profile {
             // A profile that was asked for by name wins over keys in the environment, as in the CLI.

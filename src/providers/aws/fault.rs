@@ -9,7 +9,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::error::operation::BuildError;
 
-use crate::engine::{Class, Fault, Reply};
+use crate::engine::{Class, Fault, Reply, retry_after};
 
 const THROTTLED: [&str; 8] = [
     "SlowDown",
@@ -101,7 +101,7 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E, HttpResponse>> 
         let id = request_id(refusal.raw()).or(refusal.err().meta().extra("aws_request_id"));
         Self {
             class,
-            pause: Duration::ZERO,
+            pause: asked_pause(refusal.raw()),
             message: message.to_owned(),
             advice: advice(class, &code).map(str::to_owned),
             reply: Some(Box::new(Reply {
@@ -202,6 +202,10 @@ pub(super) fn credentials_fault(error: &CredentialsError, profile: Option<&str>)
     };
     let advice = "sign in with `aws sso login` or `aws configure`, or try `keelup sandbox`";
     Fault::new(Class::Credentials, message).advise(advice)
+}
+
+pub(super) fn asked_pause(response: &HttpResponse) -> Duration {
+    retry_after(response.headers().get("retry-after").filter(|_| !response.status().is_success()))
 }
 
 pub(super) fn request_id(response: &HttpResponse) -> Option<&str> {

@@ -15,7 +15,7 @@ use crate::engine::{
     Repeat, Service, Ticket,
 };
 
-const KMS: Service = Service { name: "KMS", concurrency: 4 };
+const KMS: Service = Service::new("KMS", 4);
 const ENABLED: &str = "Enabled";
 /// The longest that KMS allows. A key that waits to be deleted is not billed.
 const DAYS_UNTIL_DELETED: i32 = 30;
@@ -91,16 +91,13 @@ impl Kind for Key {
             .filter_map(|alias| alias.target_key_id)
             .collect();
         let ids = keys?.into_iter().filter_map(|key| key.key_id).filter(|id| !of_aws.contains(id));
-        describe_each(ids.collect(), |id| async move {
-            match tags_of(aws, &id).await {
-                // Other people's keys often shut everyone else out.
-                Err(fault) if fault.class == Class::Denied && !is_signed(aws, &id).await => {
-                    Ok(None)
-                }
-                tags => describe(aws, &id, tags?).await,
-            }
-        })
-        .await
+        describe_each(ids.collect(), |id| async move { if_own(aws, &id).await }).await
+    }
+
+    async fn list_linked(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
+        let Some(cluster) = own_cluster(aws).await? else { return Self::list(aws).await };
+        let Some(arn) = cluster.spec.encryption_key else { return Ok(Vec::new()) };
+        Ok(Vec::from_iter(if_own(aws, arn.rsplit('/').next().unwrap_or_default()).await?))
     }
 
     async fn get(aws: &Aws, id: &str) -> Result<Option<Live<Self>>, Fault> {
@@ -190,6 +187,14 @@ impl Kind for Key {
         let call = aws.write.kms.schedule_key_deletion().key_id(&live.id);
         call.pending_window_in_days(DAYS_UNTIL_DELETED).send().await?;
         Ok(())
+    }
+}
+
+async fn if_own(aws: &Aws, id: &str) -> Result<Option<Live<Key>>, Fault> {
+    match tags_of(aws, id).await {
+        // Other people's keys often shut everyone else out.
+        Err(fault) if fault.class == Class::Denied && !is_signed(aws, id).await => Ok(None),
+        tags => describe(aws, id, tags?).await,
     }
 }
 

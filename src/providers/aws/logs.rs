@@ -3,14 +3,20 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::eks::own_cluster;
+use super::eks::{Cluster, own_cluster};
+use super::tags::CLUSTER_KEY;
 use super::{Aws, Tags, Tenant, required};
 use crate::engine::{
     Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Risk, Service,
     Ticket, Transition,
 };
 
-const LOGS: Service = Service { name: "CloudWatch Logs", concurrency: 4 };
+const LOGS: Service = Service::new("CloudWatch Logs", 4);
+
+/// An output of a group that a cluster left, and that only answers which want its name take over.
+const ORPHANED: &str = "orphaned";
+const TAKEN_OVER: &str =
+    "an earlier cluster left this log group, and its logs now expire with this cluster's";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LogGroup {
@@ -23,6 +29,10 @@ impl LogGroup {
     pub fn name_for(tenant: &Tenant) -> String {
         format!("/aws/eks/{}/cluster", tenant.cluster)
     }
+
+    pub fn is_orphaned(live: &Live<Self>) -> bool {
+        live.outputs.contains_key(ORPHANED)
+    }
 }
 
 #[async_trait]
@@ -33,7 +43,9 @@ impl Kind for LogGroup {
         fields: &[
             Field::derived("name"),
             Field::judged("retention_days", retention_risk),
-            Field::harmless("tags"),
+            Field::judged("tags", |it| {
+                it.outputs.contains_key(ORPHANED).then(|| Risk::loses_data(TAKEN_OVER))
+            }),
         ],
         permissions: Permissions {
             read: &["logs:DescribeLogGroups", "logs:ListTagsForResource"],
@@ -45,7 +57,8 @@ impl Kind for LogGroup {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        Ok(Vec::from_iter(Self::get(aws, &Self::name_for(&aws.tenant)).await?))
+        let found = Self::get(aws, &Self::name_for(&aws.tenant)).await?;
+        Ok(Vec::from_iter(found.filter(|it| !Self::is_orphaned(it))))
     }
 
     async fn get(aws: &Aws, name: &str) -> Result<Option<Live<Self>>, Fault> {
@@ -62,10 +75,16 @@ impl Kind for LogGroup {
         if owner == Owner::Other && was_made_by_own_cluster(aws, group.creation_time).await? {
             owner = Owner::Cluster;
         }
+        // A deleted cluster's last logs can arrive late, and EKS then makes the group again.
+        let is_orphaned = owner == Owner::Other
+            && tags.get(CLUSTER_KEY).is_none()
+            && Cluster::get(aws, &aws.tenant.cluster).await?.is_none();
+        let owner = if is_orphaned { Owner::Cluster } else { owner };
         let spec = Self { name: name.to_owned(), retention_days: group.retention_in_days, tags };
         Ok(Some(
             Live::new(name, owner, spec)
                 .with_output("arn", Some(arn))
+                .with_output(ORPHANED, is_orphaned.then_some("true"))
                 .with_output("created_ms", group.creation_time.map(|it| it.to_string())),
         ))
     }

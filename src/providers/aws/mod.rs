@@ -1,5 +1,6 @@
 //! Amazon Web Services, through the official SDK.
 
+pub mod account_plan;
 mod connection;
 mod credentials;
 pub mod ec2;
@@ -13,11 +14,13 @@ pub mod offers;
 pub mod oidc_issuer;
 mod partition;
 pub mod quotas;
+mod rate_limit;
 pub mod rosa_footprint;
 pub mod route53;
 pub mod secrets;
 mod tags;
 mod tenant;
+mod watcher;
 
 use futures::{StreamExt, TryStreamExt};
 

@@ -15,6 +15,8 @@ pub enum Quota {
     ElasticIps,
     Clusters,
     NetworkLoadBalancers,
+    /// In the nodes' security group, for the ingress. Those that are there get replaced.
+    InboundRules,
     Vcpus(VcpuClass),
 }
 
@@ -71,6 +73,7 @@ impl Quota {
             Self::NetworkLoadBalancers => {
                 ("elasticloadbalancing", "L-69A177A2", "network load balancers")
             }
+            Self::InboundRules => ("vpc", "L-0EA8095F", "inbound rules for a security group"),
             Self::Vcpus(VcpuClass::Standard) => ("ec2", "L-1216C47A", "standard on-demand vCPUs"),
             Self::Vcpus(VcpuClass::StandardSpot) => ("ec2", "L-34B43A08", "standard spot vCPUs"),
             Self::Vcpus(VcpuClass::Graphics) => ("ec2", "L-DB2E81BA", "G and VT on-demand vCPUs"),
@@ -146,6 +149,7 @@ impl Quota {
                     .filter(|it| it.r#type().is_some_and(|kind| kind.as_str() == "network"))
                     .count()
             }
+            Self::InboundRules => 0,
             Self::Vcpus(class) => {
                 return Ok(running_vcpus(aws).await?.remove(&class).unwrap_or_default());
             }

@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use super::{Aws, Tags, required};
 use crate::engine::{Fault, Health, Live, OrAbsent, Permissions, Service};
 
-pub const SECRETS_MANAGER: Service = Service { name: "Secrets Manager", concurrency: 4 };
+pub const SECRETS_MANAGER: Service = Service::new("Secrets Manager", 4);
 /// Only a run that writes has to read a value.
 pub const PERMISSIONS: Permissions = Permissions {
     read: &["secretsmanager:DescribeSecret"],

@@ -27,7 +27,7 @@ impl Tenant {
         format!("keelup/{}", self.mark())
     }
 
-    pub(super) fn is_rosa(&self) -> bool {
+    pub fn is_rosa(&self) -> bool {
         self.target == "rosa"
     }
 

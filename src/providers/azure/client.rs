@@ -1,5 +1,6 @@
 //! The connection to ARM. It sends each write once, never waits, and follows no link to another host.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
@@ -10,12 +11,11 @@ use url::Url;
 
 use super::operations::Operations;
 use super::passwords::Passwords;
-use super::{Cloud, SignIn, Tenant, fault, items, name_of, text, variable};
-use crate::engine::{Fault, StateFolder, may_write, persist};
+use super::{Cloud, HandedOver, SignIn, Tenant, fault, items, name_of, replies, text, variable};
+use crate::engine::{Fault, PendingReply, StateFolder, may_write, persist, retry_after};
 
 const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
-/// The most that ARM's contract lets `Retry-After` be.
-const LONGEST_PAUSE: Duration = Duration::from_mins(10);
+pub(super) const ARM_NAME: &str = "Azure Resource Manager";
 
 pub struct Options<'a> {
     pub cloud: Cloud,
@@ -36,6 +36,9 @@ pub struct Azure {
     pub sign_in: SignIn,
     pub passwords: Passwords,
     pub has_custom_endpoint: bool,
+    pub handed_over: Vec<HandedOver>,
+    /// This run has given the caller a role in the cluster.
+    pub has_granted_access: AtomicBool,
     pub(super) borrowed: Vec<String>,
     pub(super) operations: Operations,
     pub(super) cloud: Cloud,
@@ -55,13 +58,19 @@ pub(super) struct Response {
 }
 
 impl Response {
+    pub fn new(method: &Method, path: &str, status: u16, headers: HeaderMap, body: Value) -> Self {
+        let lowered = path.to_lowercase();
+        let may_be_missing =
+            ["/resourcegroups/", "/locations/"].iter().any(|it| lowered.contains(it));
+        Self { call: call(method, path), status, headers, body, may_be_missing }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 
     pub fn retry_after(&self) -> Duration {
-        let seconds = self.header("retry-after").and_then(|it| it.trim().parse().ok());
-        Duration::from_secs(seconds.unwrap_or_default()).min(LONGEST_PAUSE)
+        retry_after(self.header("retry-after"))
     }
 
     pub fn request_id(&self) -> Option<String> {
@@ -82,7 +91,7 @@ impl Response {
     }
 
     /// Not every 404 is about the resource: one is given for an api-version that a cloud lacks.
-    fn is_absent(&self) -> bool {
+    pub fn is_absent(&self) -> bool {
         let code =
             self.body.get("error").unwrap_or(&self.body)["code"].as_str().unwrap_or_default();
         match code {
@@ -112,10 +121,12 @@ impl Azure {
             tenant,
             subscription: String::new(),
             directory: String::new(),
-            caller: persist(|| sign_in.claims(cloud.scope)).await?,
+            caller: sign_in.claims(cloud.scope).await?,
             sign_in,
             passwords: Passwords::new(folder),
             has_custom_endpoint: endpoint.is_some(),
+            handed_over: Vec::new(),
+            has_granted_access: AtomicBool::new(false),
             borrowed,
             operations: Operations::load(folder),
             cloud,
@@ -124,9 +135,10 @@ impl Azure {
             user_agent: format!("keelup/{}{partner}", env!("CARGO_PKG_VERSION")),
         };
         let wanted = subscription.map(str::to_owned).or_else(|| variable("SUBSCRIPTION_ID"));
-        let found = persist(|| azure.find_subscription(wanted.as_deref())).await?;
-        azure.subscription = text(&found, "/subscriptionId").to_lowercase();
-        azure.directory = text(&found, "/tenantId").to_owned();
+        let found = azure.find_subscription(wanted.as_deref()).await?;
+        let found: replies::Subscription = replies::parse(&found)?;
+        (azure.subscription, azure.directory) =
+            (found.subscription_id.to_lowercase(), found.tenant_id);
         // A namesake in another subscription must neither share these secrets nor lose its own.
         azure.passwords = Passwords::new(&folder.child(&azure.subscription));
         Ok(azure)
@@ -190,10 +202,8 @@ impl Azure {
         Ok(Some(all))
     }
 
-    /// Listing one kind can take many reads. Under throttling they would seldom all pass at
-    /// once, so each is repeated by itself.
     async fn read(&self, link: &str) -> Result<Response, Fault> {
-        persist(|| async {
+        persist(ARM_NAME, || async {
             let response = self.look(link).await?;
             if response.is_absent() { Ok(response) } else { response.accepted() }
         })
@@ -207,8 +217,11 @@ impl Azure {
         version: &str,
         body: Option<&Value>,
     ) -> Result<Value, Fault> {
-        let request = self.request(Method::POST, &versioned(path, version), body).await?;
-        Ok(self.send(request).await?.accepted()?.body)
+        let ask = || async {
+            let request = self.request(Method::POST, &versioned(path, version), body).await?;
+            Ok(self.send(request).await?.accepted()?.body)
+        };
+        persist(ARM_NAME, ask).await
     }
 
     pub(super) async fn write(
@@ -224,6 +237,7 @@ impl Azure {
             request = request.header(name, value);
         }
         may_write()?;
+        let _pending = PendingReply::from(ARM_NAME);
         let response = self.send(request).await?;
         if is_deletion && response.is_absent() { Ok(response) } else { response.accepted() }
     }
@@ -272,7 +286,7 @@ impl Azure {
         let request = (request.build())
             .map_err(|error| Fault::permanent(format!("no request could be made: {error}")))?;
         let (method, path) = (request.method().clone(), request.url().path().to_owned());
-        let call = format!("{method} {}", name_of(&path));
+        let call = call(&method, &path);
         let reply = self.sign_in.http.execute(request).await;
         let reply = reply.map_err(|error| fault::no_reply(&call, &error))?;
         let (status, headers) = (reply.status().as_u16(), reply.headers().clone());
@@ -280,11 +294,11 @@ impl Azure {
         let as_text =
             |_| String::from_utf8_lossy(&bytes).chars().take(300).collect::<String>().into();
         let body = serde_json::from_slice(&bytes).unwrap_or_else(as_text);
-        let lowered = path.to_lowercase();
-        let may_be_missing =
-            ["/resourcegroups/", "/locations/"].iter().any(|it| lowered.contains(it));
-        let response = Response { call, status, headers, body, may_be_missing };
-        tracing::debug!(request = format!("{method} {path}"), status, id = response.request_id());
+        let response = Response::new(&method, &path, status, headers, body);
+        tracing::info!(
+            "Azure {method} {path}: {status} {:?}",
+            response.request_id().unwrap_or_default()
+        );
         if status == 401 {
             self.sign_in.forget_tokens().await;
         }
@@ -295,4 +309,8 @@ impl Azure {
 fn versioned(path: &str, version: &str) -> String {
     let joint = if path.contains('?') { '&' } else { '?' };
     format!("{path}{joint}api-version={version}")
+}
+
+fn call(method: &Method, path: &str) -> String {
+    format!("{method} {}", name_of(path))
 }

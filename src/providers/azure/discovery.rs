@@ -1,12 +1,14 @@
 //! What a subscription offers in a region, and what the caller may do there.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::replies::{self, parse, parse_each};
 use super::types::{Api, Cluster, Server};
 use super::{Azure, ResourceType, items, role_assignment, same, text};
-use crate::engine::Fault;
+use crate::engine::{Class, Fault};
 
 /// A list silently leaves out what the caller may not read, so it takes this right to know what
 /// deleting a group or a cluster would take along.
@@ -16,10 +18,44 @@ pub struct Size {
     pub name: String,
     pub family: String,
     pub cores: u64,
+    pub memory_gib: f64,
+    pub is_arm: bool,
     /// Those that this subscription may use.
     pub zones: BTreeSet<String>,
     pub is_barred: bool,
     pub lacks_host_encryption: bool,
+}
+
+impl Size {
+    fn of(sku: replies::Sku) -> Result<Self, Fault> {
+        let capability = |name: &str| {
+            sku.capabilities.iter().find(|it| it.name == name).map(|it| it.value.as_str())
+        };
+        let restricted =
+            |kind: &'static str| sku.restrictions.iter().filter(move |it| it.r#type == kind);
+        let is_open =
+            |zone: &&String| restricted("Zone").all(|it| !it.restriction_info.zones.contains(zone));
+        let cores = capability("vCPUs").and_then(|it| it.parse::<u16>().ok());
+        Ok(Self {
+            cores: cores
+                .ok_or_else(|| Fault::incomplete(&format!("the vCPUs of {}", sku.name)))?
+                .into(),
+            memory_gib: capability("MemoryGB").and_then(|it| it.parse().ok()).unwrap_or_default(),
+            is_arm: capability("CpuArchitectureType").is_some_and(|it| same(it, "Arm64")),
+            zones: sku
+                .location_info
+                .iter()
+                .flat_map(|it| &it.zones)
+                .filter(is_open)
+                .cloned()
+                .collect(),
+            is_barred: restricted("Location").next().is_some(),
+            lacks_host_encryption: capability("EncryptionAtHostSupported")
+                .is_some_and(|it| same(it, "False")),
+            name: sku.name,
+            family: sku.family,
+        })
+    }
 }
 
 pub struct Usage {
@@ -52,16 +88,12 @@ pub async fn versions(azure: &Azure) -> Result<Vec<MinorVersion>, Fault> {
     let reply = azure.get(&azure.path(&path), Cluster::API.version).await?;
     let reply = reply
         .ok_or_else(|| Fault::permanent("Azure lists none before the provider is registered"))?;
-    let minor = |it: &Value| MinorVersion {
-        number: text(it, "/version").to_owned(),
-        patches: it["patchVersions"]
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys().cloned())
-            .collect(),
-        plans: texts(it, "/capabilities/supportPlan"),
+    let minor = |it: replies::Version| MinorVersion {
+        number: it.version,
+        patches: it.patch_versions.into_keys().collect(),
+        plans: it.capabilities.support_plan,
     };
-    Ok(items(&reply, "/values").iter().map(minor).collect())
+    Ok(parse::<replies::Versions>(&reply)?.values.into_iter().map(minor).collect())
 }
 
 pub async fn sizes(azure: &Azure) -> Result<Vec<Size>, Fault> {
@@ -70,44 +102,24 @@ pub async fn sizes(azure: &Azure) -> Result<Vec<Size>, Fault> {
         azure.tenant.location
     );
     let all = azure.list(&azure.path(&path), "2021-07-01").await?;
-    let size = |it: &Value| {
-        let capability = |name: &str| {
-            items(it, "/capabilities")
-                .iter()
-                .find(|it| it["name"] == name)
-                .map_or("", |it| text(it, "/value"))
-        };
-        let restrictions = items(it, "/restrictions");
-        let of_zones = restrictions.iter().filter(|it| it["type"] == "Zone");
-        let barred: Vec<String> =
-            of_zones.flat_map(|it| texts(it, "/restrictionInfo/zones")).collect();
-        Size {
-            name: text(it, "/name").to_owned(),
-            family: text(it, "/family").to_owned(),
-            cores: capability("vCPUs").parse::<u16>().unwrap_or_default().into(),
-            zones: texts(it, "/locationInfo/0/zones")
-                .into_iter()
-                .filter(|it| !barred.contains(it))
-                .collect(),
-            is_barred: restrictions.iter().any(|it| it["type"] == "Location"),
-            lacks_host_encryption: same(capability("EncryptionAtHostSupported"), "False"),
-        }
-    };
-    let sizes: Vec<Size> =
-        all.iter().filter(|it| it["resourceType"] == "virtualMachines").map(size).collect();
-    if sizes.is_empty() { Err(Fault::permanent("Azure listed no sizes")) } else { Ok(sizes) }
+    let machines = parse_each(all.iter().filter(|it| it["resourceType"] == "virtualMachines"))?;
+    let sizes: Vec<Size> = machines.into_iter().map(Size::of).collect::<Result<_, _>>()?;
+    if sizes.is_empty() { Err(unlisted("sizes")) } else { Ok(sizes) }
 }
 
 pub async fn core_usage(azure: &Azure) -> Result<Vec<Usage>, Fault> {
     let path = format!("/providers/Microsoft.Compute/locations/{}/usages", azure.tenant.location);
-    let number = |value: &Value| value.as_u64().or_else(|| value.as_str()?.parse().ok());
-    let usage = |it: &Value| {
-        let name = text(it, "/name/value").to_owned();
-        Some(Usage { name, used: number(&it["currentValue"])?, limit: number(&it["limit"])? })
-    };
-    let all: Vec<Usage> =
-        azure.list(&azure.path(&path), "2025-11-01").await?.iter().filter_map(usage).collect();
-    if all.is_empty() { Err(Fault::permanent("Azure listed no quotas")) } else { Ok(all) }
+    let usage =
+        |it: replies::Usage| Usage { name: it.name.value, used: it.current_value, limit: it.limit };
+    let all = Vec::from_iter(
+        parse_each(&azure.list(&azure.path(&path), "2025-11-01").await?)?.into_iter().map(usage),
+    );
+    if all.is_empty() { Err(unlisted("quotas")) } else { Ok(all) }
+}
+
+fn unlisted(what: &str) -> Fault {
+    let message = format!("Azure lists no {what}, as it does until their provider is registered");
+    Fault::new(Class::NotYet(Duration::from_mins(10)), message)
 }
 
 /// Why a name that all of Azure shares cannot be had, if it cannot.
@@ -116,7 +128,8 @@ pub async fn name_objection(azure: &Azure, api: &Api, name: &str) -> Result<Opti
     let path = azure.path(&format!("/providers/{namespace}/checkNameAvailability"));
     let reply =
         azure.ask(&path, api.version, Some(&json!({ "name": name, "type": api.path }))).await?;
-    Ok((reply["nameAvailable"] == false).then(|| text(&reply, "/message").to_owned()))
+    let reply: replies::NameAvailability = parse(&reply)?;
+    Ok((!reply.name_available).then(|| reply.message.unwrap_or_default()))
 }
 
 /// Whether Azure bars this subscription from making PostgreSQL servers in the region.
@@ -126,6 +139,9 @@ pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
         azure.tenant.location
     );
     let all = azure.list(&azure.path(&path), Server::API.version).await?;
+    if all.is_empty() {
+        return Err(unlisted("offers of PostgreSQL"));
+    }
     // The feature replaces the field, and either may be there.
     let is_bar = |it: &Value| it["name"] == "OfferRestricted" && it["status"] == "Enabled";
     Ok(all.iter().any(|it| {

@@ -25,11 +25,12 @@ const BUSY: [&str; 12] = [
 ];
 
 /// Something just made or deleted is not yet known to be, everywhere.
-const SPREADING: [&str; 5] = [
+const SPREADING: [&str; 6] = [
     "CannotDeleteResource",
     "InUseSubnetCannotBeDeleted",
-    "MissingSubscriptionRegistration",
+    "ParentResourceNotFound",
     "PrincipalNotFound",
+    "ResourceGroupNotFound",
     "RoleAssignmentExists",
 ];
 
@@ -38,6 +39,14 @@ const AWAITING_ROLE: [&str; 3] = [
     "CustomPrivateDNSZoneMissingPermission",
     "CustomRouteTableMissingPermission",
     "ResourceMissingPermission",
+];
+
+/// The region or the zone has no machines of that size to spare.
+const NO_CAPACITY: [&str; 4] = [
+    "AllocationFailed",
+    "OverconstrainedAllocationRequest",
+    "OverconstrainedZonalAllocationRequest",
+    "ZonalAllocationFailed",
 ];
 
 /// `status` is that of the reply, which for a failed operation is 200.
@@ -60,7 +69,12 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
     // The same code also stands for refusals that never pass.
     let is_cluster_busy = has(&["OperationNotAllowed"])
         && ["in progress", "in-progress"].iter().any(|it| message.to_lowercase().contains(it));
+    // Azure Monitor says it under several other codes, and with a 401 too.
+    let is_unregistered = has(&["MissingSubscriptionRegistration"])
+        || ["microsoft.insights", "regist"].iter().all(|it| message.to_lowercase().contains(it))
+            && [401, 409].contains(&status);
     let class = match status {
+        _ if is_unregistered => Class::NotYet(Duration::from_mins(20)),
         _ if has(&BUSY) || is_cluster_busy => Class::NotYet(Duration::from_mins(60)),
         _ if has(&SPREADING) => Class::NotYet(Duration::from_mins(5)),
         _ if has(&AWAITING_ROLE) => Class::NotYet(Duration::from_mins(10)),
@@ -81,7 +95,12 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
             "give the budget room or its pods another node (`kubectl get pdb -A`), and run the same command"
         }
         _ if has(&["InvalidResourceType"]) => "this cloud lacks the api-version that keelup uses",
-        _ if has(&["QuotaExceeded"]) => "ask Azure for more quota, or choose smaller pools",
+        _ if has(&["QuotaExceeded", "ErrCode_InsufficientVCPUQuota"]) => {
+            "ask Azure for more quota, or choose smaller pools; `keelup plan` names the sizes that have room"
+        }
+        _ if has(&NO_CAPACITY) => {
+            "choose another vm_size or other zones; if it is the cluster that failed to come up, add --replace cluster"
+        }
         _ if has(&["InUseSubnetCannotBeDeleted", "CannotDeleteResource"]) => {
             "remove what the message names, and run the same command"
         }

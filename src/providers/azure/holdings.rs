@@ -102,8 +102,9 @@ fn solution_of(workspace: &str) -> String {
 /// Why the group has to stay, if it holds or may hold something that is not this cluster's.
 pub async fn reason_to_keep_group(azure: &Azure, group: &str) -> Result<Option<String>, Fault> {
     let (all, is_whole) = tokio::try_join!(contents(azure, group), is_seen_whole(azure, group))?;
-    let (own, others): (Vec<_>, Vec<_>) =
-        all.iter().partition(|it| azure.tenant.address_in(&it["tags"]).is_some());
+    let (own, others): (Vec<_>, Vec<_>) = all.iter().partition(|it| {
+        azure.tenant.address_in(&it["tags"]).or_else(|| azure.address_of_retagged(it)).is_some()
+    });
     // Azure makes these, and lists them beside their owners.
     let is_part = |id: &str, owner: &Value| match (text(owner, "/type"), text(owner, "/id")) {
         (kind, registry) if same(kind, Registry::API.path) => is_under(id, registry),
@@ -159,6 +160,6 @@ async fn ensure_vacant(azure: &Azure, id: &str) -> Result<(), Fault> {
     let Some(left) = all.first() else { return Ok(()) };
     // The list lags behind deletions.
     let message = format!("the group still holds {}", describe(left));
-    Err(Fault::new(Class::NotYet(Duration::from_mins(5)), message)
+    Err(Fault::new(Class::NotYet(Duration::from_mins(10)), message)
         .advise("run the same command again"))
 }

@@ -63,7 +63,9 @@ pub(super) async fn fetch(
     let mut url = address_of(azure, &found, version)?;
     url.set_query(Some(&format!("api-version={DATA_VERSION}")));
     let scope = format!("https://{}/.default", azure.cloud.vault_domain);
-    let reply = persist(|| async { azure.get_from(url.clone(), &scope).await?.accepted() }).await;
+    let reply =
+        persist("Key Vault", || async { azure.get_from(url.clone(), &scope).await?.accepted() })
+            .await;
     match reply {
         Ok(reply) => match text(&reply.body, "/value") {
             "" => Err(Fault::incomplete("the secret")),

@@ -72,6 +72,14 @@ impl Tenant {
     }
 }
 
+pub(super) fn is_unmarked(tags: &Value) -> bool {
+    tag(tags, CLUSTER_TAG).is_none()
+}
+
+pub(super) fn address_tag(tags: &Value) -> Option<&str> {
+    tag(tags, ADDRESS_TAG)
+}
+
 pub(super) fn tag<'a>(tags: &'a Value, key: &str) -> Option<&'a str> {
     tags.as_object()?.iter().find(|(other, _)| same(other, key))?.1.as_str()
 }

@@ -7,6 +7,7 @@ mod delegation;
 pub mod discovery;
 mod document;
 mod fault;
+mod handed_over;
 pub mod holdings;
 pub mod key_vault;
 mod marks;
@@ -14,8 +15,12 @@ pub mod offers;
 mod operations;
 mod parameters;
 pub mod passwords;
+#[cfg(test)]
+mod recordings;
 mod records;
 mod registration;
+mod registry_rules;
+mod replies;
 mod resource;
 mod risks;
 mod role_assignment;
@@ -29,16 +34,18 @@ use crate::engine::Service;
 pub use crate::json::items;
 pub use client::{Azure, Options};
 pub use cloud::Cloud;
+pub use handed_over::HandedOver;
 pub use marks::{CLUSTER_ADDRESS, RECORD_OWNER_TAG, Tenant};
 pub use parameters::{FIRST_PARAMETERS_TAG, Parameters};
 pub use records::{DnsRecords, RecordScope};
 pub use registration::Registration;
+pub use registry_rules::RegistryEgress;
 pub use resource::{Arm, ResourceType};
 pub use role_assignment::{Role, RoleAssignment};
 pub use sign_in::{KUBERNETES_SCOPE, SignIn, variable};
 pub use vault_reader::VaultReader;
 
-const ARM: Service = Service { name: "Azure", concurrency: 12 };
+const ARM: Service = Service::new("Azure", 12);
 
 /// Azure keeps no letter case in ids, names and states.
 pub fn same(a: &str, b: &str) -> bool {

@@ -87,25 +87,12 @@ pub async fn versions(azure: &Azure) -> Result<Vec<Offer>, Fault> {
 
 /// Those that the subscription may use in the region.
 pub async fn sizes(azure: &Azure) -> Result<Vec<Offer>, Fault> {
-    let location = &azure.tenant.location;
-    let path = format!("/providers/Microsoft.Compute/skus?$filter=location eq '{location}'");
-    let mut all = azure.list(&azure.path(&path), "2021-07-01").await?;
-    all.retain(|it| {
-        it["resourceType"] == "virtualMachines"
-            && !items(it, "/restrictions").iter().any(|it| it["type"] == "Location")
-    });
-    let describe = |size: &Value| {
-        let capability = |name: &str| {
-            let found = items(size, "/capabilities").iter().find(|it| it["name"] == name);
-            found.map_or("", |it| text(it, "/value"))
-        };
-        let (cpus, memory) =
-            (capability("vCPUs").parse().ok()?, capability("MemoryGB").parse().ok()?);
-        let is_arm = same(capability("CpuArchitectureType"), "Arm64");
-        let offer = Offer::machine(text(size, "/name"), cpus, memory, is_arm);
-        Some((text(size, "/family").to_lowercase(), memory, offer))
+    let describe = |it: discovery::Size| {
+        let offer = Offer::machine(&it.name, it.cores as f64, it.memory_gib, it.is_arm);
+        (it.family.to_lowercase(), it.memory_gib, offer)
     };
-    Ok(by_family_and_size(all.iter().filter_map(describe).collect()))
+    let usable = discovery::sizes(azure).await?.into_iter().filter(|it| !it.is_barred);
+    Ok(by_family_and_size(usable.map(describe).collect()))
 }
 
 pub async fn resource_groups(azure: &Azure) -> Result<Vec<Offer>, Fault> {
@@ -146,7 +133,7 @@ async fn local_networks(azure: &Azure) -> Result<Vec<Value>, Fault> {
 }
 
 async fn everywhere<T: ResourceType>(azure: &Azure) -> Result<Vec<Value>, Fault> {
-    azure.list(&azure.path(&format!("/providers/{}", T::API.path)), T::API.version).await
+    T::API.list(azure).await
 }
 
 fn group_of(resource: &Value) -> String {

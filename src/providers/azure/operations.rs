@@ -8,9 +8,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::client::Response;
-use super::{Azure, is_under, same, text};
-use crate::engine::{Address, Class, Fault, StateFolder};
+use super::client::{ARM_NAME, Response};
+use super::replies::{self, OperationStatus};
+use super::{Azure, is_under};
+use crate::engine::{Address, Class, Fault, StateFolder, persist};
 use crate::files::write_atomically;
 
 const FILE: &str = "operations.json";
@@ -59,14 +60,11 @@ impl Operations {
     /// Notes the operation that `response` announces, if it does.
     pub fn note(&self, subject: Subject, response: &Response) {
         self.has_written.store(true, Ordering::Relaxed);
-        let status_url = response.header("azure-asyncoperation");
-        // With 201, as for a managed identity, `Location` is the resource and cannot be polled.
-        let url = status_url.or(response.header("location").filter(|_| response.status == 202));
         let id = subject.id.clone();
-        let operation = url.map(|url| Operation {
+        let operation = response.operation().map(|(url, reports_status)| Operation {
             subject,
             url: url.to_owned(),
-            reports_status: status_url.is_some(),
+            reports_status,
             due: Some(Instant::now() + response.retry_after()),
         });
         self.set(&id, operation);
@@ -112,22 +110,22 @@ impl Azure {
         if operation.due.is_some_and(|due| Instant::now() < due) {
             return Ok(Progress::Running(subject));
         }
-        let response = match self.look(&operation.url).await {
+        let look = || async {
+            let response = self.look(&operation.url).await?;
+            match response.status {
+                401 | 408 | 429 | 500.. => Err(response.refusal()),
+                _ => Ok(response),
+            }
+        };
+        let response = match persist(ARM_NAME, look).await {
             Err(fault) if fault.class == Class::Permanent => {
                 self.operations.set(id, None);
                 return Ok(Progress::Idle);
             }
             response => response?,
         };
-        let status = text(&response.body, "/status");
-        let is_running = match response.status {
-            401 | 408 | 429 | 500.. => return Err(response.refusal()),
-            200..300 if operation.reports_status => {
-                !["Succeeded", "Failed", "Canceled"].iter().any(|end| same(end, status))
-            }
-            code => code == 202,
-        };
-        if is_running {
+        let standing = response.standing(operation.reports_status)?;
+        if standing == Standing::Running {
             operation.due = Some(Instant::now() + response.retry_after());
             if let Some(url) = response.header("location").filter(|_| !operation.reports_status) {
                 url.clone_into(&mut operation.url);
@@ -136,16 +134,11 @@ impl Azure {
             return Ok(Progress::Running(subject));
         }
         self.operations.set(id, None);
-        // A status that can no longer be read says nothing, and the resource has to speak.
-        let has_failed = match operation.reports_status {
-            true => response.status < 300 && !same(status, "Succeeded"),
-            false => response.status >= 400 && ![403, 404].contains(&response.status),
-        };
-        if !has_failed || operation.due.is_none() {
+        if standing == Standing::Over || operation.due.is_none() {
             return Ok(Progress::Idle);
         }
         let mut fault = response.refusal();
-        if matches!(fault.class, Class::NotYet(_)) || same(status, "Canceled") {
+        if standing == Standing::Displaced {
             tracing::info!(id, "to be sent again: {fault}");
             return Ok(Progress::Displaced(subject));
         }
@@ -153,5 +146,45 @@ impl Azure {
             reply.call = format!("the operation on {}", super::name_of(id));
         }
         Err(fault)
+    }
+}
+
+/// What one reply says of an operation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Running,
+    /// It has succeeded, or its status can no longer be read and the resource has to speak.
+    Over,
+    Displaced,
+    Failed,
+}
+
+impl Response {
+    /// Where the operation that a write began is polled, and whether the body there gives its status.
+    pub(super) fn operation(&self) -> Option<(&str, bool)> {
+        // With 201, as for a managed identity, `Location` is the resource and cannot be polled.
+        let location = self.header("location").filter(|_| self.status == 202).map(|it| (it, false));
+        self.header("azure-asyncoperation").map(|it| (it, true)).or(location)
+    }
+
+    pub(super) fn standing(&self, reports_status: bool) -> Result<Standing, Fault> {
+        let failure = || match self.refusal().class {
+            Class::NotYet(_) => Standing::Displaced,
+            _ => Standing::Failed,
+        };
+        Ok(match (reports_status, self.status) {
+            (true, 200..300) => {
+                match replies::parse::<OperationStatus>(&self.body)?.status.to_lowercase().as_str()
+                {
+                    "succeeded" => Standing::Over,
+                    "canceled" => Standing::Displaced,
+                    "failed" => failure(),
+                    _ => Standing::Running,
+                }
+            }
+            (false, 202) => Standing::Running,
+            (true, _) | (false, ..400 | 403 | 404) => Standing::Over,
+            (false, _) => failure(),
+        })
     }
 }

@@ -5,8 +5,8 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
 use super::types::RESOURCES_VERSION;
-use super::{ARM, Azure, same, text};
-use crate::engine::{Fault, Health, Kind, KindInfo, Live, Owner, Permissions};
+use super::{ARM, Azure, replies, same};
+use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
 
 /// The subscription may use a resource provider. It serves everyone there, so it is never undone.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -14,12 +14,25 @@ pub struct Registration {
     pub namespace: String,
 }
 
+impl Registration {
+    pub async fn is_done(azure: &Azure, namespace: &str) -> Result<bool, Fault> {
+        Ok(same(&state_of(azure, namespace).await?, "Registered"))
+    }
+}
+
+async fn state_of(azure: &Azure, namespace: &str) -> Result<String, Fault> {
+    match azure.get(&azure.path(&format!("/providers/{namespace}")), RESOURCES_VERSION).await? {
+        Some(found) => Ok(replies::parse::<replies::Provider>(&found)?.registration_state),
+        None => Ok("NotRegistered".to_owned()),
+    }
+}
+
 #[async_trait]
 impl Kind for Registration {
     type Cloud = Azure;
 
     const INFO: KindInfo = KindInfo {
-        typical: Duration::from_secs(30),
+        typical: Duration::from_secs(5),
         fixed: &["namespace"],
         permissions: Permissions {
             read: &["Microsoft.Resources/subscriptions/providers/read"],
@@ -33,15 +46,10 @@ impl Kind for Registration {
     }
 
     async fn get(azure: &Azure, id: &str) -> Result<Option<Live<Self>>, Fault> {
-        let found = azure.get(&azure.path(&format!("/providers/{id}")), RESOURCES_VERSION).await?;
-        let live = Live::new(id, Owner::Cluster, Self { namespace: id.to_owned() });
-        Ok(match text(&found.unwrap_or_default(), "/registrationState") {
-            state if same(state, "Registered") => Some(live),
-            state if same(state, "Registering") => {
-                Some(live.with_health(Health::Busy("registering".to_owned())))
-            }
-            _ => None,
-        })
+        // It is usable once its own region has it, and can stay `Registering` for hours after that.
+        let state = state_of(azure, id).await?;
+        let is_begun = ["Registered", "Registering"].iter().any(|it| same(it, &state));
+        Ok(is_begun.then(|| Live::new(id, Owner::Cluster, Self { namespace: id.to_owned() })))
     }
 
     fn chosen_id(&self) -> Option<String> {

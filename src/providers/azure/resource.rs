@@ -16,7 +16,7 @@ use super::marks::merged_tags;
 use super::operations::{Progress, Subject};
 use super::passwords::{self, VAULT_TAG, VERSION_TAG};
 use super::types::{Api, KeyVault, Update};
-use super::{Azure, holdings, key_vault, name_of, same, succession, text};
+use super::{Azure, holdings, key_vault, name_of, replies, same, succession, text};
 use crate::answers::Secret;
 use crate::engine::{
     Address, Changes, Effect, Fault, FieldChange, Health, Kind, KindInfo, LAST_OPERATION, Live,
@@ -98,17 +98,32 @@ impl<T: ResourceType> Arm<T> {
         self.body.clone().into()
     }
 
-    fn describe(azure: &Azure, found: Value) -> Live<Self> {
-        let id = text(&found, "/id").to_owned();
-        let owner = T::API.address(azure, &found).map_or(Owner::Other, Owner::Keelup);
-        let state = text(&found, T::API.state).to_owned();
+    fn describe(azure: &Azure, found: Value) -> Result<Live<Self>, Fault> {
+        Self::read(T::API.address(azure, &found).map_or(Owner::Other, Owner::Keelup), found)
+    }
+
+    pub(super) fn read(owner: Owner, found: Value) -> Result<Live<Self>, Fault> {
+        let replies::Resource { id } = replies::parse(&found)?;
+        let state = match T::API.state.filter(|_| owner != Owner::Other) {
+            Some(pointer) => found
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .ok_or_else(|| Fault::incomplete(&format!("the state of {}", name_of(&id))))?,
+            None => "Succeeded",
+        }
+        .to_owned();
         let is = |states: &[&str]| states.iter().any(|it| same(it, &state));
         let has_failed = is(&["Failed", "Canceled", "Disabled"]);
+        // AKS says here why nodes do not come up, long before its operation ends.
+        let reason =
+            found.pointer("/properties/status/provisioningError/message").and_then(Value::as_str);
+        let with_reason =
+            |state: &str| Vec::from_iter([state].into_iter().chain(reason)).join(": ");
         let health = match () {
             _ if is(&["Deleting", "Dropping"]) => Health::Deleting,
-            _ if has_failed => Health::Unready("its last operation failed".to_owned()),
-            _ if is(&["", "Succeeded", "Ready", "Stopped"]) => Health::Ready,
-            _ => Health::Busy(state.to_lowercase()),
+            _ if has_failed => Health::Unready(with_reason("its last operation failed")),
+            _ if is(&["Succeeded", "Ready", "Stopped"]) => Health::Ready,
+            _ => Health::Busy(with_reason(&state.to_lowercase())),
         };
         let output = |(name, pointer): &(&str, &str)| {
             let value = match found.pointer(pointer)? {
@@ -124,7 +139,7 @@ impl<T: ResourceType> Arm<T> {
         let spec = Self { last_operation: has_failed.then_some(state), ..Self::new(&id, found) };
         let mut live = Live::new(id, owner, spec).with_health(health);
         live.outputs.extend(outputs);
-        live
+        Ok(live)
     }
 
     /// Adds what an operation says to what was found, or stands in for what cannot be seen yet.
@@ -228,18 +243,15 @@ impl<T: ResourceType> Kind for Arm<T> {
         let busy = try_join_all(in_flight.iter().map(|id| Self::get(azure, id))).await?;
         let mut found = T::API.list(azure).await?;
         found.retain(|it| !in_flight.iter().any(|id| same(id, text(it, "/id"))));
-        Ok(found
-            .into_iter()
-            .map(|it| Self::describe(azure, it))
-            .chain(busy.into_iter().flatten())
-            .collect())
+        let found = found.into_iter().map(|it| Self::describe(azure, it));
+        found.chain(busy.into_iter().flatten().map(Ok)).collect()
     }
 
     async fn get(azure: &Azure, id: &str) -> Result<Option<Live<Self>>, Fault> {
         // In this order, so that what is read is never older than the operation's end.
         let progress = azure.progress(id).await?;
         let found = azure.get(id, T::API.version).await?;
-        Ok(Self::observed(found.map(|it| Self::describe(azure, it)), progress))
+        Ok(Self::observed(found.map(|it| Self::describe(azure, it)).transpose()?, progress))
     }
 
     fn chosen_id(&self) -> Option<String> {

@@ -1,5 +1,7 @@
 //! Role assignments. They take no tags, so their description carries the ownership mark.
 
+use std::sync::atomic::Ordering;
+
 use async_trait::async_trait;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
@@ -152,6 +154,9 @@ impl Kind for RoleAssignment {
         }});
         let id = self.id();
         azure.write(Method::PUT, (&id, VERSION), Some(&body), None).await?;
+        azure
+            .has_granted_access
+            .fetch_or(self.role == Role::KubernetesClusterAdmin, Ordering::Relaxed);
         Ok(id)
     }
 

@@ -20,7 +20,7 @@ use tokio::sync::Mutex;
 
 use super::Cloud;
 use crate::answers::AzureCredentials;
-use crate::engine::{Class, Fault};
+use crate::engine::{Class, Fault, persist};
 
 /// The application that stands for every AKS API server, in every cloud.
 pub const KUBERNETES_SCOPE: &str = "6dae42f8-4368-4678-94ff-3960e28e3630/.default";
@@ -68,6 +68,10 @@ impl SignIn {
     }
 
     pub async fn token(&self, scope: &str) -> Result<AccessToken, Fault> {
+        persist("Azure's sign-in", || self.current_token(scope)).await
+    }
+
+    async fn current_token(&self, scope: &str) -> Result<AccessToken, Fault> {
         let mut tokens = self.tokens.lock().await;
         let soon = jiff::Timestamp::now().as_second() + RENEWAL_MARGIN_SECONDS;
         if let Some(token) = tokens.get(scope).filter(|it| it.expires_on.unix_timestamp() > soon) {

@@ -14,10 +14,13 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::{context, kubeconfig};
-use crate::engine::{Class, Fault, Reply, may_write};
+use crate::engine::{Class, Fault, PendingReply, Reply, may_write, persist};
 
+const API: &str = "the Kubernetes API";
 /// Long enough for a new endpoint's name, or a new right of access, to spread.
 const SPREADING: Duration = Duration::from_mins(2);
+/// How long Azure allows for a new role to take effect.
+const NEW_ROLE: Duration = Duration::from_mins(10);
 /// For an endpoint that may well be closed to this machine.
 const BRIEFLY: Duration = Duration::from_secs(5);
 /// A webhook's pod is ready some time before the API server has its certificate.
@@ -31,6 +34,11 @@ pub trait Access: Send + Sync {
     async fn credential(&self) -> Result<Credential, Fault>;
     /// What to do when the cluster does not let the caller change it.
     fn advice_if_refused(&self) -> String;
+
+    /// Whether this run has given the caller a role that is slow to take effect.
+    fn awaits_role(&self) -> bool {
+        false
+    }
 }
 
 pub enum Credential {
@@ -128,6 +136,21 @@ impl Kubernetes {
     where
         F: Future<Output = kube::Result<T>>,
     {
+        if intent == Intent::Write {
+            let _pending = PendingReply::from(API);
+            return self.attempt(intent, &request).await;
+        }
+        persist(API, || self.attempt(intent, &request)).await
+    }
+
+    async fn attempt<T, F>(
+        &self,
+        intent: Intent,
+        request: &impl Fn(Client) -> F,
+    ) -> Result<Option<T>, Fault>
+    where
+        F: Future<Output = kube::Result<T>>,
+    {
         let mut is_retry = false;
         loop {
             let Some((session, is_new)) = self.session().await? else { return Ok(None) };
@@ -196,6 +219,14 @@ impl Kubernetes {
             };
         };
         let is_refusal = matches!(status.code, 401 | 403);
+        if is_refusal && matches!(&self.door, Door::OfCloud(access) if access.awaits_role()) {
+            let message = format!(
+                "your new role in the cluster has not taken effect, which can take ten minutes ({})",
+                status.message
+            );
+            return Fault::new(Class::NotYet(NEW_ROLE), message)
+                .advise("run the same command a little later");
+        }
         let class = match status.code {
             _ if status.message.contains("failed calling webhook") => Class::NotYet(WEBHOOK_START),
             // A manifest that does not fit its schema, as after a wrong patch, gets a 500.
@@ -210,7 +241,9 @@ impl Kubernetes {
         let code = format!("{} {}", status.code, status.reason);
         Fault {
             class,
-            pause: Duration::ZERO,
+            pause: Duration::from_secs(
+                status.details.as_ref().map_or(0, |it| it.retry_after_seconds.into()),
+            ),
             message: status.message.clone(),
             reply: Some(Box::new(Reply { call: "Kubernetes".to_owned(), code, request_id: None })),
             advice: is_refusal.then(|| match &self.door {
@@ -274,5 +307,6 @@ async fn open(mut config: Config) -> Result<Client, Fault> {
             other => unusable(other),
         })
     });
+    let _pending = PendingReply::from("the kubeconfig's credential program");
     opening.await.map_err(unusable)?
 }

@@ -13,10 +13,11 @@ use crate::engine::{Fault, Owner};
 
 /// What controllers put into namespaces, and is of no use without them: a kind, and a name that
 /// may end in `*`.
-const FIXTURES: [(&str, &str); 13] = [
+const FIXTURES: [(&str, &str); 14] = [
     ("ConfigMap", "istio-ca-root-cert"),
     ("ConfigMap", "kube-root-ca.crt"),
     ("ConfigMap", "openshift-service-ca.crt"),
+    ("Lease", "cert-manager-*"),
     ("Lease", "ingress-nginx-leader"),
     ("ResourceQuota", "gke-resource-quotas"),
     ("RoleBinding", "system:deployers"),

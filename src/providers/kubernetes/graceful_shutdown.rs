@@ -10,11 +10,12 @@ use crate::engine::Changes;
 
 /// Traefik's and ingress-nginx's.
 const GRACE_FLAGS: [&str; 2] = [".requestAcceptGraceTimeout=", "--shutdown-grace-period="];
-const DEFERRED_FLAGS: [&str; 1] = ["--ping.terminatingStatusCode="];
-const DEFERRED_FIELDS: [&str; 7] = [
+const DEFERRED_FLAGS: [&str; 2] = ["--ping.terminatingStatusCode=", ".allowEmptyServices="];
+const DEFERRED_FIELDS: [&str; 8] = [
     "/spec/minReadySeconds",
     "/spec/strategy/rollingUpdate",
     "/spec/template/spec/containers/0/readinessProbe/failureThreshold",
+    "/spec/template/spec/nodeSelector/kubernetes.io~1os",
     "/spec/template/spec/terminationGracePeriodSeconds",
     "/spec/template/spec/topologySpreadConstraints/0/matchLabelKeys",
     "/spec/template/spec/topologySpreadConstraints/1/matchLabelKeys",
@@ -38,6 +39,11 @@ fn without_deferred(deployment: &Value) -> Value {
         if let Some(field) = rest.pointer_mut(pointer) {
             field.take();
         }
+    }
+    if let Some(selector) = rest.pointer_mut("/spec/template/spec/nodeSelector")
+        && selector.as_object().is_some_and(|it| it.values().all(Value::is_null))
+    {
+        selector.take();
     }
     if let Some(Value::Array(all)) = rest.pointer_mut("/spec/template/spec/containers/0/args") {
         let is_deferred =

@@ -36,6 +36,7 @@ pub(super) fn of(object: &Value) -> Health {
             unless(Condition::holds(object, "Established"), "its API to be served")
         }
         Some("Deployment") => rollout_trouble(object),
+        Some("IngressController") => router_trouble(object),
         Some("Service") if object["spec"]["type"] == "LoadBalancer" => {
             unless(load_balancer_address(object).is_some(), "its load balancer")
         }
@@ -50,6 +51,13 @@ pub(super) fn of(object: &Value) -> Health {
 pub fn load_balancer_address(service: &Value) -> Option<String> {
     let entry = &service["status"]["loadBalancer"]["ingress"][0];
     entry["hostname"].as_str().or(entry["ip"].as_str()).map(str::to_owned)
+}
+
+fn router_trouble(router: &Value) -> Option<String> {
+    ["Admitted", "Available"].into_iter().find_map(|name| match Condition::of(router, name) {
+        None => Some("waiting for the ingress operator".to_owned()),
+        Some(it) => (!it.holds).then(|| format!("not {}: {}", name.to_lowercase(), it.message)),
+    })
 }
 
 fn rollout_trouble(deployment: &Value) -> Option<String> {

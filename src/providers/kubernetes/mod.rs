@@ -44,7 +44,7 @@ pub use resources::{APPLIED, Type, types};
 pub use router::{Router, RouterAddress};
 pub use secret_data::references as secret_references;
 
-const KUBERNETES: Service = Service { name: "Kubernetes", concurrency: 8 };
+const KUBERNETES: Service = Service::new("Kubernetes", 8);
 
 /// `Kind/name`, or `Kind/namespace/name`.
 pub fn id_of(object: &Value) -> String {

@@ -1,19 +1,21 @@
 //! Requests to OCM. Reads are retried, and writes never are.
 
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use reqwest::{Certificate, Method, StatusCode, redirect};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::fault::{refusal, transport};
 use super::sign_in::SignIn;
-use super::{items, text};
-use crate::engine::{Class, Fault, may_write};
+use super::{OCM, items, text};
+use crate::engine::{Fault, PendingReply, SharedReads, may_write, persist, retry_after};
 
 const CLUSTERS_API: &str = "/api/clusters_mgmt/v1";
 const PAGE_SIZE: usize = 100;
-const READ_ATTEMPTS: u32 = 8;
+
 pub(super) const REQUEST_LIMIT: Duration = Duration::from_secs(60);
 
 pub(super) type Query<'a> = &'a [(&'a str, &'a str)];
@@ -22,6 +24,9 @@ pub(super) type Query<'a> = &'a [(&'a str, &'a str)];
 pub struct Ocm {
     http: reqwest::Client,
     sign_in: SignIn,
+    reads: SharedReads<Option<Value>>,
+    /// How many seconds its clock is ahead of this machine's.
+    clock_offset: AtomicI64,
 }
 
 /// A reply, good or bad.
@@ -29,13 +34,14 @@ pub(super) struct Answer {
     call: String,
     pub status: StatusCode,
     pub body: Value,
+    pause: Duration,
 }
 
 impl Answer {
     pub fn accepted(self) -> Result<Value, Fault> {
         match self.status.is_success() {
             true => Ok(self.body),
-            false => Err(refusal(&self.call, self.status, &self.body)),
+            false => Err(refusal(&self.call, self.status, &self.body).retry_after(self.pause)),
         }
     }
 }
@@ -72,7 +78,22 @@ pub(super) fn segment(key: &str) -> String {
 
 impl Ocm {
     pub fn new(is_govcloud: bool) -> Result<Self, Fault> {
-        Ok(Self { sign_in: SignIn::find(is_govcloud)?, http: http()? })
+        let (reads, clock_offset) = Default::default();
+        Ok(Self { sign_in: SignIn::find(is_govcloud)?, http: http()?, reads, clock_offset })
+    }
+
+    /// By OCM's clock, which this machine's may be minutes away from.
+    pub(super) fn now(&self) -> Timestamp {
+        let (now, offset) = (Timestamp::now(), self.clock_offset.load(Ordering::Relaxed));
+        now.checked_add(SignedDuration::from_secs(offset)).unwrap_or(now)
+    }
+
+    fn set_clock(&self, date: Option<&str>) {
+        let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+        if let Some(time) = date.and_then(|it| parser.parse_timestamp(it).ok()) {
+            self.clock_offset
+                .store(time.duration_since(Timestamp::now()).as_secs(), Ordering::Relaxed);
+        }
     }
 
     /// The AWS account from which this service takes on customers' roles. Every client has these.
@@ -87,7 +108,9 @@ impl Ocm {
 
     /// None for a 404 of OCM's own, and for nothing else.
     pub(super) async fn get(&self, path: &str, query: Query<'_>) -> Result<Option<Value>, Fault> {
-        self.inquire(Method::GET, path, query, None).await
+        self.reads
+            .get(&format!("{path} {query:?}"), self.inquire(Method::GET, path, query, None))
+            .await
     }
 
     pub(super) async fn list(&self, path: &str, query: Query<'_>) -> Result<Vec<Value>, Fault> {
@@ -117,46 +140,49 @@ impl Ocm {
         query: Query<'_>,
         body: Option<&Value>,
     ) -> Result<Option<Value>, Fault> {
-        let mut attempt = 1;
-        loop {
-            let result = match self.send(method.clone(), path, query, body).await {
+        let ask = || async {
+            match self.send(method.clone(), path, query, body).await? {
                 // A proxy's 404 says nothing about the resource.
-                Ok(answer)
+                answer
                     if answer.status == StatusCode::NOT_FOUND
                         && text(&answer.body, "/kind") == Some("Error") =>
                 {
                     Ok(None)
                 }
-                answer => answer.and_then(Answer::accepted).map(Some),
-            };
-            match result {
-                Err(Fault { class: Class::Throttled | Class::Uncertain, .. })
-                    if attempt < READ_ATTEMPTS => {}
-                settled => return settled,
+                answer => answer.accepted().map(Some),
             }
-            let pause = Duration::from_millis(50 << attempt).min(Duration::from_secs(5));
-            tokio::time::sleep(pause.mul_f64(fastrand::f64())).await;
-            attempt += 1;
-        }
+        };
+        persist(OCM.name, ask).await
     }
 
     pub(super) async fn post(&self, path: &str, body: &Value) -> Result<Value, Fault> {
-        may_write()?;
-        self.send(Method::POST, path, &[], Some(body)).await?.accepted()
+        self.write(Method::POST, path, Some(body)).await
     }
 
     pub(super) async fn dry_run(&self, path: &str, body: &Value) -> Result<Answer, Fault> {
+        let _pending = PendingReply::from(OCM.name);
         self.send(Method::POST, path, &[("dryRun", "true")], Some(body)).await
     }
 
     pub(super) async fn patch(&self, path: &str, body: &Value) -> Result<(), Fault> {
-        may_write()?;
-        self.send(Method::PATCH, path, &[], Some(body)).await?.accepted().map(drop)
+        self.write(Method::PATCH, path, Some(body)).await.map(drop)
     }
 
     pub(super) async fn delete(&self, path: &str) -> Result<(), Fault> {
+        self.write(Method::DELETE, path, None).await.map(drop)
+    }
+
+    async fn write(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, Fault> {
         may_write()?;
-        self.send(Method::DELETE, path, &[], None).await?.accepted().map(drop)
+        let _pending = PendingReply::from(OCM.name);
+        let answer = self.send(method, path, &[], body).await;
+        self.reads.forget();
+        answer?.accepted()
     }
 
     async fn send(
@@ -185,7 +211,13 @@ impl Ocm {
                 .inspect_err(|_| tracing::info!("OCM {call}: no reply"))
                 .map_err(lost)?;
             let status = response.status();
-            tracing::info!("OCM {call}: {status} {:?}", response.headers().get("x-operation-id"));
+            let header = |name| response.headers().get(name)?.to_str().ok();
+            tracing::info!(
+                "OCM {call}: {status} {:?}",
+                header("x-operation-id").unwrap_or_default()
+            );
+            self.set_clock(header("date"));
+            let pause = retry_after(header("retry-after"));
             // A request that is refused for its token has done nothing.
             if status == StatusCode::UNAUTHORIZED && refused.replace(token).is_none() {
                 continue;
@@ -196,7 +228,7 @@ impl Ocm {
             if body.is_none() && status == StatusCode::OK && method == Method::GET {
                 return Err(Fault::incomplete("a JSON document"));
             }
-            return Ok(Answer { call, status, body: body.unwrap_or_default() });
+            return Ok(Answer { call, status, body: body.unwrap_or_default(), pause });
         }
     }
 }

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::future::join;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -9,10 +10,10 @@ use super::tenancy::{
     ID_NOTE, MARK, ORGANIZATION_NOTE, beforehand, has_failed_to_install, is_installed, state_of,
 };
 use super::upgrade::{self, Upgradable};
-use super::{OCM, Tenancy, certificates, items, one_line, risks, text};
+use super::{OCM, Tenancy, certificates, items, one_line, risks, text, zero_egress};
 use crate::engine::{
     Address, Changes, Effect, Fault, FieldChange, Handle, Health, Kind, KindInfo, Live, Owner,
-    Permissions, Repeat, Ticket,
+    Permissions, Repeat, Ticket, recently,
 };
 use crate::providers::aws::leftovers::{Scope, Volume};
 use crate::providers::aws::rosa_footprint;
@@ -76,6 +77,7 @@ impl Kind for Cluster {
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(12),
         repeat: Repeat::Duplicates,
+        is_created_whole: true,
         fixed: risks::cluster::FIXED,
         fields: risks::cluster::FIELDS,
         permissions: Permissions { read: rosa_footprint::READS, ..Permissions::NONE },
@@ -93,7 +95,10 @@ impl Kind for Cluster {
         self.0.get("name").as_str().map(str::to_owned)
     }
 
-    fn managed_part(&self, found: Self) -> Self {
+    fn managed_part(&self, mut found: Self) -> Self {
+        if let Some(proxy) = found.0.fields.get_mut("proxy") {
+            zero_egress::drop_added_hosts(proxy, self.0.get("proxy"));
+        }
         Self(self.0.managed_part(&found.0))
     }
 
@@ -209,7 +214,9 @@ async fn describe(tenancy: &Tenancy, mut found: Value) -> Result<Live<Cluster>, 
         return Ok(Live::new(name, Owner::Other, Cluster(Document::default())));
     }
     let id = text(&found, "/id").ok_or_else(|| Fault::incomplete("the cluster's id"))?.to_owned();
-    let health = health(tenancy, &format!("/clusters/{id}"), &found).await?;
+    let path = format!("/clusters/{id}");
+    let health = health(tenancy, &path, &found).await?;
+    zero_egress::note_added_hosts(tenancy, &path, &mut found).await?;
     let domain = text(&found, "/domain_prefix").zip(text(&found, "/dns/base_domain"));
     let live = Live::new(
         name,
@@ -256,7 +263,7 @@ async fn health(tenancy: &Tenancy, path: &str, cluster: &Value) -> Result<Health
         }
         _ => {
             let (checks, log) =
-                tokio::join!(inflight_checks(tenancy, path), last_log_line(tenancy, path));
+                recently(join(inflight_checks(tenancy, path), last_log_line(tenancy, path))).await;
             (Health::Busy, [said("/description"), checks, log])
         }
     };

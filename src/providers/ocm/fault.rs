@@ -11,7 +11,7 @@ use crate::engine::{Class, Fault, Reply};
 
 const TERMS_CODE: &str = "CLUSTERS-MGMT-451";
 pub const ACCEPT_TERMS: &str = "accept Red Hat's terms at https://www.redhat.com/wapps/tnc/ackrequired?site=ocm&event=register";
-pub(super) const SIGN_IN: &str = "set RHCS_TOKEN to a token from https://console.redhat.com/openshift/token/rosa, or RHCS_CLIENT_ID and RHCS_CLIENT_SECRET, or run `rosa login`";
+pub(super) const SIGN_IN: &str = "run `rosa login --use-auth-code`, or set RHCS_CLIENT_ID and RHCS_CLIENT_SECRET to a service account with the roles OCM Cluster Provisioner and OCM Cluster Viewer; an offline token in RHCS_TOKEN works too";
 
 /// How long a write may take to spread, within OCM or from IAM to it.
 pub(super) const SPREADING: Class = Class::NotYet(Duration::from_mins(2));

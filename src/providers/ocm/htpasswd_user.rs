@@ -1,7 +1,6 @@
 //! One user of an htpasswd provider. Each is claimed by itself, so that those of others stay.
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -126,7 +125,7 @@ impl HtpasswdUser {
         let Some(cluster) = cluster else { return Ok(Vec::new()) };
         let claim_on = |path: &str, key: &str| match Claim::read(
             cluster.property(&Claim::property(path, key))?,
-            Timestamp::now(),
+            tenancy.ocm.now(),
         )? {
             Claim::Held { address, fingerprint } => Some((address, fingerprint)),
             Claim::Leaving { .. } => None,

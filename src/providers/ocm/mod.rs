@@ -11,6 +11,7 @@ mod collections;
 pub mod discovery;
 mod document;
 pub mod drain;
+mod endpoint;
 mod fault;
 mod fingerprints;
 mod htpasswd_user;
@@ -30,6 +31,7 @@ mod sign_in;
 mod singles;
 mod tenancy;
 mod upgrade;
+pub mod zero_egress;
 
 use serde_json::Value;
 
@@ -43,6 +45,7 @@ pub use collections::{
     LogForwarders,
 };
 pub use document::Document;
+pub use endpoint::Endpoint;
 pub use fingerprints::Fingerprints;
 pub use htpasswd_user::{HtpasswdUser, Source};
 pub use identity_provider::IdentityProviders;
@@ -55,7 +58,11 @@ pub use router_record::RouterRecord;
 pub use singles::{Autoscaler, BreakGlass};
 pub use tenancy::Tenancy;
 
-pub const OCM: Service = Service { name: "OpenShift Cluster Manager", concurrency: 6 };
+/// Red Hat's own clients ask every 15 seconds, or more seldom.
+pub const OCM: Service = Service {
+    usual_poll: std::time::Duration::from_secs(5),
+    ..Service::new("OpenShift Cluster Manager", 6)
+};
 
 /// The text at `pointer` in a reply, unless there is none.
 pub fn text<'a>(reply: &'a Value, pointer: &str) -> Option<&'a str> {

@@ -14,7 +14,7 @@ use super::{Tenancy, text};
 use crate::engine::{Class, Fault};
 use crate::providers::aws::digest;
 
-/// How far this machine's clock may be from OCM's, in seconds.
+/// How far the clocks of OCM's servers may be from each other, in seconds.
 const CLOCK_SLACK: i64 = 30;
 const DIGEST_LENGTH: usize = 6;
 
@@ -71,7 +71,7 @@ impl Nameless {
     }
 
     pub async fn create(&self, tenancy: &Tenancy, body: &Value) -> Result<String, Fault> {
-        let now = Timestamp::now().as_second();
+        let now = tenancy.ocm.now().as_second();
         let earlier = self.made_around(tenancy, now).await.map_err(beforehand)?;
         let earlier: String =
             earlier.iter().map(|(id, _)| format!(" {}", digest(id, DIGEST_LENGTH))).collect();

@@ -6,7 +6,6 @@
 use std::marker::PhantomData;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -17,6 +16,7 @@ use super::tenancy::{OwnCluster, beforehand};
 use super::{Tenancy, text};
 use crate::engine::{
     Address, Changes, Clouds, Fault, Health, Kind, KindInfo, Live, Outputs, Owner, Risk, Ticket,
+    recently,
 };
 
 /// What sets one collection apart. Each method has the commonest behaviour as its default.
@@ -157,7 +157,7 @@ impl<C: Collection> Part<C> {
     }
 
     async fn find(tenancy: &Tenancy, only: Option<&str>) -> Result<Vec<Live<Self>>, Fault> {
-        let cluster = tenancy.installed_cluster().await?.filter(C::is_served);
+        let cluster = recently(tenancy.installed_cluster()).await?.filter(C::is_served);
         let Some(cluster) = cluster else { return Ok(Vec::new()) };
         let mut parts = Vec::new();
         for item in tenancy.ocm.list(&format!("{}/{}", cluster.path, C::PATH), C::QUERY).await? {
@@ -177,7 +177,7 @@ impl<C: Collection> Part<C> {
         let id = text(&item, "/id").ok_or_else(|| Fault::incomplete("an id"))?;
         let path = format!("{}/{}/{}", cluster.path, C::PATH, segment(id));
         let claim = cluster.property(&Claim::property(C::PATH, &key));
-        let claim = claim.and_then(|text| Claim::read(text, Timestamp::now()));
+        let claim = claim.and_then(|text| Claim::read(text, tenancy.ocm.now()));
         let owner = match &claim {
             Some(claim) => Owner::Keelup(Address::new(claim.address())),
             None if C::is_adoptable(&key) => Owner::Cluster,
@@ -316,7 +316,7 @@ impl<C: Collection> Kind for Part<C> {
         C::remove(place, &live.spec.document.fields.clone().into()).await?;
         let is_listed = Self::get(tenancy, &live.id).await?.is_some();
         let claim = (live.address().filter(|_| is_listed))
-            .map(|it| Claim::Leaving { address: it.to_string(), since: Timestamp::now() });
+            .map(|it| Claim::Leaving { address: it.to_string(), since: tenancy.ocm.now() });
         let property = Claim::property(C::PATH, &live.id);
         let edit = |all: &mut Map<String, Value>| match claim {
             Some(claim) => drop(all.insert(property, claim.to_string().into())),

@@ -152,6 +152,9 @@ impl SignIn {
         let response = request.send().await.map_err(lost)?;
         let status = response.status();
         tracing::info!("Red Hat sign-in: {status}");
+        let pause = crate::engine::retry_after(
+            response.headers().get("retry-after").and_then(|it| it.to_str().ok()),
+        );
         let reply: Value =
             serde_json::from_slice(&response.bytes().await.map_err(lost)?).unwrap_or_default();
         let why = text(&reply, "/error_description").or(text(&reply, "/error"));
@@ -160,7 +163,7 @@ impl SignIn {
         match status.as_u16() {
             200 => Ok(reply),
             // Whatever was being sent has not left yet.
-            429 | 500.. => Err(Fault::new(Class::Throttled, message)),
+            429 | 500.. => Err(Fault::new(Class::Throttled, message).retry_after(pause)),
             _ => Err(signed_out(&message)),
         }
     }

@@ -87,7 +87,7 @@ impl BreakGlass {
             let expiry: Timestamp = text(credential, "/expiration_timestamp")?.parse().ok()?;
             let is_usable = text(credential, "/username")?.starts_with(USER_PREFIX)
                 && matches!(text(credential, "/status")?, "created" | "issued")
-                && expiry.duration_since(Timestamp::now()) > LEAST_LIFE;
+                && expiry.duration_since(tenancy.ocm.now()) > LEAST_LIFE;
             text(credential, "/id").filter(|_| is_usable).map(segment)
         };
         match tenancy.ocm.list(&path, &[]).await?.iter().find_map(usable_id) {
@@ -122,7 +122,7 @@ impl Kind for BreakGlass {
 
     async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
         let path = format!("{}/break_glass_credentials", tenancy.ready_cluster().await?.path);
-        let now = Timestamp::now();
+        let now = tenancy.ocm.now();
         let credential = json!({
             "kind": "BreakGlassCredential",
             "username": format!("{USER_PREFIX}{}", now.as_second()),

@@ -11,7 +11,7 @@ use super::client::{quoted, segment};
 use super::password_files::PasswordFiles;
 use super::{Fingerprints, Ocm, Record, one_line, text};
 use crate::answers::Version;
-use crate::engine::{Class, Fault, StateFolder, persist};
+use crate::engine::{Class, Fault, StateFolder};
 use crate::providers::aws::{Aws, rosa_footprint, secrets};
 
 /// The property that holds the ownership mark. Existing clusters are found by it.
@@ -133,7 +133,7 @@ impl Tenancy {
         }
         // A cluster that is out of sight is then one error, and not one for every kind.
         if tenancy.noted_id.is_some() {
-            persist(|| tenancy.namesake()).await?;
+            tenancy.namesake().await?;
         }
         Ok(tenancy)
     }

@@ -9,7 +9,7 @@ use super::part::Place;
 use super::tenancy::beforehand;
 use super::{Tenancy, items, one_line, text};
 use crate::answers::{Channel, Version};
-use crate::engine::{Class, Fault};
+use crate::engine::{Class, Fault, recently};
 
 /// OCM refuses an upgrade that is due at once.
 const NOTICE: SignedDuration = SignedDuration::from_mins(10);
@@ -97,7 +97,7 @@ impl<'a> Upgradable<'a> {
             let start = text(policy, "/next_run").and_then(|time| time.parse::<Timestamp>().ok());
             // One that a person has set for next week is no reason to hold a run up.
             let is_imminent = policy["schedule_type"] == "manual"
-                && start.is_none_or(|start| start.duration_since(Timestamp::now()) <= NOTICE);
+                && start.is_none_or(|start| start.duration_since(self.tenancy.ocm.now()) <= NOTICE);
             let is_active = matches!(state, "started" | "delayed")
                 || (is_imminent && matches!(state, "pending" | "scheduled"));
             is_active.then(|| {
@@ -107,7 +107,7 @@ impl<'a> Upgradable<'a> {
                 )
             })
         };
-        Ok(self.tenancy.ocm.list(&self.policies, &[]).await?.iter().find_map(describe))
+        Ok(recently(self.tenancy.ocm.list(&self.policies, &[])).await?.iter().find_map(describe))
     }
 
     pub async fn start(&self, version: &str) -> Result<(), Fault> {
@@ -125,7 +125,7 @@ impl<'a> Upgradable<'a> {
             "upgrade_type": self.upgrade_type,
             "schedule_type": "manual",
             "version": version,
-            "next_run": format!("{:.0}", Timestamp::now() + NOTICE),
+            "next_run": format!("{:.0}", ocm.now() + NOTICE),
         });
         let trial = ocm.dry_run(&self.policies, &policy).await.map_err(beforehand)?;
         let gates: Vec<&Value> = items(&trial.body, "/details")

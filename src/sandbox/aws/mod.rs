@@ -9,6 +9,7 @@ mod moto;
 mod permissions;
 mod quotas;
 mod request;
+mod resources;
 mod routes;
 mod s3;
 mod service;
@@ -16,7 +17,14 @@ mod wire;
 
 use std::sync::Arc;
 
-use axum::{Router, body::Bytes, extract::State, http::request::Parts, response::Response};
+use axum::{
+    Router,
+    body::Bytes,
+    extract::State,
+    http::request::Parts,
+    response::{IntoResponse, Response},
+};
+use serde_json::json;
 
 pub use self::{
     account::{Account, Item},
@@ -25,6 +33,7 @@ pub use self::{
     error::AwsError,
     moto::Moto,
     quotas::initial_quotas,
+    resources::Resources,
 };
 use self::{request::Request, service::Service, wire::Reply};
 use super::{calls::Call, faults::Effect, world::World};
@@ -49,7 +58,7 @@ async fn receive(State(world): State<Arc<World>>, head: Parts, body: Bytes) -> R
 async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> Response {
     let received = jiff::Timestamp::now();
     world.add_latency().await;
-    let service = request.service;
+    let (service, is_throttled) = (request.service, matches!(effect, Some(Effect::Throttle)));
     let outcome = match (record(&world, &request), effect) {
         (Err(error), _) | (_, Some(Effect::Error(error))) => Err(error),
         (_, Some(Effect::Throttle)) => Err(service.throttled()),
@@ -72,10 +81,11 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
         write: request.is_write(),
         status: reply.status,
         implied: permissions::implied_by(&request),
+        resources: world.resources.of(&world.account(&request.region), &request),
         action: request.action,
     };
     world.calls.push(call).await;
-    reply.into()
+    (world.retry_after(is_throttled), Response::from(reply)).into_response()
 }
 
 fn record(world: &World, request: &Request) -> Result<(), AwsError> {
@@ -93,6 +103,15 @@ async fn perform(world: &World, request: &Request) -> Result<Reply, AwsError> {
     permissions::authorise(&account, request)?;
     match (request.service, request.action.as_str()) {
         (Service::Eks, _) => world.eks.serve(&account, &world.kubernetes, request).await,
+        (Service::AutoScaling, "DescribeScalingActivities") => {
+            Ok(world.eks.scaling_activities(&account, request).await)
+        }
+        (Service::FreeTier, "GetAccountPlanState") => {
+            let plan = if account.settings().free_plan { "FREE" } else { "PAID" };
+            let state = json!({"accountId": account.id, "accountPlanType": plan, "accountPlanStatus": "ACTIVE"});
+            Ok(Reply::json(request.service, state))
+        }
+        (Service::AutoScaling | Service::FreeTier, action) => Err(AwsError::not_served(action)),
         (Service::Quotas, _) => quotas::serve(&account, request),
         (Service::Sts, "GetCallerIdentity") => Ok(identity::describe_caller(&account)),
         (Service::Iam, "SimulatePrincipalPolicy") => permissions::simulate(&account, request).await,

@@ -1,4 +1,4 @@
-//! Service Quotas. Each quota here is also enforced by the service that it belongs to.
+//! Service Quotas. Each but that on a security group's rules is also enforced by its service.
 
 use std::collections::BTreeMap;
 
@@ -14,9 +14,10 @@ pub const GRAPHICS_VCPUS: &str = "L-DB2E81BA";
 /// Service, code, name, AWS's default, and the value in the sandbox's account, whose owner has
 /// asked for more vCPUs than a new account gets.
 #[rustfmt::skip]
-const QUOTAS: [(&str, &str, &str, f64, f64); 10] = [
+const QUOTAS: [(&str, &str, &str, f64, f64); 11] = [
     ("vpc", "L-F678F1CE", "VPCs per Region", 5.0, 5.0),
     ("vpc", "L-A4707A72", "Internet gateways per Region", 5.0, 5.0),
+    ("vpc", "L-0EA8095F", "Inbound or outbound rules per security group", 60.0, 60.0),
     ("ec2", "L-0263D0A3", "EC2-VPC Elastic IPs", 5.0, 5.0),
     ("ec2", STANDARD_VCPUS, "Running On-Demand Standard (A, C, D, H, I, M, R, T, Z) instances", 5.0, 512.0),
     ("ec2", SPOT_VCPUS, "All Standard (A, C, D, H, I, M, R, T, Z) Spot Instance Requests", 5.0, 512.0),

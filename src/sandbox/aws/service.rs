@@ -4,9 +4,11 @@ use super::AwsError;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Service {
+    AutoScaling,
     Ec2,
     Eks,
     Elb,
+    FreeTier,
     Iam,
     Kms,
     Logs,
@@ -29,16 +31,32 @@ pub enum Protocol {
 impl Service {
     pub fn with_prefix(prefix: &str) -> Option<Self> {
         use Service::*;
-        let all = [Ec2, Eks, Elb, Iam, Kms, Logs, Route53, Quotas, S3, Secrets, Sts];
+        let all = [
+            AutoScaling,
+            Ec2,
+            Eks,
+            Elb,
+            FreeTier,
+            Iam,
+            Kms,
+            Logs,
+            Route53,
+            Quotas,
+            S3,
+            Secrets,
+            Sts,
+        ];
         all.into_iter().find(|service| service.prefix() == prefix)
     }
 
     /// The name in IAM actions, which for these services is also the name in signatures.
     pub fn prefix(self) -> &'static str {
         match self {
+            Self::AutoScaling => "autoscaling",
             Self::Ec2 => "ec2",
             Self::Eks => "eks",
             Self::Elb => "elasticloadbalancing",
+            Self::FreeTier => "freetier",
             Self::Iam => "iam",
             Self::Kms => "kms",
             Self::Logs => "logs",
@@ -53,18 +71,22 @@ impl Service {
     pub fn protocol(self) -> Protocol {
         match self {
             Self::Ec2 => Protocol::Ec2,
-            Self::Elb | Self::Iam | Self::Sts => Protocol::Query,
+            Self::AutoScaling | Self::Elb | Self::Iam | Self::Sts => Protocol::Query,
             Self::Route53 | Self::S3 => Protocol::RestXml,
             Self::Eks => Protocol::RestJson,
-            Self::Kms | Self::Logs | Self::Quotas | Self::Secrets => Protocol::Json,
+            Self::FreeTier | Self::Kms | Self::Logs | Self::Quotas | Self::Secrets => {
+                Protocol::Json
+            }
         }
     }
 
     pub fn throttled(self) -> AwsError {
         let (status, code) = match self {
             Self::Ec2 => (503, "RequestLimitExceeded"),
-            Self::Elb | Self::Iam | Self::Route53 | Self::Sts => (400, "Throttling"),
-            Self::Kms | Self::Logs | Self::Secrets => (400, "ThrottlingException"),
+            Self::AutoScaling | Self::Elb | Self::Iam | Self::Route53 | Self::Sts => {
+                (400, "Throttling")
+            }
+            Self::FreeTier | Self::Kms | Self::Logs | Self::Secrets => (400, "ThrottlingException"),
             Self::S3 => (503, "SlowDown"),
             Self::Eks | Self::Quotas => (429, "TooManyRequestsException"),
         };
@@ -75,7 +97,8 @@ impl Service {
         let (status, code) = match self {
             Self::Ec2 | Self::S3 => (500, "InternalError"),
             Self::Eks => (500, "ServerException"),
-            Self::Elb | Self::Route53 | Self::Sts => (500, "InternalFailure"),
+            Self::AutoScaling | Self::Elb | Self::Route53 | Self::Sts => (500, "InternalFailure"),
+            Self::FreeTier => (500, "InternalServerException"),
             Self::Iam => (500, "ServiceFailure"),
             Self::Kms => (500, "KMSInternalException"),
             Self::Logs => (503, "ServiceUnavailableException"),

@@ -106,6 +106,7 @@ fn nodes(cluster: &Value, pool: &Resource) -> Vec<Node> {
             taints: own.texts("nodeTaints").into_iter().filter_map(taint).collect(),
             cpus: size.cpus,
             memory_mib: size.memory_gb * 1024,
+            pods: 110,
         }
     };
     (0..usize::try_from(own.number("count")).unwrap_or_default()).map(node).collect()

@@ -60,7 +60,18 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
     });
     let (action, write, implied) = (request.action(), request.is_write(), request.needed_actions());
     let status = reply.status;
-    world.calls.push(Call { received, service: SERVICE, action, write, status, implied }).await;
+    world
+        .calls
+        .push(Call {
+            received,
+            service: SERVICE,
+            action,
+            write,
+            status,
+            implied,
+            resources: Default::default(),
+        })
+        .await;
     if !reply.delay.is_zero() {
         tokio::time::sleep(reply.delay).await;
     }

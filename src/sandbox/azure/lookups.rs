@@ -223,7 +223,11 @@ fn providers(exchange: &mut Exchange) -> Answer {
     let describe = |(name, _)| {
         describe_provider(
             name,
-            if exchange.is_registered(name) { "Registered" } else { "NotRegistered" },
+            match exchange.is_registered(name) {
+                true if exchange.settings.stall_registrations => "Registering",
+                true => "Registered",
+                false => "NotRegistered",
+            },
         )
     };
     match exchange.request.id.type_name().contains('/') {
@@ -276,6 +280,9 @@ fn usage(exchange: &Exchange, quota: &str, used: i64) -> Value {
 
 fn compute_usages(exchange: &mut Exchange) -> Answer {
     let (location, store) = (exchange.region()?.name, &exchange.state.store);
+    if !exchange.is_registered("Microsoft.Compute") {
+        return exchange.listing([]);
+    }
     let mut quotas = sizes::SERIES.map(|(_, family, ..)| family).to_vec();
     quotas.splice(0..0, [sizes::REGIONAL_QUOTA, sizes::SPOT_QUOTA]);
     quotas.dedup();
@@ -343,7 +350,9 @@ fn registry_credentials(exchange: &mut Exchange) -> Answer {
 
 fn capabilities(exchange: &mut Exchange) -> Answer {
     exchange.region()?;
-    exchange.listing([postgres::capabilities(exchange.settings.postgres_restricted)])
+    let is_listed = exchange.is_registered("Microsoft.DBforPostgreSQL");
+    exchange
+        .listing(is_listed.then(|| postgres::capabilities(exchange.settings.postgres_restricted)))
 }
 
 /// Only its power state changes: it goes on serving, and cannot be started again.

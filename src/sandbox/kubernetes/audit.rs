@@ -71,6 +71,7 @@ impl Event {
             write: !self.uri.contains("dryRun=All"),
             status: self.response_status?.code,
             implied: Vec::new(),
+            resources: Default::default(),
         })
     }
 }

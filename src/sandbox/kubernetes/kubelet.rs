@@ -26,6 +26,8 @@ pub struct Node {
     pub taints: Vec<Taint>,
     pub cpus: u32,
     pub memory_mib: u32,
+    /// How many it has room for, beside those that the cloud runs on every node.
+    pub pods: u32,
 }
 
 impl Node {
@@ -36,6 +38,7 @@ impl Node {
             taints: Vec::new(),
             cpus: 16,
             memory_mib: 65536,
+            pods: 110,
         };
         vec![node(1), node(2)]
     }
@@ -72,7 +75,8 @@ async fn register(client: &Client, before: &[Node], wanted: &[Node]) -> kube::Re
         labels.insert("kubernetes.io/hostname".into(), node.name.clone());
         labels.insert("kubernetes.io/os".into(), "linux".into());
         let memory = format!("{}Mi", node.memory_mib);
-        let room = json!({"cpu": node.cpus.to_string(), "memory": memory, "pods": "110"});
+        let room =
+            json!({"cpu": node.cpus.to_string(), "memory": memory, "pods": node.pods.to_string()});
         let ready = json!({"type": "Ready", "status": "True", "reason": "KubeletReady"});
         // A node, unlike other objects, may be created with its status.
         let object = json!({

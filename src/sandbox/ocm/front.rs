@@ -64,13 +64,24 @@ impl Exchange {
             false => (error.status, error.document(&self.request.path)),
         });
         let (action, write) = (self.request.action(), self.request.is_write());
-        let call = Call { received, service: SERVICE, action, write, status, implied: Vec::new() };
+        let call = Call {
+            received,
+            service: SERVICE,
+            action,
+            write,
+            status,
+            implied: Vec::new(),
+            resources: Default::default(),
+        };
         self.world.calls.push(call).await;
 
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let time = self.world.settings.borrow().ocm_time();
+        let date = [("date", time.strftime("%a, %d %b %Y %T GMT").to_string())];
+        let pause = self.world.retry_after(status == StatusCode::TOO_MANY_REQUESTS);
         match document {
-            Value::Null => status.into_response(),
-            document => (status, Json(document)).into_response(),
+            Value::Null => (status, date).into_response(),
+            document => (status, date, pause, Json(document)).into_response(),
         }
     }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     State,
-    document::{API, Field, new_id, now},
+    document::{API, Field, new_id},
     error::{Answer, NO_CONTENT, OcmError, not_found, require},
     organization::ORGANIZATION,
     request::Request,
@@ -75,10 +75,10 @@ async fn create(account: &Account, body: &Value) -> Answer<Value> {
         config["issuer_url"] = format!("https://oidc.sandbox.invalid/{id}").into();
     } else {
         require(own == [true; 3], "An unmanaged OIDC config needs an issuer, a secret and a role")?;
-        // The request has no field for an external id, so the trust's conditions are not tested.
+        // The request has no field for an external id, so a trust that asks for one refuses.
         let installer = Environment::of(&account.settings()).installer();
         let trust =
-            json!({"arn": body["installer_role_arn"], "principal": installer, "context": null});
+            json!({"arn": body["installer_role_arn"], "principal": installer, "context": {}});
         account.ask::<()>("check_trust", trust).await?;
         let issuer = json!({"url": body["issuer_url"], "secret_arn": body["secret_arn"]});
         account.ask::<()>("check_issuer", issuer).await?;
@@ -87,6 +87,6 @@ async fn create(account: &Account, body: &Value) -> Answer<Value> {
     config["id"] = id.into();
     config["organization_id"] = ORGANIZATION.into();
     config["reusable"] = true.into();
-    config["creation_timestamp"] = now().into();
+    config["creation_timestamp"] = format!("{:.0}", account.settings().ocm_time()).into();
     Ok(config)
 }

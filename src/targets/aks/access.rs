@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use ipnet::Ipv4Net;
@@ -12,7 +13,7 @@ use tokio::sync::OnceCell;
 use super::{AksSite, TARGET};
 use crate::addons::static_account;
 use crate::answers::{AzureCloud, AzureCredentials, KubeconfigUser, word};
-use crate::engine::{Fault, persist};
+use crate::engine::Fault;
 use crate::providers::azure::cluster_access::{self, has_local_accounts, own_cluster};
 use crate::providers::azure::{Azure, Cloud, KUBERNETES_SCOPE, SignIn, items, text};
 use crate::providers::kubernetes::kubeconfig::{self, EXEC_API_VERSION, own_command};
@@ -82,6 +83,10 @@ impl Access for AksAccess {
         })
     }
 
+    fn awaits_role(&self) -> bool {
+        self.azure.has_granted_access.load(Ordering::Relaxed)
+    }
+
     fn advice_if_refused(&self) -> String {
         "join one of the Entra ID provider's admin_groups, or turn on its azure_rbac, and run the same command".to_owned()
     }
@@ -89,7 +94,7 @@ impl Access for AksAccess {
 
 pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
     let (azure, aks) = (&*site.azure, &site.aks);
-    let Some(cluster) = persist(|| own_cluster(azure)).await? else { return Ok(None) };
+    let Some(cluster) = own_cluster(azure).await? else { return Ok(None) };
     let usual = if has_local_accounts(&cluster) {
         KubeconfigUser::Certificate
     } else {
@@ -97,10 +102,8 @@ pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
     };
     let choice = aks.kubeconfig.unwrap_or(usual);
     // Someone who signs in through Entra ID needs no right to the administrator's certificate.
-    let document = persist(|| {
-        cluster_access::kubeconfig(azure, &cluster, choice == KubeconfigUser::Certificate)
-    })
-    .await?;
+    let document =
+        cluster_access::kubeconfig(azure, &cluster, choice == KubeconfigUser::Certificate).await?;
     let user = match choice {
         KubeconfigUser::Certificate => document["users"][0]["user"].clone(),
         KubeconfigUser::Entra => {
@@ -116,7 +119,7 @@ pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
         }
         KubeconfigUser::ServiceAccount => {
             let (cluster, (namespace, name)) = (site.kubernetes(), static_account::TOKEN);
-            let token = persist(|| cluster.account_token(namespace, name)).await?;
+            let token = cluster.account_token(namespace, name).await?;
             let missing = || {
                 Fault::permanent("the service account has no token yet")
                     .advise("`keelup apply` makes it")
@@ -135,7 +138,7 @@ pub async fn exec_credential(
     credentials: AzureCredentials,
 ) -> Result<Value, Fault> {
     let sign_in = SignIn::new(Cloud::of(cloud), credentials, Some(tenant))?;
-    let token = persist(|| sign_in.token(KUBERNETES_SCOPE)).await?;
+    let token = sign_in.token(KUBERNETES_SCOPE).await?;
     let expires =
         jiff::Timestamp::from_second(token.expires_on.unix_timestamp()).unwrap_or_default();
     Ok(json!({

@@ -1,10 +1,11 @@
 //! The kinds that make up an AKS cluster, in the order of its teardown, and what each stays for.
 
+use super::capacity::Capacity;
 use crate::engine::Catalog;
 use crate::providers::azure::Azure;
 use crate::providers::azure::types::*;
 use crate::providers::azure::{
-    Arm, DnsRecords, Parameters, Registration, RoleAssignment, VaultReader,
+    Arm, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment, VaultReader,
 };
 use crate::providers::dns_host::Delegation;
 use crate::providers::kubernetes::{ApiServer, Certificate, Object, Release, Requirement};
@@ -41,7 +42,8 @@ pub(super) fn catalog() -> Catalog {
     kinds.add::<Arm<NetappPool>>().held_by::<Arm<NetappVolume>>();
     kinds.add::<Arm<NetappAccount>>().held_by::<Arm<NetappPool>>();
     kinds.add::<Arm<Replica>>().goes_with::<Arm<Registry>>().part_of::<Arm<Registry>>();
-    kinds.add::<Arm<Registry>>().after::<RoleAssignment>().needed_by::<Aks>();
+    kinds.add::<RegistryEgress>().swept_in_teardown("leftovers.registry-rules").held_by::<Aks>().needed_by::<Arm<PublicIp>>();
+    kinds.add::<Arm<Registry>>().after::<RegistryEgress>().after::<RoleAssignment>().needed_by::<Aks>();
 
     kinds.add::<Arm<CollectionRule>>().held_by::<Arm<CollectionLink>>();
     kinds.add::<Arm<Workspace>>().held_by::<Aks>().held_by::<Arm<Diagnostics>>().held_by::<Arm<CollectionRule>>();
@@ -61,8 +63,8 @@ pub(super) fn catalog() -> Catalog {
     kinds.add::<Arm<Route>>().goes_with::<Arm<RouteTable>>().needed_by::<Arm<RouteTable>>();
     kinds.add::<Arm<RouteTable>>().held_by::<Aks>().named_by::<Arm<Subnet>>();
     kinds.add::<Arm<NatGateway>>().held_by::<Aks>().named_by::<Arm<Subnet>>();
-    // A server must not go on trusting an address that has passed to a stranger.
-    kinds.add::<Arm<PublicIp>>().held_by::<Aks>().named_by::<Arm<NatGateway>>().held_by::<Arm<EgressRule>>();
+    // A server or a registry must not go on trusting an address that has passed to a stranger.
+    kinds.add::<Arm<PublicIp>>().held_by::<Aks>().named_by::<Arm<NatGateway>>().held_by::<Arm<EgressRule>>().after::<RegistryEgress>();
 
     kinds.add::<Arm<Group>>()
         .held_by::<Postgres>().held_by::<Arm<KeyVault>>().held_by::<Arm<NetappAccount>>()
@@ -71,5 +73,6 @@ pub(super) fn catalog() -> Catalog {
         .held_by::<Arm<Vnet>>().held_by::<Arm<SecurityGroup>>().held_by::<Arm<RouteTable>>()
         .held_by::<Arm<NatGateway>>().held_by::<Arm<PublicIp>>();
     kinds.add::<Registration>().goes_with::<Arm<Group>>();
+    kinds.add::<Capacity>().goes_with::<Arm<Group>>();
     kinds
 }

@@ -8,13 +8,17 @@ use serde_json::Value;
 use super::names::{CREATOR_ROLE, Names, vault_address};
 use super::{AksSite, passwords};
 use crate::answers::{Aks, EgressKind, SubnetPlan, cluster_ranges, crowding, overlap};
-use crate::engine::{Finding, Survey, persist};
+use crate::engine::{Finding, Survey};
 use crate::providers::azure::types::{
-    Group, Identity, NatGateway, PrivateZone, PublicIp, PublicZone, RouteTable, SecurityGroup, Vnet,
+    Cluster, Group, Identity, NatGateway, PrivateZone, PublicIp, PublicZone, RouteTable,
+    SecurityGroup, Vnet,
 };
 use crate::providers::azure::{
-    ResourceType, RoleAssignment, VaultReader, items, name_of, same, text,
+    Arm, Registration, ResourceType, RoleAssignment, VaultReader, items, name_of, same, text,
 };
+
+pub const COMPUTE: &str = "Microsoft.Compute";
+pub const POSTGRES: &str = "Microsoft.DBforPostgreSQL";
 
 pub struct Facts {
     pub subscription: String,
@@ -38,6 +42,8 @@ pub struct Facts {
     pub vault_readers: BTreeMap<String, (String, String)>,
     /// The servers whose generated password is neither in a vault nor on this machine.
     pub unknown_passwords: Vec<String>,
+    /// There is no cluster yet, and a provider that knows what the subscription may have is not registered.
+    pub is_new_subscription: bool,
 }
 
 impl Facts {
@@ -64,6 +70,7 @@ impl Facts {
             linked_zones: Vec::new(),
             vault_readers: BTreeMap::new(),
             unknown_passwords: Vec::new(),
+            is_new_subscription: false,
         }
     }
 
@@ -86,6 +93,7 @@ impl Facts {
             caller,
             vault_readers: site.aks.postgres.keys().filter_map(reader).collect(),
             unknown_passwords,
+            is_new_subscription: is_new_subscription(site, survey).await,
             egress_addresses: Vec::new(),
             client_ranges: Vec::new(),
             ..Self::placeholders(&site.aks)
@@ -97,6 +105,12 @@ impl Facts {
         search.zones().await;
         (search.facts, search.findings)
     }
+}
+
+async fn is_new_subscription(site: &AksSite, survey: &Survey) -> bool {
+    let lacks = async |provider| Registration::is_done(&site.azure, provider).await == Ok(false);
+    survey.all::<Arm<Cluster>>().is_empty()
+        && (lacks(COMPUTE).await || (!site.aks.postgres.is_empty() && lacks(POSTGRES).await))
 }
 
 struct Search<'a> {
@@ -119,7 +133,7 @@ impl Search<'_> {
     /// Reports it, in the name of `option`, if it is missing or cannot be read.
     async fn find<T: ResourceType>(&mut self, id: &str, option: &str) -> Option<Value> {
         let label = T::INFO.label;
-        match persist(|| self.site.azure.get(id, T::API.version)).await {
+        match self.site.azure.get(id, T::API.version).await {
             Ok(Some(found)) => return Some(found),
             Ok(None) => self.refuse(
                 option,
@@ -345,7 +359,7 @@ impl Search<'_> {
                 // A zone takes only one link to a network.
                 let (path, own) =
                     (format!("{id}/virtualNetworkLinks"), self.names.regional("link"));
-                let links = persist(|| self.site.azure.list(&path, PrivateZone::API.version)).await;
+                let links = self.site.azure.list(&path, PrivateZone::API.version).await;
                 let is_others = |it: &Value| {
                     text(it, "/name") != own
                         && same(text(it, "/properties/virtualNetwork/id"), &self.names.vnet())

@@ -2,6 +2,7 @@
 
 mod access;
 mod blueprint;
+mod capacity;
 mod catalog;
 mod facts;
 mod in_use;
@@ -26,9 +27,10 @@ use crate::engine::{
     Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
     Purpose, StateFolder, Survey,
 };
-use crate::providers::azure::types::{PrivateZone, PublicZone};
+use crate::providers::azure::types::{Group, PrivateZone, PublicZone};
 use crate::providers::azure::{
-    Arm, Azure, Cloud, Options, RecordScope, RoleAssignment, SignIn, Tenant,
+    Arm, Azure, Cloud, HandedOver, Options, RecordScope, ResourceType, RoleAssignment, SignIn,
+    Tenant,
 };
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::Kubernetes;
@@ -67,6 +69,14 @@ pub(super) fn offline(answers: &Answers, aks: &Aks) -> (Place, Blueprint) {
     )
 }
 
+async fn handed_over(azure: &Azure, names: &Names<'_>) -> Vec<HandedOver> {
+    // The survey reports a group that cannot be read.
+    let group = azure.get(&names.network_group(), Group::API.version).await.unwrap_or_default();
+    let is_own_group = group.is_some_and(|it| Group::API.address(azure, &it).is_some());
+    let all = [(names.egress_ip(), names::EGRESS_IP), (names.route_table(), names::ROUTES)];
+    all.map(|(id, address)| HandedOver::new(id, address, is_own_group)).into()
+}
+
 impl AksSite {
     pub async fn connect(
         answers: &Answers,
@@ -82,8 +92,10 @@ impl AksSite {
             partner_id: aks.partner_id.as_deref(),
             borrowed: borrowed.cloned().collect(),
         };
-        let azure = Arc::new(Azure::connect(tenant(answers, aks), options, folder).await?);
-        Ok(Self { answers: answers.clone(), aks: aks.clone(), azure, facts: None })
+        let mut azure = Azure::connect(tenant(answers, aks), options, folder).await?;
+        azure.handed_over =
+            handed_over(&azure, &Names::new(answers, aks, &azure.subscription)).await;
+        Ok(Self { answers: answers.clone(), aks: aks.clone(), azure: Arc::new(azure), facts: None })
     }
 
     fn names(&self) -> Names<'_> {

@@ -2,13 +2,16 @@
 
 use super::tenant;
 use crate::answers::{Aks, Answers, Postgres, Secret, Zone};
-use crate::providers::azure::types::{KeyVault, PrivateZone, PublicZone, Registry, Server, Vnet};
+use crate::providers::azure::types::{
+    KeyVault, PrivateZone, PublicIp, PublicZone, Registry, RouteTable, Server, Vnet,
+};
 use crate::providers::azure::{ResourceType, Tenant};
 use crate::providers::vault::Sealed;
 pub use crate::targets::addresses::pool as pool_address;
 
 pub const GROUP: &str = "group";
 pub const EGRESS_IP: &str = "network.egress-ip";
+pub const ROUTES: &str = "network.routes";
 pub const REGISTRY: &str = "registry";
 pub const VOLUME: &str = "netapp.volume";
 pub const CREATOR_ROLE: &str = "sign-in.creator";
@@ -88,6 +91,14 @@ impl<'a> Names<'a> {
         let existing = self.aks.network.vnet.as_ref();
         existing
             .map_or_else(|| self.own_in_network::<Vnet>("vnet"), |name| self.existing::<Vnet>(name))
+    }
+
+    pub fn egress_ip(&self) -> String {
+        self.own_in_network::<PublicIp>("egress")
+    }
+
+    pub fn route_table(&self) -> String {
+        self.own_in_network::<RouteTable>("routes")
     }
 
     pub fn zone_group(&self, zone: &Zone) -> String {

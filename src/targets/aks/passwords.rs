@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::AksSite;
 use super::names::{self, password_answer, server_address, vault_address};
 use crate::answers::{Postgres, Secret};
-use crate::engine::{Fault, Finding, Purpose, Survey, persist};
+use crate::engine::{Fault, Finding, Purpose, Survey};
 use crate::providers::azure::passwords::{PasswordVersion, is_stored};
 use crate::providers::azure::types::{KeyVault, Server};
 use crate::providers::azure::{Arm, ResourceType, key_vault, same, text};
@@ -60,7 +60,7 @@ pub(super) async fn fetch(site: &AksSite, answer: &str) -> Result<SecretString, 
     let (key, settings) = (generated(site).find(is_meant))
         .ok_or_else(|| Fault::permanent(format!("{answer} is not a generated password")))?;
     let id = site.names().server(key, settings);
-    let server = persist(|| site.azure.get(&id, Server::API.version)).await?;
+    let server = site.azure.get(&id, Server::API.version).await?;
     let server =
         server.filter(|it| Server::API.address(&site.azure, it).is_some()).ok_or_else(|| {
             Fault::permanent(format!("there is no server {key} yet"))

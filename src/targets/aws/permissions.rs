@@ -34,9 +34,29 @@ impl Need {
     }
 }
 
+/// The most that IAM takes in a managed policy, without white space.
+const LONGEST_POLICY: usize = 6144;
+/// What stands for the reads that it covers, in a policy that would otherwise be too long.
+const BROAD_READS: [&str; 4] =
+    ["ec2:Describe*", "eks:Describe*", "eks:List*", "elasticloadbalancing:Describe*"];
+
 pub fn policy_allowing(needs: &[Need]) -> Value {
-    let statement = |Need { name, actions, patterns }: &Need| json!({ "Sid": name, "Effect": "Allow", "Action": actions, "Resource": patterns });
-    json!({ "Version": "2012-10-17", "Statement": Vec::from_iter(needs.iter().map(statement)) })
+    let policy = |wildcards: &[&'static str]| {
+        let widened = |action: &&'static str| {
+            *wildcards
+                .iter()
+                .find(|it| action.starts_with(it.trim_end_matches('*')))
+                .unwrap_or(action)
+        };
+        let statement = |Need { name, actions, patterns }: &Need| {
+            let actions = BTreeSet::from_iter(actions.iter().map(widened));
+            json!({ "Sid": name, "Effect": "Allow", "Action": actions, "Resource": patterns })
+        };
+        json!({ "Version": "2012-10-17", "Statement": Vec::from_iter(needs.iter().map(statement)) })
+    };
+    Some(policy(&[]))
+        .filter(|it| it.to_string().len() <= LONGEST_POLICY)
+        .unwrap_or_else(|| policy(&BROAD_READS))
 }
 
 /// All that making, changing and destroying the blueprint's resources can call.

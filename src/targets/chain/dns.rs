@@ -24,7 +24,9 @@ impl Trail<'_> {
                             "cannot be looked up until the zone is delegated",
                         ));
                     }
-                    servers => resolver.at(servers).await?.targets(&asked).await?,
+                    servers => {
+                        resolver.ask_at(servers, async |it| it.targets(&asked).await).await?
+                    }
                 }
             }
             _ => Resolver::new()?.targets(&asked).await?,

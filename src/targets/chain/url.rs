@@ -13,6 +13,9 @@ use crate::providers::resolver::Resolver;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
+const NEW_CERTIFICATE: &str = "a new one takes a few minutes; after that, check that it has this name and is not from Let's Encrypt's staging service, with `kubectl describe certificates -A`";
+const NEW_LOAD_BALANCER: &str = "a new load balancer takes a few minutes; after that, check ingress.source_ranges and the firewall";
+
 impl Trail<'_> {
     pub(super) async fn url(&self, host: &str, service: &str) -> Result<Verdict> {
         let (ingress, scheme) = (&self.answers.ingress, self.answers.url_scheme());
@@ -41,10 +44,16 @@ impl Trail<'_> {
                 }
                 // 404 too: it is how the controller says that no Ingress has the name yet.
                 Ok(status) => return Ok(Verdict::ok(format!("{url} answers {status}"))),
-                Err(error) => (
-                    format!("does not answer: {}", anyhow::Error::from(error).root_cause()),
-                    "a new load balancer takes a few minutes; after that, check ingress.source_ranges and the firewall",
-                ),
+                Err(error) => {
+                    let cause = anyhow::Error::from(error).root_cause().to_string();
+                    match cause.contains("certificate") {
+                        true => (
+                            format!("has a certificate that is not trusted: {cause}"),
+                            NEW_CERTIFICATE,
+                        ),
+                        false => (format!("does not answer: {cause}"), NEW_LOAD_BALANCER),
+                    }
+                }
             }
         };
         let is_private =

@@ -8,7 +8,8 @@ mod tests;
 
 use serde::Serialize;
 
-use crate::answers::{Answers, Eks, Support, Target};
+use crate::answers::calendar::Lapse;
+use crate::answers::{Answers, Eks, Support, Target, Version};
 use prices::{Prices, table};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -58,12 +59,9 @@ pub(super) fn machine_price(name: &str) -> Option<f64> {
 
 /// Goes by the table's calendar, so that it needs no cloud.
 pub(super) fn is_in_extended_support(eks: &Eks) -> bool {
-    let minor = |version: &str| version.strip_prefix("1.")?.parse::<u32>().ok();
-    let Some(wanted) = eks.version.as_deref().and_then(minor) else { return false };
-    let today = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date();
-    let mut ends = table().eks_standard_support_ends.iter();
-    eks.support == Support::Extended
-        && ends.any(|(version, end)| minor(version) >= Some(wanted) && *end <= today)
+    let lapse =
+        eks.version.as_deref().and_then(Version::parse).and_then(|it| Lapse::of("eks", &it, false));
+    eks.support == Support::Extended && lapse == Some(Lapse::Extended)
 }
 
 /// `$1,234`, with cents only where they matter.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use jiff::civil::Date;
 use serde::Deserialize;
 
 /// A year's hours over twelve, which is how the clouds' own calculators count.
@@ -14,8 +13,6 @@ pub(super) struct Table {
     sources: BTreeMap<String, Source>,
     pub aws: Prices,
     pub azure: Prices,
-    /// By minor version. All before the first have left standard support too.
-    pub eks_standard_support_ends: BTreeMap<String, Date>,
 }
 
 #[derive(Deserialize)]

@@ -70,7 +70,11 @@ fn every_preset_has_its_machines_priced_and_items_that_lead_to_an_answer() {
 
 #[test]
 fn an_old_version_and_an_open_api_are_warned_about() {
-    let old = answers("eks-dev", &["target.eks.version=1.30"]);
+    let is_extended = |it: &String| {
+        Lapse::of("eks", &Version::parse(it).unwrap(), false) == Some(Lapse::Extended)
+    };
+    let version = (30..50).map(|minor| format!("1.{minor}")).find(is_extended).unwrap();
+    let old = answers("eks-dev", &[&format!("target.eks.version={version}")]);
     assert_eq!(price(&estimate(&old).unwrap(), "Control plane in extended"), Some(438.0));
     let warnings = cautions(&old, &[]);
     assert_eq!(warnings.len(), 2);

@@ -8,7 +8,7 @@ use crate::providers::aws::ec2::{
 use crate::providers::aws::eks::{
     AccessEntry, Addon, Cluster, IdentityProvider, NodeGroup, PodIdentity,
 };
-use crate::providers::aws::iam::{OidcProvider, Role};
+use crate::providers::aws::iam::{OidcProvider, Role, ServiceRole};
 use crate::providers::aws::kms::Key;
 use crate::providers::aws::leftovers::{
     ClassicLoadBalancer, DnsRecords, GuardDutyEndpoint, GuardDutyGroup, Instance, LoadBalancer,
@@ -32,6 +32,7 @@ pub(super) fn catalog() -> Catalog {
     kinds.add::<Requirement>().goes_with::<Cluster>().may_be_out_of_reach();
     kinds.add::<Release>().goes_with::<Cluster>().may_be_out_of_reach();
     kinds.add::<ApiServer>().goes_with::<Cluster>().may_be_out_of_reach();
+    kinds.add::<ServiceRole>().goes_with::<Cluster>();
     kinds.add::<IdentityProvider>().goes_with::<Cluster>();
     kinds.add::<PodIdentity>().goes_with::<Cluster>();
     kinds.add::<Addon>().goes_with::<Cluster>();
@@ -73,8 +74,8 @@ pub(super) fn catalog() -> Catalog {
     kinds.add::<Role>().after::<SecurityGroup>().after::<TargetGroup>().after::<Volume>()
         .after::<DnsRecords>().after::<Object>().held_by::<PodIdentity>().needed_by::<Cluster>();
     kinds.add::<OidcProvider>().held_by::<Cluster>();
-    // EKS makes its log group again for as long as the cluster lives.
-    kinds.add::<LogGroup>().held_by::<Cluster>();
+    // EKS makes its log group again whenever logs arrive, and the last ones can come late.
+    kinds.add::<LogGroup>().held_by::<Cluster>().after::<Vpc>().after::<Role>();
     kinds.add::<Key>().held_by::<Cluster>().after::<Volume>();
     kinds
 }

@@ -6,11 +6,13 @@ use super::catalog::catalog;
 use super::{offline, tenant};
 use crate::answers::{Answers, Eks};
 use crate::providers::aws::quotas::Quota;
-use crate::providers::aws::{Partition, Tenant};
+use crate::providers::aws::{Partition, Tenant, account_plan};
 use crate::targets::aws::permissions::{Need, declared_actions, is_read, policy_allowing};
 
-/// What discovery and preflight ask, beyond the kinds' own reads.
+/// What is asked beyond the kinds' own reads, by discovery, preflight and the dashboard.
 const DISCOVERY: &[&str] = &[
+    account_plan::READ,
+    "autoscaling:DescribeScalingActivities",
     "ec2:DescribeAvailabilityZones",
     "ec2:DescribeInstanceTypeOfferings",
     "ec2:DescribeInstanceTypes",

@@ -17,7 +17,7 @@ use crate::addons::Distribution;
 use crate::answers::{Answers, Existing};
 use crate::engine::{
     Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
-    Purpose, Survey, persist,
+    Purpose, Survey,
 };
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::{Certificate, Kubernetes, Object, Release, Requirement};
@@ -72,8 +72,8 @@ impl ExistingSite {
         let file = existing.kubeconfig.as_deref();
         let cluster = Kubernetes::of_context(file, &existing.context, mark(answers)).await?;
         let (system, is_openshift) = tokio::try_join!(
-            persist(|| cluster.read("Namespace/kube-system")),
-            persist(|| cluster.serves("security.openshift.io/v1", "securitycontextconstraints")),
+            cluster.read("Namespace/kube-system"),
+            cluster.serves("security.openshift.io/v1", "securitycontextconstraints"),
         )?;
         let id = system.as_ref().and_then(|it| it["metadata"]["uid"].as_str());
         let id = id.ok_or_else(|| Fault::incomplete("the namespace kube-system"))?.to_owned();

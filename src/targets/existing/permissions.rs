@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::offline;
 use crate::answers::{Answers, Existing};
-use crate::engine::{Action, ChangeSet, Entry, Finding, persist};
+use crate::engine::{Action, ChangeSet, Entry, Finding};
 use crate::providers::kubernetes::types::{
     CHALLENGE, CLUSTER_ROLE, EVENT, ISSUER, NODE, POD, ROLE, ROUTER,
 };
@@ -59,7 +59,7 @@ fn rules(types: impl Iterator<Item = Type>, verbs: &[&str]) -> Vec<Value> {
 pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Finding> {
     let work = changes.entries.iter().filter(|entry| is_object(entry) && entry.is_work());
     let deeds: BTreeSet<Deed> = work.flat_map(deeds).collect();
-    let verdicts = match try_join_all(deeds.iter().map(|it| persist(|| cluster.allows(it)))).await {
+    let verdicts = match try_join_all(deeds.iter().map(|it| cluster.allows(it))).await {
         Ok(verdicts) => verdicts,
         Err(fault) => return vec![Finding::unchecked("your permissions", &fault)],
     };

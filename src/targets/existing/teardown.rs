@@ -1,6 +1,6 @@
 //! What to know before the add-ons are taken out of a cluster that stays.
 
-use crate::engine::{Action, ChangeSet, Finding, persist};
+use crate::engine::{Action, ChangeSet, Finding};
 use crate::providers::kubernetes::{Kubernetes, Object, arguments, outage_without};
 
 pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Finding> {
@@ -13,7 +13,7 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
         Finding::error(format!("could not look for keelup's Secrets: {fault}"), fault.remedy())
     }));
     for entry in Vec::from_iter(changes.planned::<Object>(Action::Delete)) {
-        findings.extend(match persist(|| outage_without(cluster, &entry.document)).await {
+        findings.extend(match outage_without(cluster, &entry.document).await {
             Ok(outage) => outage.map(|it| {
                 Finding::warning(it, "move what still uses it to another controller first")
             }),

@@ -21,9 +21,9 @@ use crate::providers::kubernetes::{
 };
 use crate::providers::ocm::drain::OwnDrain;
 use crate::providers::ocm::{
-    Autoscaler, BaseDomain, BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, ExternalAuths,
-    HtpasswdUser, IdentityProviders, ImageMirrors, Ingresses, KubeletConfigs, LogForwarders,
-    NodePools, OidcConfig, Part, Password, Record, RouterRecord, Seed,
+    Autoscaler, BaseDomain, BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Endpoint,
+    ExternalAuths, HtpasswdUser, IdentityProviders, ImageMirrors, Ingresses, KubeletConfigs,
+    LogForwarders, NodePools, OidcConfig, Part, Password, Record, RouterRecord, Seed,
 };
 
 #[rustfmt::skip]
@@ -58,6 +58,7 @@ pub(super) fn catalog(wait: &Waits) -> Catalog {
     kinds.add::<Autoscaler>().goes_with::<Cluster>();
     kinds.add::<BreakGlass>().goes_with::<Cluster>();
     kinds.add::<EndpointGroups>().goes_with::<Cluster>();
+    kinds.add::<Endpoint>().goes_with::<Cluster>();
     kinds.add::<ServiceRole>().goes_with::<Cluster>();
     kinds.add::<Cluster>().after::<Router>().deleted_with(uninstall);
     kinds.add::<Password>().held_by::<Cluster>().after::<HtpasswdUser>().part_of::<Part<IdentityProviders>>();

@@ -24,7 +24,7 @@ use super::{Check, GeneratedSecret, aws};
 use crate::answers::{Answers, Rosa, Version};
 use crate::engine::{
     Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
-    Purpose, StateFolder, Survey, persist,
+    Purpose, StateFolder, Survey,
 };
 use crate::providers::aws::{Aws, Tenant};
 use crate::providers::dns_host::DnsHost;
@@ -33,7 +33,7 @@ use crate::providers::ocm::{Ocm, Password, Tenancy};
 use access::RosaAccess;
 pub use access::exec_credential;
 use facts::Facts;
-use names::Account;
+use names::{Account, RolePrefixes};
 pub(super) use permissions::policy;
 
 const TARGET: &str = "rosa";
@@ -83,7 +83,10 @@ impl RosaSite {
         folder: &StateFolder,
     ) -> Result<Self, Fault> {
         let ocm = Ocm::new(rosa.is_govcloud())?;
-        let aws = Arc::new(Aws::connect(tenant(answers, rosa), rosa.profile.as_deref()).await?);
+        let mut aws = Aws::connect(tenant(answers, rosa), rosa.profile.as_deref()).await?;
+        let RolePrefixes { account, operator } = RolePrefixes::of(answers, rosa);
+        aws.role_prefixes = vec![format!("{account}-"), format!("{operator}-")];
+        let aws = Arc::new(aws);
         let acknowledged = rosa.acknowledge_upgrade_to.as_deref().and_then(Version::parse);
         let generated =
             names::generated(answers, rosa).into_iter().map(|it| it.holder.answer).collect();
@@ -188,13 +191,13 @@ impl Site for RosaSite {
         let account = all.find(|it| it.holder.answer == key);
         let account = account
             .ok_or_else(|| Fault::permanent(format!("{key} is not a generated password")))?;
-        persist(|| Password::fetch(&self.tenancy, &account.holder)).await
+        Password::fetch(&self.tenancy, &account.holder).await
     }
 
     async fn save_secrets(&self) {
         self.tenancy.files.forget_seed();
         for account in names::generated(&self.answers, &self.rosa) {
-            let password = persist(|| Password::fetch(&self.tenancy, &account.holder)).await;
+            let password = Password::fetch(&self.tenancy, &account.holder).await;
             if let Err(fault) =
                 password.and_then(|it| self.tenancy.files.save(&account.holder.answer, &it))
             {

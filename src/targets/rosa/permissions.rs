@@ -6,14 +6,15 @@ use super::catalog::catalog;
 use super::names::RolePrefixes;
 use super::{offline, tenant};
 use crate::answers::{Answers, Rosa};
-use crate::providers::aws::Partition;
 use crate::providers::aws::iam::ServiceRole;
 use crate::providers::aws::quotas::Quota;
+use crate::providers::aws::{Partition, account_plan};
 use crate::providers::ocm::{Password, Record};
 use crate::targets::aws::permissions::{Need, declared_actions, is_read, policy_allowing};
 
 /// What discovery and preflight ask, beyond the kinds' own reads.
 const DISCOVERY: &[&str] = &[
+    account_plan::READ,
     "ec2:DescribeAvailabilityZones",
     "ec2:DescribeInstanceTypeOfferings",
     "ec2:DescribeInstanceTypes",

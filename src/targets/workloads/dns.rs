@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{AddonFacts, Step, Workloads};
-use crate::addons::Distribution;
 use crate::addons::external_dns::{self, Controller, Identity, Shared};
+use crate::addons::{Distribution, egress_proxy};
 use crate::answers::Answers;
 use crate::engine::Blueprint;
 use crate::providers::dns_host::{Cut, Delegates, Delegation, is_below};
@@ -26,7 +26,7 @@ impl<'a> DnsController<'a> {
         let settings = &answers.dns.external_dns;
         let zones =
             answers.dns.zones.values().filter(|zone| settings.serves(zone.private)).collect();
-        let controller = Controller { name: settings.name.clone(), zones, identity };
+        let controller = Controller::new(settings.name.clone(), zones, identity);
         Self { group: addresses::DNS, controller, needs }
     }
 }
@@ -64,8 +64,17 @@ impl Workloads<'_> {
         let usual =
             given.is_empty().then(|| DnsController::sole(answers, Identity::default(), Vec::new()));
         for DnsController { group, controller, needs: own } in given.into_iter().chain(usual) {
-            let addon = external_dns::manifests(&shared, &controller);
-            self.addon(group, addon, &ground, &[own, needs.clone()].concat());
+            let mut needs = [own, needs.clone()].concat();
+            for (group, controller) in
+                [group, "dns.private"].into_iter().zip(controller.by_zone_type(settings))
+            {
+                let mut addon = external_dns::manifests(&shared, &controller);
+                if let Some(rosa) = answers.behind_proxy() {
+                    egress_proxy::route(&mut addon, rosa, |_| true);
+                }
+                // A second one uses the service account of the first.
+                needs = self.stages(group, addon, (&ground, &needs), |object| object);
+            }
         }
     }
 }

@@ -11,11 +11,12 @@ use super::running::Running;
 use crate::addons::pins::PINS;
 use crate::addons::tls::{Installation, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{Answers, yaml};
-use crate::engine::{Clouds, Fault, Finding, Owner, persist};
+use crate::engine::{Clouds, Fault, Finding, Owner, Survey};
 use crate::providers::dns_host::{AccountZone, Zones};
 use crate::providers::download::{self, Refusal};
 use crate::providers::kubernetes::types::DEPLOYMENT;
 use crate::providers::kubernetes::{Kubernetes, Type, id_of};
+use crate::targets::addresses;
 
 pub struct AddonFacts {
     /// By the name of a zone that is to be delegated: the nearest above it that is not keelup's.
@@ -26,6 +27,9 @@ pub struct AddonFacts {
     /// The redirect to HTTPS is new, and waits for the certificate.
     pub holds_redirect: bool,
     pub ingress_history: IngressHistory,
+    /// It is a guest that has objects in kube-system, as every one once had. Those stay where they
+    /// are, and its solver keeps its name.
+    pub has_first_layout: bool,
 }
 
 pub enum CertManager {
@@ -56,7 +60,14 @@ impl AddonFacts {
         };
         let (parents, _) = parents::choose(answers, listed.collect(), &BTreeMap::new());
         let ingress_history = IngressHistory::of_new_cluster(answers);
-        Self { parents, cert_manager, record_owner: None, holds_redirect: false, ingress_history }
+        Self {
+            parents,
+            cert_manager,
+            record_owner: None,
+            holds_redirect: false,
+            ingress_history,
+            has_first_layout: false,
+        }
     }
 
     pub async fn discover(answers: &Answers, clouds: &Clouds) -> (Self, Vec<Finding>) {
@@ -81,6 +92,12 @@ impl AddonFacts {
             Self { parents, cert_manager, record_owner, holds_redirect, ..Self::assumed(answers) },
             findings,
         )
+    }
+
+    pub fn read_history(&mut self, answers: &Answers, survey: &Survey) {
+        self.ingress_history = IngressHistory::read(answers, survey);
+        let note = survey.document(addresses::BUILD_INFO);
+        self.has_first_layout = note.is_some_and(|it| it["metadata"]["namespace"] == "kube-system");
     }
 
     /// The owner id for external-dns. A cluster keeps the one that it has, unless the answers give another.
@@ -110,7 +127,7 @@ async fn find_running(answers: &Answers, clouds: &Clouds) -> Running {
 
 async fn find_record_owner(clouds: &Clouds) -> Result<Option<String>, Fault> {
     let Some(zones) = clouds.get::<Zones>() else { return Ok(None) };
-    persist(|| zones.host.record_owner()).await
+    zones.host.record_owner().await
 }
 
 async fn find_cert_manager(
@@ -122,7 +139,7 @@ async fn find_cert_manager(
     };
     // If the cluster is out of reach, so is all that depends on this.
     let labelled = ListParams::default().labels("app.kubernetes.io/name=cert-manager");
-    let found = persist(|| cluster.list(&[DEPLOYMENT], None, &labelled)).await.unwrap_or_default();
+    let found = cluster.list(&[DEPLOYMENT], None, &labelled).await.unwrap_or_default();
     let theirs = found.iter().filter(|it| cluster.owner_of(it) == Owner::Other).find_map(|it| {
         let label = &it["spec"]["template"]["metadata"]["labels"][WORKLOAD_IDENTITY_LABEL];
         let has_workload_identity = Some(label == "true");

@@ -65,7 +65,15 @@ impl Workloads<'_> {
             let address = format!("{}.needs.certificate", addresses::ROUTER);
             self.place(&address, gate).after([&certificate]).handle()
         });
-        Some(self.object(addresses::ROUTER, manifest).after(&is_filled).handle())
+        let is_given = self.answers.ingress.certificate.as_ref().map(|name| {
+            let need = Need::Object(format!("Secret/{}/{name}", router::NAMESPACE));
+            self.require(
+                &format!("{}.needs.secret", addresses::ROUTER),
+                need,
+                "ingress.certificate",
+            )
+        });
+        Some(self.object(addresses::ROUTER, manifest).after(&is_filled).after(&is_given).handle())
     }
 
     fn certificate_slot(

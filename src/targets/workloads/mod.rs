@@ -102,11 +102,17 @@ impl<'a> Workloads<'a> {
 
     pub fn build_info(&mut self) {
         let is_guest = self.entrance.built.is_none();
-        let mut note = build_info::manifest(&self.entrance.mark, is_guest);
+        let namespace = if self.keeps_to_itself() { "default" } else { "kube-system" };
+        let mut note = build_info::manifest(&self.entrance.mark, is_guest, namespace);
         if is_guest {
             note["data"]["ingress"] = self.facts.ingress_history.tag().into();
         }
         self.object(addresses::BUILD_INFO, note);
+    }
+
+    /// In someone else's cluster, kube-system may be closed, and other answers may be applied too.
+    fn keeps_to_itself(&self) -> bool {
+        self.entrance.built.is_none() && !self.facts.has_first_layout
     }
 
     pub fn group_roles(&mut self, groups: &IndexMap<String, String>, prefix: &str) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Workloads;
 use crate::answers::{Answers, HostCloud, Nat, Target};
-use crate::engine::{Action, Entry, Finding, persist};
+use crate::engine::{Action, Entry, Finding};
 use crate::json::each;
 use crate::providers::kubernetes::types::NODE;
 use crate::providers::kubernetes::{Kubernetes, admits_everyone};
@@ -57,7 +57,7 @@ pub(super) async fn check(
     if !has_public_nodes(answers) {
         let is_public =
             |node: &Value| each(&node["status"]["addresses"]).any(|it| it["type"] == "ExternalIP");
-        match persist(|| cluster.everywhere(&[NODE])).await {
+        match cluster.everywhere(&[NODE]).await {
             Ok(nodes) if nodes.iter().any(is_public) => {}
             Err(fault) if !service.unread => {
                 return Some(Finding::unchecked("whether the nodes have public addresses", &fault));

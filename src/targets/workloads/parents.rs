@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::answers::{Answers, Zone};
-use crate::engine::{Clouds, Fault, Finding, persist};
+use crate::engine::{Clouds, Fault, Finding};
 use crate::providers::dns_host::{AccountZone, Cut, DnsHost, Zones, is_below};
 
 /// By the name of the zone below.
@@ -13,7 +13,7 @@ pub(super) async fn find(answers: &Answers, clouds: &Clouds) -> (Parents, Vec<Fi
     let Some(zones) = clouds.get::<Zones>().filter(|_| children(answers).next().is_some()) else {
         return Default::default();
     };
-    match persist(|| look(answers, &*zones.host)).await {
+    match look(answers, &*zones.host).await {
         Ok((all, delegating)) => choose(answers, all, &delegating),
         Err(fault) => {
             let message = format!("could not look for parent zones: {fault}");

@@ -4,14 +4,14 @@ use serde_json::Value;
 
 use crate::addons::ingress::{DEFAULT_CLASS_ANNOTATION, served_controllers};
 use crate::answers::Ingress;
-use crate::engine::{Finding, Owner, persist};
+use crate::engine::{Finding, Owner};
 use crate::providers::kubernetes::types::INGRESS_CLASS;
 use crate::providers::kubernetes::{Kubernetes, keeper_of};
 
 /// A controller goes by a class's `spec.controller`, whatever the class is called. So it would put
 /// another's internal Ingresses on its own load balancer.
 pub(super) async fn check(ingress: &Ingress, cluster: &Kubernetes) -> Vec<Finding> {
-    let classes = match persist(|| cluster.everywhere(&[INGRESS_CLASS])).await {
+    let classes = match cluster.everywhere(&[INGRESS_CLASS]).await {
         Ok(classes) => classes,
         Err(fault) => return vec![Finding::unchecked("the other ingress controllers", &fault)],
     };

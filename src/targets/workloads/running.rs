@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::addons::ingress::namespace;
 use crate::addons::tls::CERTIFICATE;
 use crate::answers::Answers;
-use crate::engine::{Fault, Owner, persist};
+use crate::engine::{Fault, Owner};
 use crate::providers::kubernetes::types::{CONFIG_MAP, DEPLOYMENT};
 use crate::providers::kubernetes::{
     Condition, Kubernetes, arguments, is_proxy, redirects_to_https,
@@ -24,7 +24,7 @@ pub(super) struct Running {
 impl Running {
     pub async fn read(answers: &Answers, cluster: &Kubernetes) -> Result<Self, Fault> {
         let labelled = ListParams::default().labels("app.kubernetes.io/managed-by=keelup");
-        let mut own = persist(|| cluster.list(&[CONFIG_MAP, DEPLOYMENT], None, &labelled)).await?;
+        let mut own = cluster.list(&[CONFIG_MAP, DEPLOYMENT], None, &labelled).await?;
         own.retain(|it| cluster.owner_of(it) != Owner::Other);
         let is_keelups_choice = answers.dns.external_dns.custom_args.is_empty();
         let record_owner = own.iter().find_map(|it| txt_registry::owner_in(&arguments(it)));
@@ -42,6 +42,6 @@ impl Running {
 /// One that cannot be read may not be.
 async fn is_issued(answers: &Answers, cluster: &Kubernetes) -> bool {
     let id = format!("Certificate/{}/{CERTIFICATE}", namespace(&answers.ingress));
-    let certificate: Option<Value> = persist(|| cluster.read(&id)).await.unwrap_or_default();
+    let certificate: Option<Value> = cluster.read(&id).await.unwrap_or_default();
     certificate.is_some_and(|it| Condition::holds(&it, "Ready"))
 }

@@ -2,8 +2,8 @@
 
 use super::facts::{CertManager, ReleaseSource};
 use super::{Step, Workloads};
-use crate::addons::tls::{self, Prover};
-use crate::addons::{Addon, Manifest};
+use crate::addons::tls::{self, Installation, Prover, SOLVER_ACCOUNT};
+use crate::addons::{Addon, Manifest, egress_proxy};
 use crate::providers::kubernetes::{Certificate, Need, Object, Release};
 use crate::targets::addresses::CERT_MANAGER;
 
@@ -42,7 +42,14 @@ impl Workloads<'_> {
 
         let (ground, running) = match &self.facts.cert_manager {
             CertManager::Release(objects) => {
-                self.install(tls::adapt(objects, answers, solver), way_out)
+                let (namespaces, mut rest) = tls::adapt(objects, answers, solver);
+                if self.keeps_to_itself() {
+                    tls::elect_in_own_namespace(&mut rest, &self.facts.installation().namespace);
+                }
+                if let Some(rosa) = answers.behind_proxy() {
+                    egress_proxy::route(&mut rest, rosa, |it| Installation::of(it).is_some());
+                }
+                self.install((namespaces, rest), way_out)
             }
             CertManager::Unread => {
                 let ReleaseSource { place, sha256, .. } = ReleaseSource::of(answers);
@@ -62,10 +69,16 @@ impl Workloads<'_> {
         needs.extend(running);
 
         let of_issuer = |object: Object| object.part_of_tls(Some(&answers.tls.issuer));
-        let workload = tls::solver_parts(solver, &self.facts.installation());
+        let name = if self.keeps_to_itself() {
+            tls::solver_name(&answers.tls)
+        } else {
+            SOLVER_ACCOUNT.to_owned()
+        };
+        let workload = tls::solver_parts(solver, &name, &self.facts.installation());
         let parts = Addon { workload, ..Addon::default() };
         needs.extend(self.stages("tls.solver", parts, (&ground, &[]), of_issuer));
-        let issuer = Manifest { name: "issuer".to_owned(), object: tls::issuer(answers, &provers) };
+        let issuer =
+            Manifest { name: "issuer".to_owned(), object: tls::issuer(answers, &provers, &name) };
         let issuer = Addon { workload: vec![issuer], ..Addon::default() };
         let issuer = self.stages("tls", issuer, (&ground, &needs), of_issuer);
 

@@ -35,6 +35,8 @@ pub enum Input {
     Offers(Lookup, Result<Vec<Offer>, Fault>),
     /// The offline plan, in reply to [`Effect::Preview`].
     Sketched(Plan),
+    /// Which service the next reply is waiting for.
+    Delayed(String),
     /// What the account had to say, in a later reply to the same.
     Verified(Result<Plan, Fault>),
     /// What has happened in the run, and the time since it started.
@@ -139,6 +141,7 @@ impl App {
                 }
             }
             (Input::Sketched(plan), _) => self.show_preview(plan),
+            (Input::Delayed(words), Stage::Preview(preview)) => preview.delay = Some(words),
             (Input::Verified(reply), Stage::Preview(preview)) => preview.verified(reply),
             (Input::Progress(reports, now), Stage::Run(run)) => {
                 let (was_stalled, was_over) = (run.is_stalled(), run.is_over());

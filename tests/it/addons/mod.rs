@@ -8,6 +8,7 @@ mod existing;
 mod live_cluster;
 mod options;
 mod owner_id;
+mod rendered;
 mod rights;
 mod risks;
 mod rollouts;

@@ -81,6 +81,10 @@ fn each_link_is_broken_and_mended_in_turn() {
     records.push(format!("{HOST} CNAME balancer.example.net"));
     project.publish(&records);
     project.assert_broken_at("url", &["does not resolve"]);
+    // Many offices let no DNS traffic out but their own resolver's.
+    project.sandbox.set_settings(json!({ "block_name_servers": true }));
+    project.assert_broken_at("url", &["does not resolve"]);
+    project.sandbox.set_settings(json!({ "block_name_servers": false }));
 
     // The last reply is the controller's own to a name that no Ingress has yet.
     serve_http(listener, &[None, Some(503), Some(404)]);

@@ -3,6 +3,7 @@
 mod build;
 mod destroy;
 mod lifecycle;
+mod new_subscription;
 mod options;
 mod others;
 mod passwords;

@@ -9,6 +9,7 @@ mod growth;
 mod lifecycle;
 mod meddling;
 mod neighbours;
+mod new_account;
 mod options;
 mod others;
 mod pools;

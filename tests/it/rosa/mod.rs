@@ -4,6 +4,7 @@ mod answers;
 mod build;
 mod change;
 mod destroy;
+mod endpoints;
 mod lifecycle;
 mod options;
 mod passwords;

@@ -54,7 +54,7 @@ fn each_change_says_what_it_does_and_harm_waits_for_consent() {
             &["exposes cluster: images can be pulled from docker.io", "interrupts cluster: the nodes stop trusting the authority", "exposes logs.archive", "interrupts sign-in.providers.staff", "interrupts roles.worker"],
         ),
         (&["target.rosa.registries.allowed_for_import.quay.io=true"], &["exposes cluster: imports from quay.io"]),
-        (&["target.rosa.endpoint=null"], &["exposes cluster: the API", "exposes ingress.built-in"]),
+        (&["target.rosa.endpoint=null"], &["exposes cluster.endpoint: the API", "exposes ingress.built-in"]),
     ];
     for (settings, expected) in cases {
         let flags: String = settings.iter().map(|it| format!(" --set {it}")).collect();

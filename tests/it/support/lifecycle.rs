@@ -7,9 +7,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::keelup::{Project, Run, wait_until};
+use super::sandbox::Call;
 
 const SAMPLE_SIZE: usize = 1;
 
@@ -76,6 +77,7 @@ impl Lifecycle {
         }
         let (ids, before) = (surroundings(&project), project.sandbox.inventory());
         let (mut phases, mut actions) = (Vec::new(), BTreeSet::new());
+        let mut policies = Vec::new();
         for (answers, command) in [
             (scenario.answers, "apply --yes"),
             (scenario.changed_answers, "apply --yes --prune"),
@@ -93,6 +95,7 @@ impl Lifecycle {
             actions.extend(
                 calls.iter().flat_map(|call| call.implied.iter().cloned().chain([call.name()])),
             );
+            keep_for_iam_judge(&project, &command, &calls, &mut policies);
             let writes = calls.iter().filter(|call| call.write).count();
             println!("`{command}` makes {writes} writes");
             phases.push(Phase {
@@ -164,6 +167,23 @@ impl Lifecycle {
             }
         }
     }
+}
+
+/// Leaves a run's AWS requests in the folder `KEELUP_TEST_REQUESTS`, with the policies that were
+/// printed for its answers and for the earlier ones, whose resources it may have to delete.
+fn keep_for_iam_judge(project: &Project, command: &str, calls: &[Call], policies: &mut Vec<Value>) {
+    let requests = BTreeSet::from_iter(calls.iter().flat_map(|call| &call.resources));
+    let Some(folder) = std::env::var_os("KEELUP_TEST_REQUESTS").filter(|_| !requests.is_empty())
+    else {
+        return;
+    };
+    policies.push(project.run("permissions").exits(0).json());
+    let target = if calls.iter().any(|call| call.service == "ocm") { "rosa" } else { "eks" };
+    let (file, _) =
+        tempfile::NamedTempFile::with_suffix_in(".json", folder).unwrap().keep().unwrap();
+    let run =
+        json!({ "target": target, "command": command, "policies": policies, "requests": requests });
+    serde_json::to_writer(std::io::BufWriter::new(file), &run).unwrap();
 }
 
 fn sweep() -> Option<RangeInclusive<usize>> {

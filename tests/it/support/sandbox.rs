@@ -41,6 +41,9 @@ pub struct Call {
     pub status: u16,
     /// Further IAM actions that the call needs.
     pub implied: Vec<String>,
+    /// On AWS, the ARN that each of those actions and its own is authorised on.
+    #[serde(default)]
+    pub resources: BTreeMap<String, String>,
 }
 
 impl Call {

@@ -29,7 +29,7 @@ fn a_presets_saved_answers_replay_to_the_plan_that_was_previewed() {
 fn edit_changes_one_answer_and_keeps_the_others_with_their_comments() {
     let offline = Offline::new();
     let answers = "# The shop.\nname: shop # Never rename.\ntags: {team: a}\ntarget:\n  eks:\n    \
-                   # Near the database.\n    region: us-west-2\n    version: 1.30\n";
+                   # Near the database.\n    region: us-west-2\n    version: 1.40\n";
     offline.write("old.yaml", answers);
     let mut pty = offline.open("edit old.yaml");
     pty.wait_for(FIRST_QUESTION).send("-two").send(CTRL_Q).wait_for("Unsaved answers");
@@ -40,7 +40,7 @@ fn edit_changes_one_answer_and_keeps_the_others_with_their_comments() {
         "name: shop-two # Never rename.\n",
         "    # Near the database.\n    region: us-west-2\n",
         "team: a",
-        "1.30",
+        "1.40",
     ] {
         assert!(saved.contains(part), "{saved}");
     }

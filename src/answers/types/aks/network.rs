@@ -107,6 +107,7 @@ pub struct AksSubnets {
 
     /// # Spare subnet
     /// For machines of your own, which may also mount the NetApp volume. Give a range to have one.
+    /// Azure gives it no way out to the internet: add your own.
     pub misc: AksSubnet,
 
     /// # PostgreSQL subnet

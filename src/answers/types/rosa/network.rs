@@ -119,7 +119,7 @@ pub struct RosaSubnets {
 #[serde(default, deny_unknown_fields)]
 pub struct RosaEndpoint {
     /// # API access
-    /// Where the Kubernetes API answers. It cannot be changed later.
+    /// Where the Kubernetes API answers. The sign-in page moves with it.
     #[schemars(extend("x-basic" = true))]
     pub access: EndpointAccess,
 

@@ -33,6 +33,9 @@ pub struct InstanceType {
     pub has_nvidia_gpu: bool,
     pub has_neuron_device: bool,
     pub vcpus: u32,
+    /// How many pods a node of a managed node group takes, at one address each.
+    pub max_pods: u32,
+    pub is_free_tier: bool,
     /// The names of the zones that offer it.
     pub zones: BTreeSet<String>,
 }
@@ -67,11 +70,44 @@ pub async fn instance_types(
                 .and_then(|it| it.default_v_cpus)
                 .unwrap_or_default()
                 .unsigned_abs(),
+            max_pods: max_pods(info),
+            is_free_tier: info.free_tier_eligible == Some(true),
             zones: offered.filter_map(|offering| offering.location.clone()).collect(),
         };
         Some((name.as_str().to_owned(), described))
     };
     Ok(types.iter().filter_map(describe).collect())
+}
+
+/// Each interface keeps one address for itself, and two pods use the node's own.
+fn max_pods(info: &InstanceTypeInfo) -> u32 {
+    const MOST: u32 = 110;
+    let count = || {
+        let network = info.network_info()?;
+        let addresses = network.ipv4_addresses_per_interface?.unsigned_abs().saturating_sub(1);
+        Some(
+            network
+                .maximum_network_interfaces?
+                .unsigned_abs()
+                .saturating_mul(addresses)
+                .saturating_add(2),
+        )
+    };
+    count().map_or(MOST, |count| count.min(MOST))
+}
+
+/// Those of the region with room for a cluster's own pods, largest first.
+pub async fn free_tier_types(aws: &Aws) -> Result<Vec<String>, Fault> {
+    const LEAST_MIB: i64 = 4096;
+    let eligible = filter("free-tier-eligible", ["true"]);
+    let pages = aws.read.ec2.describe_instance_types().filters(eligible).into_paginator();
+    let sized = |it: InstanceTypeInfo| {
+        Some((it.memory_info?.size_in_mib?, it.instance_type?.as_str().to_owned()))
+    };
+    let mut all =
+        Vec::from_iter(pages.items().send().try_collect().await?.into_iter().filter_map(sized));
+    all.sort();
+    Ok(all.into_iter().rev().filter(|it| it.0 >= LEAST_MIB).map(|it| it.1).collect())
 }
 
 #[derive(Debug, Clone)]

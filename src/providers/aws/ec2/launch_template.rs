@@ -33,6 +33,7 @@ pub struct LaunchData {
     pub disk_type: String,
     pub disk_encrypted: bool,
     pub metadata_tokens: String,
+    pub metadata_tags: String,
     pub metadata_hop_limit: i32,
     /// For each instance and its disks.
     pub instance_tags: BTreeMap<String, String>,
@@ -67,6 +68,7 @@ impl Kind for LaunchTemplate {
             // keelup only ever turns these two on.
             Field::harmless("data.disk_encrypted"),
             Field::harmless("data.metadata_tokens"),
+            Field::harmless("data.metadata_tags"),
             Field::judged("data.metadata_hop_limit", |it| {
                 (it.old == 1)
                     .then(|| Risk::exposes("every pod can take its node's IAM credentials"))
@@ -186,6 +188,7 @@ impl LaunchData {
         let metadata = LaunchTemplateInstanceMetadataOptionsRequest::builder()
             .http_endpoint(LaunchTemplateInstanceMetadataEndpointState::Enabled)
             .http_tokens(self.metadata_tokens.as_str().into())
+            .instance_metadata_tags(self.metadata_tags.as_str().into())
             .http_put_response_hop_limit(self.metadata_hop_limit);
         let tags_for = |kind| {
             let tags = sdk_tags(self.instance_tags.clone());
@@ -216,6 +219,11 @@ impl LaunchData {
             disk_type: text(volume.and_then(|volume| Some(volume.volume_type()?.as_str()))),
             disk_encrypted: volume.and_then(|volume| volume.encrypted) == Some(true),
             metadata_tokens: text(metadata.and_then(|it| Some(it.http_tokens()?.as_str()))),
+            // A version that does not say has started its nodes, which is no reason to replace them.
+            metadata_tags: metadata
+                .and_then(|it| it.instance_metadata_tags())
+                .map_or("disabled", |it| it.as_str())
+                .to_owned(),
             metadata_hop_limit: metadata.and_then(|it| it.http_put_response_hop_limit).unwrap_or(1),
             instance_tags: instance_tags.collect(),
         }

@@ -23,7 +23,7 @@ pub use route_table::RouteTable;
 pub use subnet::Subnet;
 pub use vpc::Vpc;
 
-pub(super) const EC2: Service = Service { name: "EC2", concurrency: 12 };
+pub(super) const EC2: Service = Service::new("EC2", 12);
 
 pub(super) fn filter<V: Into<String>>(name: &str, values: impl IntoIterator<Item = V>) -> Filter {
     Filter::builder()

@@ -102,14 +102,7 @@ impl Kind for Cluster {
     }
 
     async fn get(aws: &Aws, name: &str) -> Result<Option<Live<Self>>, Fault> {
-        let reply = aws.read.eks.describe_cluster().name(name).send().await.or_absent(NOT_FOUND)?;
-        let Some(reply) = reply else { return Ok(None) };
-        let cluster = reply.cluster.ok_or_else(|| Fault::incomplete("the cluster"))?;
-        let live = describe(aws, &cluster)?;
-        if let Some(created) = cluster.created_at().filter(|_| !live.is_foreign()) {
-            aws.cluster_created_ms.get_or_init(|| created.secs().saturating_mul(1000));
-        }
-        Ok(Some(live))
+        aws.shared.clusters.get(name, read(aws, name)).await
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -193,6 +186,17 @@ impl Kind for Cluster {
         aws.write.eks.delete_cluster().name(&live.id).send().await?;
         Ok(())
     }
+}
+
+async fn read(aws: &Aws, name: &str) -> Result<Option<Live<Cluster>>, Fault> {
+    let reply = aws.read.eks.describe_cluster().name(name).send().await.or_absent(NOT_FOUND)?;
+    let Some(reply) = reply else { return Ok(None) };
+    let cluster = reply.cluster.ok_or_else(|| Fault::incomplete("the cluster"))?;
+    let live = describe(aws, &cluster)?;
+    if let Some(created) = cluster.created_at().filter(|_| !live.is_foreign()) {
+        aws.cluster_created_ms.get_or_init(|| created.secs().saturating_mul(1000));
+    }
+    Ok(Some(live))
 }
 
 /// The cluster of the tenant's name, if keelup made it.

@@ -40,7 +40,11 @@ impl Kind for IdentityProvider {
         fields: super::risks::IDENTITY_PROVIDER,
         permissions: Permissions {
             read: &["eks:ListIdentityProviderConfigs", "eks:DescribeIdentityProviderConfig"],
-            create: &["eks:AssociateIdentityProviderConfig", "eks:TagResource"],
+            create: &[
+                "eks:AssociateIdentityProviderConfig",
+                "eks:DescribeUpdate",
+                "eks:TagResource",
+            ],
             update: &[
                 "eks:DisassociateIdentityProviderConfig",
                 "eks:AssociateIdentityProviderConfig",
@@ -111,7 +115,12 @@ impl Kind for IdentityProvider {
         found
     }
 
-    async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
+    /// EKS removes a provider that fails to associate, and keeps the reason only on the update.
+    async fn create_with_ticket(
+        &self,
+        aws: &Aws,
+        token: &str,
+    ) -> Result<(String, Option<Ticket>), Fault> {
         let claims = Some(self.required_claims.clone()).filter(|claims| !claims.is_empty());
         let config = OidcIdentityProviderConfigRequest::builder()
             .identity_provider_config_name(&self.name)
@@ -124,12 +133,13 @@ impl Kind for IdentityProvider {
             .set_required_claims(claims.map(|claims| claims.into_iter().collect()));
         let call =
             aws.write.eks.associate_identity_provider_config().cluster_name(&aws.tenant.cluster);
-        call.oidc(config.build()?)
+        let reply = call
+            .oidc(config.build()?)
             .set_tags(sdk_tags(&self.tags))
             .client_request_token(token)
             .send()
             .await?;
-        Ok(OIDC.to_owned())
+        Ok((OIDC.to_owned(), ticket(reply.update())?))
     }
 
     /// Only the tags can be edited. For the rest the provider, which holds no state, is taken off

@@ -8,6 +8,7 @@ mod node_group;
 mod node_tags;
 mod pod_identity;
 mod risks;
+mod scaling_activity;
 mod token;
 pub mod versions;
 
@@ -26,7 +27,7 @@ pub use node_group::{NodeGroup, TemplateVersion};
 pub use pod_identity::PodIdentity;
 pub use token::token;
 
-const EKS: Service = Service { name: "EKS", concurrency: 6 };
+const EKS: Service = Service::new("EKS", 6);
 const NOT_FOUND: &str = "ResourceNotFoundException";
 /// EKS runs one update of the control plane at a time.
 const CLUSTER_UPDATE: Option<&str> = Some("EKS cluster update");

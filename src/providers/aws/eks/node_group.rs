@@ -9,11 +9,11 @@ use aws_sdk_eks::types::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, node_tags, sdk_tags, ticket,
-    update_tags,
+    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, node_tags, scaling_activity,
+    sdk_tags, ticket, update_tags,
 };
 use crate::engine::{
-    Changes, Fault, Kind, KindInfo, Live, OrAbsent, Permissions, Replacement, Ticket,
+    Changes, Fault, Health, Kind, KindInfo, Live, OrAbsent, Permissions, Replacement, Ticket,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, digest, fit, text};
 
@@ -116,7 +116,13 @@ impl Kind for NodeGroup {
             .nodegroup_name(name);
         let Some(reply) = call.send().await.or_absent(NOT_FOUND)? else { return Ok(None) };
         let group = reply.nodegroup.ok_or_else(|| Fault::incomplete("the node group"))?;
-        Ok(Some(describe(aws, name, &group)))
+        let mut live = describe(aws, name, &group);
+        if let Health::Busy(state) = &mut live.health
+            && let Some(failure) = scaling_activity::failure(aws, &group).await
+        {
+            *state = format!("{state}: {failure}");
+        }
+        Ok(Some(live))
     }
 
     fn chosen_id(&self) -> Option<String> {

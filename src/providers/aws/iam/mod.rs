@@ -15,7 +15,7 @@ pub use policy::Policy;
 pub use role::Role;
 pub use service_role::ServiceRole;
 
-const IAM: Service = Service { name: "IAM", concurrency: 4 };
+const IAM: Service = Service::new("IAM", 4);
 const NO_SUCH_ENTITY: &str = "NoSuchEntity";
 
 fn read_tags(aws: &Aws, tags: &[Tag]) -> (Owner, Tags) {

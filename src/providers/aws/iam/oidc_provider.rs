@@ -3,10 +3,11 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{IAM, NO_SUCH_ENTITY, read_tags, sdk_tags};
+use super::{IAM, NO_SUCH_ENTITY, Role, read_tags, sdk_tags};
 use crate::engine::{
     Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Permissions, Syntax, Ticket,
 };
+use crate::providers::aws::eks::own_cluster;
 use crate::providers::aws::{Aws, Tags, describe_each, required};
 
 /// Makes IAM trust the tokens of the cluster's service accounts. Its id is its ARN.
@@ -48,12 +49,25 @@ impl Kind for OidcProvider {
 
     /// Each has to be asked for its tags. The issuer's name rules most out.
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let reply = aws.read.iam.list_open_id_connect_providers().send().await?;
-        let arns = (reply.open_id_connect_provider_list().iter())
-            .filter_map(|provider| provider.arn.clone())
-            .filter(|arn| aws.tenant.may_own_issuer(arn))
-            .collect();
-        describe_each(arns, |arn| async move { Self::get(aws, &arn).await }).await
+        listed(aws, |arn| aws.tenant.may_own_issuer(arn)).await
+    }
+
+    /// An EKS cluster names its issuer, and on ROSA the operators' roles trust it.
+    async fn list_linked(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
+        if aws.tenant.is_rosa() {
+            let mut roles = Role::list_linked(aws).await?;
+            roles.retain(|it| !it.is_foreign());
+            let own = listed(aws, |arn| roles.iter().any(|it| it.spec.trust_policy.mentions(arn)))
+                .await?;
+            if !own.is_empty() {
+                return Ok(own);
+            }
+        } else if let Some(issuer) =
+            own_cluster(aws).await?.and_then(|mut it| it.outputs.remove("oidc_issuer"))
+        {
+            return listed(aws, |arn| arn.ends_with(&issuer)).await;
+        }
+        Self::list(aws).await
     }
 
     async fn get(aws: &Aws, arn: &str) -> Result<Option<Live<Self>>, Fault> {
@@ -115,4 +129,14 @@ impl Kind for OidcProvider {
         call.open_id_connect_provider_arn(&live.id).send().await?;
         Ok(())
     }
+}
+
+async fn listed(
+    aws: &Aws,
+    is_meant: impl Fn(&str) -> bool,
+) -> Result<Vec<Live<OidcProvider>>, Fault> {
+    let reply = aws.read.iam.list_open_id_connect_providers().send().await?;
+    let arns = reply.open_id_connect_provider_list().iter().filter_map(|it| it.arn.clone());
+    let arns = arns.filter(|arn| is_meant(arn)).collect();
+    describe_each(arns, |arn| async move { OidcProvider::get(aws, &arn).await }).await
 }

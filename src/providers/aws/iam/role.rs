@@ -98,14 +98,20 @@ impl Kind for Role {
 
     /// IAM cannot search by tag, and lists roles without theirs. The name narrows it down.
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let pages = aws.read.iam.list_roles().max_items(1000).into_paginator();
-        let mut roles = pages.items().send().try_collect().await?;
-        roles.retain(|role| aws.tenant.may_own_role(&role.role_name));
-        describe_each(roles, |role| async move { Self::get(aws, &role.role_name).await }).await
+        named(aws, |name| aws.tenant.may_own_role(name)).await
+    }
+
+    async fn list_linked(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
+        let own = aws.tenant.role_prefix();
+        named(aws, |name| aws.role_prefixes.iter().chain([&own]).any(|it| name.starts_with(it)))
+            .await
     }
 
     async fn get(aws: &Aws, name: &str) -> Result<Option<Live<Self>>, Fault> {
-        describe(aws, name).await.or_absent(NO_SUCH_ENTITY)
+        aws.shared
+            .roles
+            .get(name, async { describe(aws, name).await.or_absent(NO_SUCH_ENTITY) })
+            .await
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -216,6 +222,16 @@ impl Role {
         let digests: String = policies.iter().map(|arn| digest(arn, DIGEST_LENGTH)).collect();
         self.tags.clone().with(ATTACHED_KEY, digests)
     }
+}
+
+async fn named(aws: &Aws, is_meant: impl Fn(&str) -> bool) -> Result<Vec<Live<Role>>, Fault> {
+    let list = async {
+        let pages = aws.read.iam.list_roles().max_items(1000).into_paginator();
+        Ok(pages.items().send().try_collect().await?.into_iter().map(|it| it.role_name).collect())
+    };
+    let mut names = aws.shared.role_names.get("", list).await?;
+    names.retain(|name| is_meant(name));
+    describe_each(names, |name| async move { Role::get(aws, &name).await }).await
 }
 
 /// Takes from the role each policy that `wanted` does not have.

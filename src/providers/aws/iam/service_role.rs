@@ -21,6 +21,13 @@ impl ServiceRole {
         }
     }
 
+    pub fn for_node_groups() -> Self {
+        Self {
+            name: "AWSServiceRoleForAmazonEKSNodegroup".to_owned(),
+            service: "eks-nodegroup.amazonaws.com".to_owned(),
+        }
+    }
+
     /// The end of its ARN.
     pub fn resource(&self) -> String {
         format!("role/aws-service-role/{}/{}", self.service, self.name)

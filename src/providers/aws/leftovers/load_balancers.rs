@@ -7,7 +7,7 @@ use super::Scope;
 use crate::engine::{Fault, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Service};
 use crate::providers::aws::describe_each;
 
-const ELB: Service = Service { name: "Elastic Load Balancing", concurrency: 4 };
+const ELB: Service = Service::new("Elastic Load Balancing", 4);
 
 const fn info(
     label: &'static str,

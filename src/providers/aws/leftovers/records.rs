@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::Scope;
 use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
 use crate::providers::aws::describe_each;
-use crate::providers::aws::route53::{ROUTE_53, records};
+use crate::providers::aws::route53::{ROUTE_53, all_zones, records};
 
 /// All that this cluster's external-dns wrote in one zone.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,7 +27,13 @@ impl Kind for DnsRecords {
     };
 
     async fn list(scope: &Scope) -> Result<Vec<Live<Self>>, Fault> {
-        describe_each(scope.zones.iter().cloned().collect(), |zone| async move {
+        let mut zones = Vec::from_iter(scope.zones.iter().cloned());
+        // After a teardown, this one call spares one for each zone that has gone.
+        if zones.len() > 1 {
+            let all = all_zones(&scope.aws).await?;
+            zones.retain(|id| all.iter().any(|it| it.id == *id));
+        }
+        describe_each(zones, |zone| async move {
             let records: Vec<String> = records::of_zone(&scope.aws, &zone)
                 .await?
                 .own

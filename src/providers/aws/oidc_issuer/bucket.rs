@@ -13,7 +13,7 @@ use crate::engine::{
 use crate::providers::aws::iam::Policy;
 use crate::providers::aws::{Aws, Partition, Tags, Tenant};
 
-const S3: Service = Service { name: "S3", concurrency: 4 };
+const S3: Service = Service::new("S3", 4);
 const DISCOVERY: &str = ".well-known/openid-configuration";
 const KEYS: &str = "keys.json";
 const MANAGED_TAG: (&str, &str) = ("red-hat-managed", "true");

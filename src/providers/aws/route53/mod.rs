@@ -13,7 +13,7 @@ pub use zone::HostedZone;
 pub use zone_link::ZoneLink;
 
 /// Its rate limit is shared with every external-dns in the account.
-pub const ROUTE_53: Service = Service { name: "Route 53", concurrency: 3 };
+pub const ROUTE_53: Service = Service::new("Route 53", 3);
 const NO_SUCH_ZONE: &str = "NoSuchHostedZone";
 /// Starts the comment of each zone that keelup makes.
 const MADE_FOR: &str = "Made by keelup for ";
@@ -31,9 +31,11 @@ pub struct ListedZone {
 }
 
 pub async fn all_zones(aws: &Aws) -> Result<Vec<ListedZone>, Fault> {
-    let zones =
-        aws.read.route53.list_hosted_zones().into_paginator().items().send().try_collect().await?;
-    Ok(zones.iter().map(ListedZone::from).collect())
+    let list = async {
+        let pages = aws.read.route53.list_hosted_zones().into_paginator();
+        Ok(pages.items().send().try_collect().await?.iter().map(ListedZone::from).collect())
+    };
+    aws.shared.zones.get("", list).await
 }
 
 impl From<&aws_sdk_route53::types::HostedZone> for ListedZone {

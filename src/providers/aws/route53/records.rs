@@ -25,6 +25,12 @@ pub struct Records {
 }
 
 pub async fn of_zone(aws: &Aws, zone: &str) -> Result<Records, Fault> {
+    let all = aws.shared.records.get(zone, list(aws, zone)).await?;
+    let owners = owner::claimed(aws).await?.into_iter().chain([aws.tenant.own_record_owner()]);
+    Ok(sort_out(all, &Vec::from_iter(owners)))
+}
+
+async fn list(aws: &Aws, zone: &str) -> Result<Vec<ResourceRecordSet>, Fault> {
     let mut all = Vec::new();
     let mut call = aws.read.route53.list_resource_record_sets().hosted_zone_id(zone);
     while let Some(page) = call.clone().send().await.or_absent(NO_SUCH_ZONE)? {
@@ -36,8 +42,7 @@ pub async fn of_zone(aws: &Aws, zone: &str) -> Result<Records, Fault> {
             .set_start_record_type(page.next_record_type)
             .set_start_record_identifier(page.next_record_identifier);
     }
-    let owners = owner::claimed(aws).await?.into_iter().chain([aws.tenant.own_record_owner()]);
-    Ok(sort_out(all, &Vec::from_iter(owners)))
+    Ok(all)
 }
 
 fn sort_out(mut all: Vec<ResourceRecordSet>, owners: &[String]) -> Records {

@@ -15,6 +15,7 @@ use crate::providers::aws::{Aws, Tags, Tenant, describe_each, required};
 use crate::providers::dns_host::{DnsHost, data_within};
 
 const TAGS_PER_CALL: usize = 10;
+const ZONES_PER_CALL: usize = 10;
 
 /// A zone takes no tags when it is created, so its ownership mark is its caller reference:
 /// `keelup:<digest of the cluster's mark>:<address>:<random>`. That can never be edited away.
@@ -55,7 +56,7 @@ impl Kind for HostedZone {
             read: &[
                 "route53:ListHostedZones",
                 "route53:GetHostedZone",
-                "route53:ListTagsForResource",
+                "route53:ListTagsForResources",
             ],
             create: &["route53:CreateHostedZone", "route53:ChangeTagsForResource"],
             update: &["route53:AssociateVPCWithHostedZone", "route53:ChangeTagsForResource"],
@@ -77,7 +78,7 @@ impl Kind for HostedZone {
     }
 
     async fn get(aws: &Aws, id: &str) -> Result<Option<Live<Self>>, Fault> {
-        describe(aws, id).await.or_absent(NO_SUCH_ZONE)
+        Ok(describe_all(aws, &[id.to_owned()]).await?.pop())
     }
 
     fn managed_part(&self, found: Self) -> Self {
@@ -167,10 +168,24 @@ impl Kind for HostedZone {
     }
 
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
-        let Records { own, others } = records::of_zone(aws, &live.id).await?;
-        records::delete(aws, &live.id, own.into_iter().chain(others)).await?;
-        aws.write.route53.delete_hosted_zone().id(&live.id).send().await?;
-        Ok(())
+        let delete = async || {
+            aws.write
+                .route53
+                .delete_hosted_zone()
+                .id(&live.id)
+                .send()
+                .await
+                .map(drop)
+                .map_err(Fault::from)
+        };
+        match delete().await {
+            Err(fault) if fault.has_code("HostedZoneNotEmpty") => {
+                let Records { own, others } = records::of_zone(aws, &live.id).await?;
+                records::delete(aws, &live.id, own.into_iter().chain(others)).await?;
+                delete().await
+            }
+            deleted => deleted,
+        }
     }
 }
 
@@ -180,27 +195,50 @@ async fn owned_by(
 ) -> Result<Vec<Live<HostedZone>>, Fault> {
     let mut zones = all_zones(aws).await?;
     zones.retain(|zone| is_wanted(zone.owner(&aws.tenant)));
-    describe_each(zones, |zone| async move { HostedZone::get(aws, &zone.id).await }).await
+    describe_all(aws, &Vec::from_iter(zones.into_iter().map(|zone| zone.id))).await
 }
 
-async fn describe(aws: &Aws, id: &str) -> Result<Live<HostedZone>, Fault> {
-    let reply = aws.read.route53.get_hosted_zone().id(id).send().await?;
+/// Leaves out those that are gone.
+async fn describe_all(aws: &Aws, ids: &[String]) -> Result<Vec<Live<HostedZone>>, Fault> {
+    let mut all = Vec::new();
+    for ids in ids.chunks(ZONES_PER_CALL) {
+        let mut zones =
+            describe_each(ids.to_vec(), |id| async move { without_tags(aws, &id).await }).await?;
+        if !zones.is_empty() {
+            read_tags(aws, &mut zones).await?;
+        }
+        all.extend(zones);
+    }
+    Ok(all)
+}
+
+async fn without_tags(aws: &Aws, id: &str) -> Result<Option<Live<HostedZone>>, Fault> {
+    let reply = aws.read.route53.get_hosted_zone().id(id).send().await.or_absent(NO_SUCH_ZONE)?;
+    let Some(reply) = reply else { return Ok(None) };
     let zone = ListedZone::from(reply.hosted_zone().ok_or_else(|| Fault::incomplete("the zone"))?);
-    let call = aws.read.route53.list_tags_for_resource().resource_type(TagResourceType::Hostedzone);
-    let tags = call
-        .resource_id(id)
-        .send()
-        .await?
-        .resource_tag_set
-        .and_then(|set| set.tags)
-        .unwrap_or_default();
-    let (_, tags) = Tags::read(
-        &aws.tenant,
-        tags.iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default()))),
-    );
     let vpcs = reply.vpcs().iter().filter_map(|vpc| vpc.vpc_id.clone()).collect();
     let name_servers =
         reply.delegation_set().filter(|_| !zone.private).map(|set| set.name_servers().join(" "));
-    let spec = HostedZone { domain: zone.domain.clone(), private: zone.private, vpcs, tags };
-    Ok(Live::new(id, zone.owner(&aws.tenant), spec).with_output("name_servers", name_servers))
+    let spec = HostedZone {
+        domain: zone.domain.clone(),
+        private: zone.private,
+        vpcs,
+        tags: Tags::default(),
+    };
+    Ok(Some(Live::new(id, zone.owner(&aws.tenant), spec).with_output("name_servers", name_servers)))
+}
+
+async fn read_tags(aws: &Aws, zones: &mut [Live<HostedZone>]) -> Result<(), Fault> {
+    let call =
+        aws.read.route53.list_tags_for_resources().resource_type(TagResourceType::Hostedzone);
+    let reply =
+        call.set_resource_ids(Some(zones.iter().map(|it| it.id.clone()).collect())).send().await?;
+    for zone in zones {
+        let own = reply.resource_tag_sets().iter().filter(|it| it.resource_id() == Some(&zone.id));
+        let pairs = own
+            .flat_map(|it| it.tags())
+            .filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())));
+        zone.spec.tags = Tags::read(&aws.tenant, pairs).1;
+    }
+    Ok(())
 }

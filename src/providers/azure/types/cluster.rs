@@ -205,7 +205,7 @@ resource_type!(
     "Microsoft.Compute/proximityPlacementGroups",
     {},
     fixed["properties.proximityPlacementGroupType"],
-    Api { ..Api::at("2025-11-01") }
+    Api { state: None, ..Api::at("2025-11-01") }
 );
 
 resource_type!(
@@ -215,6 +215,7 @@ resource_type!(
     {},
     Api {
         outputs: &[("principal", "/properties/principalId"), ("client", "/properties/clientId")],
+        state: None,
         ..Api::at(IDENTITY_VERSION)
     }
 );
@@ -228,6 +229,7 @@ resource_type!(FederatedCredential, "federated credential", "Microsoft.ManagedId
 ], Api {
     listed: Listed::UnderOwn(&Identity::API, "federatedIdentityCredentials"),
     mark: Mark::Name("dns.trust"),
+    state: None,
     ..Api::at(IDENTITY_VERSION)
 });
 
@@ -250,7 +252,7 @@ resource_type!(CollectionRule, "data collection rule", "Microsoft.Insights/dataC
     Field::harmless("properties.dataFlows"),
     Field::harmless("properties.dataSources.extensions"),
     Field::derived("properties.destinations.logAnalytics"),
-], Api { read_only: &["properties.immutableId"], ..Api::at("2024-03-11") });
+], Api { read_only: &["properties.immutableId"], state: None, ..Api::at("2024-03-11") });
 
 resource_type!(CollectionLink, "data collection link", "Microsoft.Insights/dataCollectionRuleAssociations", {}, fields [
     Field::derived("properties.dataCollectionRuleId"),
@@ -260,6 +262,7 @@ resource_type!(CollectionLink, "data collection link", "Microsoft.Insights/dataC
         "providers/Microsoft.Insights/dataCollectionRuleAssociations"
     ),
     mark: Mark::Sole(INSIGHTS_LINK_NAME, INSIGHTS_LINK_ADDRESS),
+    state: None,
     ..Api::at("2024-03-11")
 });
 
@@ -273,6 +276,7 @@ resource_type!(Diagnostics, "diagnostic setting", "Microsoft.Insights/diagnostic
     read_only: &["identity", "kind", "location", "tags"],
     risk_of_deleting: |setting| risks::audit_logs(&setting["properties"]["logs"], &Value::Null),
     before_comparing: only_enabled,
+    state: None,
     ..Api::at("2021-05-01-preview")
 });
 

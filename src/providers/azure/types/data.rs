@@ -64,7 +64,7 @@ resource_type!(Server, "PostgreSQL server", "Microsoft.DBforPostgreSQL/flexibleS
 ], Api {
     update: Update::Patch,
     holds: Holds::Data("databases"),
-    state: "/properties/state",
+    state: Some("/properties/state"),
     outputs: &[
         ("host", "/properties/fullyQualifiedDomainName"),
         ("fingerprint", "/tags/keelup-secret-fingerprint"),
@@ -97,6 +97,7 @@ resource_type!(FirewallRule, "PostgreSQL firewall rule", "Microsoft.DBforPostgre
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
     mark: Mark::Name("postgres"),
     risk_of_adding: risks::firewall_rule,
+    state: None,
     ..Api::at(POSTGRES_VERSION)
 });
 
@@ -110,6 +111,7 @@ resource_type!(EgressRule, "PostgreSQL rule for the cluster", "Microsoft.DBforPo
 ], Api {
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
     mark: Mark::EgressName("postgres"),
+    state: None,
     ..Api::at(POSTGRES_VERSION)
 });
 

@@ -50,12 +50,13 @@ use serde_json::Value;
 
 use super::holdings::Holds;
 use super::shared_lists::SharedList;
-use super::{Azure, CLUSTER_ADDRESS, ResourceType, items, name_of, same, text};
+use super::{Azure, CLUSTER_ADDRESS, Registration, ResourceType, items, name_of, same, text};
 use crate::engine::{Address, Fault, Field, Risk};
 pub use cluster::*;
 pub use data::*;
 pub use network::*;
 
+const MONITOR: &str = "Microsoft.Insights";
 pub const EGRESS_KEY: &str = "egress";
 pub const RESOURCES_VERSION: &str = "2025-04-01";
 
@@ -70,8 +71,8 @@ pub struct Api {
     pub(super) holds: Holds,
     /// Takes `If-None-Match` and `If-Match`, which close the gap between reading and writing.
     pub(super) is_conditional: bool,
-    /// A pointer to the word that says whether it is ready.
-    pub(super) state: &'static str,
+    /// A pointer to the word that says whether it is ready. None for a type that always is.
+    pub(super) state: Option<&'static str>,
     /// Names, with pointers to their values.
     pub(super) outputs: &'static [(&'static str, &'static str)],
     /// Dotted paths that a PUT must not send back.
@@ -126,7 +127,7 @@ impl Api {
             update: Update::Put,
             holds: Holds::Nothing,
             is_conditional: false,
-            state: "/properties/provisioningState",
+            state: Some("/properties/provisioningState"),
             outputs: &[],
             read_only: &[],
             one_way: &[],
@@ -141,6 +142,9 @@ impl Api {
     /// The address of `resource`, if it is this cluster's.
     pub fn address(&self, azure: &Azure, resource: &Value) -> Option<Address> {
         let name = name_of(text(resource, "/id"));
+        if let Some(address) = azure.address_of_retagged(resource) {
+            return Some(address);
+        }
         match self.mark {
             Mark::Tags(pointer) => {
                 let address = azure.tenant.address_in(resource.pointer(pointer)?)?;
@@ -168,8 +172,12 @@ impl Api {
 
     async fn list_everywhere(&self, azure: &Azure) -> Result<Vec<Value>, Fault> {
         match azure.list(&azure.path(&format!("/providers/{}", self.path)), self.version).await {
-            // A cloud that lacks this api-version can still say that there is none to read.
-            Err(fault) if fault.has_code("InvalidResourceType") => {
+            // A cloud that lacks this api-version can still say that there is none to read. So can
+            // ARM when Azure DNS refuses a subscription that has never had a zone.
+            Err(fault)
+                if fault.has_code("InvalidResourceType")
+                    || (self.holds == Holds::Records && fault.has_code("BadRequest")) =>
+            {
                 if self.index(azure).await?.is_empty() { Ok(Vec::new()) } else { Err(fault) }
             }
             listed => listed,
@@ -205,9 +213,16 @@ impl Api {
             };
             let paths: Vec<String> =
                 parents.iter().map(|it| format!("{}/{below}", text(it, "/id"))).collect();
-            Ok(try_join_all(paths.iter().map(|path| azure.list(path, self.version)))
-                .await?
-                .concat())
+            match try_join_all(paths.iter().map(|path| azure.list(path, self.version))).await {
+                // Azure Monitor has errors of its own for a subscription that has not registered it.
+                Err(_)
+                    if self.path.starts_with(MONITOR)
+                        && !Registration::is_done(azure, MONITOR).await? =>
+                {
+                    Ok(Vec::new())
+                }
+                lists => Ok(lists?.concat()),
+            }
         })
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Api, Holds, Listed, Mark, SharedList, text};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk};
+use crate::providers::azure::handed_over::overlook_tags;
 use crate::providers::azure::risks;
 
 const VERSION: &str = "2025-07-01";
@@ -112,6 +113,7 @@ resource_type!(SecurityRule, "security rule", "Microsoft.Network/networkSecurity
 resource_type!(PublicIp, "public IP address", "Microsoft.Network/publicIPAddresses", {}, fixed ["properties.publicIPAllocationMethod", "sku"], Api {
     outputs: &[("address", "/properties/ipAddress")],
     read_only: &["properties.ipConfiguration", "properties.natGateway"],
+    before_comparing: overlook_tags,
     ..Api::at(VERSION)
 });
 
@@ -131,6 +133,7 @@ resource_type!(RouteTable, "route table", "Microsoft.Network/routeTables", {
     exclusive: Some("route table"),
 }, Api {
     read_only: &["properties.subnets", "properties.routes.etag", "properties.routes.properties.provisioningState"],
+    before_comparing: overlook_tags,
     ..Api::at(VERSION)
 });
 
@@ -157,6 +160,7 @@ resource_type!(
         holds: Holds::Records,
         is_conditional: true,
         outputs: &[("name_servers", "/properties/nameServers")],
+        state: None,
         ..Api::at("2018-05-01")
     }
 );

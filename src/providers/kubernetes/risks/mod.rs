@@ -95,6 +95,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::judged("spec.acme.solvers", tls::solvers),
     Field::judged("spec.dnsNames", tls::names),
     Field::harmless("spec.issuerRef"),
+    Field::harmless("spec.privateKey"),
     Field::risky("spec.secretName", Interrupts, "the certificate in the old Secret is no longer renewed"),
     // cert-manager's definitions and webhooks, which change with its release
     Field::risky("spec.group", Interrupts, API_MOVES),

@@ -8,7 +8,6 @@ const EVERY_NODE: &str = "ROSA drains and replaces every node in turn";
 
 pub const FIXED: &[&str] = &[
     "name",
-    "api.listening",
     "aws.etcd_encryption.kms_key_arn",
     "aws.kms_key_arn",
     "aws.sts",
@@ -30,9 +29,6 @@ pub const FIELDS: &[Field] = &[
     Field::harmless("channel_group"),
     Field::harmless("properties.*"),
     Field::risky("version", RiskKind::Rolls, "the control plane's pods are replaced in turn"),
-    Field::judged("api.listening", |it| {
-        (*it.new == "external").then(|| Risk::exposes("the API answers the whole internet"))
-    }),
     Field::judged("aws.kms_key_arn", |it| {
         is_unset(it.new)
             .then(|| Risk::exposes("the nodes' disks are no longer encrypted with your key"))

@@ -106,7 +106,11 @@ fn associate(cluster: &mut Cluster, AssociateInput { oidc, tags }: AssociateInpu
     let is_first = cluster.identity_provider.is_none();
     require(is_first, "A cluster can have only one OIDC identity provider config.")?;
 
-    let change = Change::new(KIND, CHANGE_S, |cluster| set_status(cluster, "ACTIVE"));
+    let mut change = Change::new(KIND, CHANGE_S, |cluster| set_status(cluster, "ACTIVE"));
+    if cluster.account.spend_one(|settings| &mut settings.fail_associations) {
+        change = Change::new(KIND, CHANGE_S, |cluster| cluster.identity_provider = None);
+        change.error = Some("The issuer's discovery document could not be read.");
+    }
     let mut reply =
         cluster.begin_own_update(change.showing("IdentityProviderConfig", json!([oidc])))?;
     reply["tags"] = json!(tags);

@@ -28,7 +28,11 @@ use self::{
     protocol::{Answer, invalid, not_found, page},
     timer::Subject,
 };
-use super::{Account, AwsError, Item, request::Request, wire::Reply};
+use super::{
+    Account, AwsError, Item,
+    request::Request,
+    wire::{Reply, element},
+};
 use crate::sandbox::kubernetes::Host;
 
 #[derive(Default)]
@@ -71,6 +75,25 @@ impl Eks {
             state.tokens.insert(key, Exchange { input, reply: reply.clone() });
         }
         Ok(Reply::json(request.service, reply))
+    }
+
+    /// Auto Scaling's `DescribeScalingActivities`, for the scaling group behind a node group.
+    pub(super) async fn scaling_activities(&self, account: &Account, request: &Request) -> Reply {
+        let state = self.0.lock().await;
+        let mut groups = state.clusters.iter().flat_map(|it| it.node_groups.values());
+        let group =
+            groups.find(|it| request.document["AutoScalingGroupName"] == it.scaling_group());
+        let activity = group.and_then(|it| it.launch_failure(account)).map(|message| {
+            format!(
+                "<member>{}{}</member>",
+                element("StatusCode", "Failed"),
+                element("StatusMessage", &message)
+            )
+        });
+        Reply::query_result(
+            &request.action,
+            &format!("<Activities>{}</Activities>", activity.unwrap_or_default()),
+        )
     }
 
     /// Ends the passing states that nobody has come to look at.

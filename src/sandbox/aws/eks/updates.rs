@@ -18,6 +18,8 @@ pub struct Change {
     real_seconds: u32,
     parameters: Vec<Value>,
     effect: Effect,
+    /// The message with which it is to fail.
+    pub error: Option<&'static str>,
 }
 
 pub struct Update {
@@ -29,6 +31,7 @@ pub struct Update {
     pub timer: Timer,
     /// Taken when the update ends.
     effect: Option<Effect>,
+    error: Option<&'static str>,
 }
 
 impl Change {
@@ -37,7 +40,7 @@ impl Change {
         real_seconds: u32,
         effect: impl FnOnce(&mut Cluster) + Send + Sync + 'static,
     ) -> Self {
-        Self { kind, real_seconds, parameters: Vec::new(), effect: Box::new(effect) }
+        Self { kind, real_seconds, parameters: Vec::new(), effect: Box::new(effect), error: None }
     }
 
     /// Adds a parameter to what `DescribeUpdate` shows, unless it is null.
@@ -52,13 +55,20 @@ impl Change {
 
 impl Update {
     fn describe(&self) -> Value {
+        let (status, error) = match self.error {
+            _ if self.effect.is_some() => ("InProgress", None),
+            Some(message) => {
+                ("Failed", Some(json!({"errorCode": "Unknown", "errorMessage": message})))
+            }
+            None => ("Successful", None),
+        };
         json!({"update": {
             "id": self.id,
-            "status": if self.effect.is_some() { "InProgress" } else { "Successful" },
+            "status": status,
             "type": self.kind,
             "params": self.parameters,
             "createdAt": self.created_at,
-            "errors": [],
+            "errors": error.as_slice(),
         }})
     }
 }
@@ -74,6 +84,7 @@ impl Cluster {
             created_at: now(),
             timer: Timer::start(&self.account, change.real_seconds),
             effect: Some(change.effect),
+            error: change.error,
         };
         let reply = update.describe();
         self.updates.push(update);

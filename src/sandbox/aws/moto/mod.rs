@@ -46,10 +46,12 @@ const MODULES: &[(&str, &str)] = modules![
     "interfaces",
     "inventory",
     "logs",
+    "offerings",
     "rosa_footprint",
     "route53",
     "rules",
     "s3",
+    "service_roles",
     "speed",
 ];
 

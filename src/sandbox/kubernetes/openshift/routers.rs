@@ -89,7 +89,12 @@ async fn tend(
         }
         let services = Api::<Service>::namespaced(client.clone(), ROUTER_NAMESPACE);
         let found = services.get_opt(&service_name(controller)).await?;
-        if found.is_none() {
+        // Ranges that are taken away stay on the Service. Only other ranges replace them.
+        let ranges = &strategy["loadBalancer"]["allowedSourceRanges"];
+        let in_force = json!(
+            found.as_ref().and_then(|it| it.spec.as_ref()?.load_balancer_source_ranges.as_ref())
+        );
+        if found.is_none() || (ranges[0].is_string() && *ranges != in_force) {
             apply(client, &service(controller, &strategy["loadBalancer"])?).await?;
         }
         is_reachable = found.and_then(|it| it.status?.load_balancer?.ingress).is_some();
@@ -130,6 +135,7 @@ fn service(controller: &DynamicObject, balancer: &Value) -> serde_json::Result<D
         },
         "spec": {
             "type": "LoadBalancer",
+            "loadBalancerSourceRanges": balancer["allowedSourceRanges"],
             "ports": [{"name": "http", "port": 80}, {"name": "https", "port": 443}],
         },
     }))

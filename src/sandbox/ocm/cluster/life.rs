@@ -206,7 +206,8 @@ impl Cluster {
     async fn cut_off(&self, subnets: &Value) -> Answer<Vec<String>> {
         let is_blocked = self.account.settings().block_egress;
         let mut subnets = Subnet::find(&self.account, subnets).await?;
-        subnets.retain(|it| is_blocked || !(it.has_way_out || has_proxy(&self.document)));
+        let needs_no_route = has_proxy(&self.document) || self.has_zero_egress();
+        subnets.retain(|it| is_blocked || !(it.has_way_out || needs_no_route));
         Ok(subnets.into_iter().map(|subnet| subnet.id).collect())
     }
 

@@ -29,6 +29,9 @@ use crate::sandbox::{
     kubernetes::{self, Cloud, Host, OpenShift, Shape},
 };
 
+/// Stand for the hosts that OCM adds to `no_proxy` where there is no way out but VPC endpoints.
+const DIRECT_HOSTS: [&str; 2] = ["s3.sandbox.invalid", "sts.sandbox.invalid"];
+
 pub struct Cluster {
     pub id: String,
     pub account: Account,
@@ -95,6 +98,11 @@ impl Cluster {
     pub async fn serve(&mut self, request: &Request) -> Answer {
         let route = request.clusters_route().trim_start_matches("clusters/{id}");
         let reply = match (request.method.as_str(), route) {
+            ("GET", "") if request.flag("fetch_service_inquiries") && self.has_zero_egress() => {
+                let mut document = self.describe();
+                document["aws"]["zero_egress"] = json!({"no_proxy_default_domains": DIRECT_HOSTS});
+                Ok((200, document))
+            }
             ("GET", "") => Ok((200, self.describe())),
             ("PATCH", "") => self.update(&request.body).await,
             ("DELETE", "") => self.delete(request),
@@ -125,6 +133,13 @@ impl Cluster {
         let mut document = self.document.clone();
         document["aws"].remove_field("account_id");
         document["status"] = self.status();
+        if self.has_zero_egress() && document["proxy"].is_set() {
+            let registry = format!("000000000000.dkr.ecr.{}.amazonaws.com", self.account.region);
+            let given = Some(document["proxy"]["no_proxy"].text()).filter(|it| !it.is_empty());
+            let all =
+                Vec::from_iter(given.into_iter().chain(DIRECT_HOSTS).chain([registry.as_str()]));
+            document["proxy"]["no_proxy"] = all.join(",").into();
+        }
         document["state"] = self.life.state().into();
         if let Ok(release) = self.release() {
             document["openshift_version"] = release.to_string().into();
@@ -193,6 +208,10 @@ impl Cluster {
 
     pub fn channel_group(&self) -> &str {
         self.document["version"]["channel_group"].text()
+    }
+
+    pub fn has_zero_egress(&self) -> bool {
+        self.document["properties"]["zero_egress"] == "true"
     }
 
     pub fn has_external_auth(&self) -> bool {

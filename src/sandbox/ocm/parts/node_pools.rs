@@ -351,6 +351,7 @@ pub fn nodes(cluster: &Cluster) -> Vec<Node> {
             taints: serde_json::from_value(pool["taints"].clone()).unwrap_or_default(),
             cpus: machine_type.vcpus,
             memory_mib: machine_type.memory_mib,
+            pods: 110,
         }));
     }
     nodes

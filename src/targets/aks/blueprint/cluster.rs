@@ -16,6 +16,7 @@ use crate::providers::azure::{
     Arm, CLUSTER_ADDRESS, RECORD_OWNER_TAG, Role, RoleAssignment, name_of,
 };
 use crate::providers::vault::Sealed;
+use crate::targets::aks::facts::COMPUTE;
 use crate::targets::aks::names::{CREATOR_ROLE, pool_address};
 use crate::targets::workloads::first_ingress;
 
@@ -77,7 +78,7 @@ impl Drawing<'_> {
             let secret = Sealed { answer, from: principal.secret.clone() };
             cluster = cluster.with_secret("properties.servicePrincipalProfile.secret", secret);
         }
-        let compute = self.provider("Microsoft.Compute");
+        let compute = self.provider(COMPUTE);
         let insights = workspace.map(|_| {
             ["Microsoft.Insights", "Microsoft.OperationsManagement"].map(|it| self.provider(it))
         });
@@ -103,7 +104,7 @@ impl Drawing<'_> {
         for (name, pool) in &pools {
             self.pool(name, pool, (&id, &cluster), network, placement.as_ref());
         }
-        let creator_role = self.creator_role(&cluster);
+        let creator_role = self.creator_role(&id, &cluster);
         ControlPlane { id, cluster, system_pool, creator_role }
     }
 
@@ -332,12 +333,17 @@ impl Drawing<'_> {
     }
 
     /// Owning the subscription gives no rights inside a cluster.
-    fn creator_role(&mut self, cluster: &Handle<Arm<Cluster>>) -> Option<Handle<RoleAssignment>> {
+    fn creator_role(
+        &mut self,
+        id: &str,
+        cluster: &Handle<Arm<Cluster>>,
+    ) -> Option<Handle<RoleAssignment>> {
         self.answers.identity.entra().filter(|(_, entra)| entra.azure_rbac)?;
         let (principal, principal_type) = self.facts.creator.clone()?;
         let (scope, role, address) =
-            (cluster.id(), Role::KubernetesClusterAdmin, CREATOR_ROLE.to_owned());
+            (id.to_owned(), Role::KubernetesClusterAdmin, CREATOR_ROLE.to_owned());
         let assignment = RoleAssignment { scope, role, principal, principal_type, address };
-        Some(self.blueprint.add(CREATOR_ROLE, assignment).inside(cluster).handle())
+        // It takes minutes to act, which then pass while the cluster is built.
+        Some(self.blueprint.add(CREATOR_ROLE, assignment).inside_unready(cluster).handle())
     }
 }

@@ -114,7 +114,7 @@ impl<'a> Drawing<'a> {
             let identity = self.dns_identity(&zone_group, &identity.handle.output("client"));
             controllers.push(DnsController {
                 group,
-                controller: Controller { name, zones, identity },
+                controller: Controller::new(name, zones, identity),
                 needs,
             });
         }

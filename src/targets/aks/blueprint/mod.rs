@@ -12,9 +12,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::facts::Facts;
+use super::capacity::{Capacity, Demand};
+use super::facts::{COMPUTE, Facts, POSTGRES};
 use super::names::{GROUP, Names};
-use crate::answers::{Aks, Answers};
+use crate::answers::{Aks, AksPool, Answers};
 use crate::engine::{Blueprint, Handle, Placed};
 use crate::providers::azure::types::Group;
 use crate::providers::azure::{Arm, Registration, ResourceType, Role, RoleAssignment};
@@ -31,12 +32,14 @@ pub(super) fn draw(answers: &Answers, aks: &Aks, facts: &Facts, addons: &AddonFa
         names: Names::new(answers, aks, &facts.subscription),
         blueprint: Blueprint::default(),
         group: None,
+        capacity: None,
         providers: BTreeMap::new(),
     };
     if aks.resource_group.is_none() {
         let group = drawing.tagged::<Group>(GROUP, drawing.names.group(), json!({}));
         drawing.group = Some(drawing.blueprint.add(GROUP, group).handle());
     }
+    drawing.capacity = facts.is_new_subscription.then(|| drawing.check_capacity());
     let network = drawing.network();
     let workspace = drawing.workspace();
     let control_plane = drawing.control_plane(&network, workspace.as_ref());
@@ -58,6 +61,7 @@ struct Drawing<'a> {
     blueprint: Blueprint,
     /// None if it exists already.
     group: Option<Handle<Arm<Group>>>,
+    capacity: Option<Handle<Capacity>>,
     providers: BTreeMap<&'static str, Handle<Registration>>,
 }
 
@@ -69,6 +73,26 @@ impl Drawing<'_> {
             self.blueprint.add(address, Registration { namespace: namespace.to_owned() }).handle()
         };
         self.providers.entry(namespace).or_insert_with(register).clone()
+    }
+
+    fn check_capacity(&mut self) -> Handle<Capacity> {
+        let demand = |pool: &AksPool| Demand {
+            size: pool.vm_size.clone(),
+            spot: pool.spot,
+            at_start: pool.min.into(),
+            at_most: pool.max.into(),
+        };
+        let (pools, postgres) = (
+            self.aks.pools().iter().map(|it| demand(&it.1)).collect(),
+            !self.aks.postgres.is_empty(),
+        );
+        let (compute, servers) =
+            (self.provider(COMPUTE), postgres.then(|| self.provider(POSTGRES)));
+        self.blueprint
+            .add("providers.capacity", Capacity { pools, postgres })
+            .after([&compute])
+            .after(&servers)
+            .handle()
     }
 
     /// With tags, and in the cluster's region unless `body` says otherwise.
@@ -88,7 +112,11 @@ impl Drawing<'_> {
     /// Adds a resource once its group exists and its provider is registered.
     fn place<T: ResourceType>(&mut self, address: &str, resource: Arm<T>) -> Placed<'_, Arm<T>> {
         let provider = self.provider(T::API.path.split('/').next().unwrap_or_default());
-        self.blueprint.add(address, resource).after([&provider]).after(&self.group)
+        self.blueprint
+            .add(address, resource)
+            .after([&provider])
+            .after(&self.group)
+            .after(&self.capacity)
     }
 
     fn add<T: ResourceType>(

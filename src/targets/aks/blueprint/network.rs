@@ -11,7 +11,7 @@ use crate::providers::azure::Arm;
 use crate::providers::azure::types::{
     NatGateway, PublicIp, Route, RouteTable, SecurityGroup, SecurityRule, Subnet, Vnet,
 };
-use crate::targets::aks::names::EGRESS_IP;
+use crate::targets::aks::names::{EGRESS_IP, ROUTES};
 
 /// Ids, or references to them.
 #[derive(Default)]
@@ -96,20 +96,24 @@ impl Drawing<'_> {
         let has_own_subnet = self.aks.network.subnets.nodes.existing.is_none();
         match (egress.via, egress.next_hop) {
             (EgressKind::LoadBalancer, _) => {
-                network.outbound_ip = Some(self.public_ip(EGRESS_IP, "egress", &mut network))
+                network.outbound_ip =
+                    Some(self.public_ip(EGRESS_IP, self.names.egress_ip(), &mut network))
             }
             (EgressKind::NatGateway, _) if has_own_subnet && network.nat_gateway.is_none() => {
                 // Not the load balancer's, which is still in use while a cluster changes over.
-                let address = self.public_ip("network.nat-ip", "nat-ip", &mut network);
+                let address = self.public_ip(
+                    "network.nat-ip",
+                    self.names.own_in_network::<PublicIp>("nat-ip"),
+                    &mut network,
+                );
                 let body = json!({ "sku": { "name": "Standard" }, "properties": { "publicIpAddresses": [{ "id": address }] } });
                 let id = self.names.own_in_network::<NatGateway>("nat");
                 network.nat_gateway =
                     Some(self.add::<NatGateway>("network.nat", id, body).handle().id());
             }
             (EgressKind::UserRoutes, Some(next_hop)) => {
-                let id = self.names.own_in_network::<RouteTable>("routes");
-                let table =
-                    self.add::<RouteTable>("network.routes", id.clone(), json!({})).handle();
+                let id = self.names.route_table();
+                let table = self.add::<RouteTable>(ROUTES, id.clone(), json!({})).handle();
                 let route = json!({ "addressPrefix": "0.0.0.0/0", "nextHopType": "VirtualAppliance", "nextHopIpAddress": next_hop });
                 let id = self.names.marked(&id, "routes", "default");
                 network.default_route = Some(
@@ -122,14 +126,12 @@ impl Drawing<'_> {
         network
     }
 
-    fn public_ip(&mut self, address: &str, ending: &str, network: &mut Network) -> String {
+    fn public_ip(&mut self, address: &str, id: String, network: &mut Network) -> String {
         if let Some(name) = &self.aks.network.egress.public_ip {
             return self.names.existing::<PublicIp>(name);
         }
         let body = json!({ "sku": { "name": "Standard" }, "properties": { "publicIPAllocationMethod": "Static" } });
-        let ip = self
-            .add::<PublicIp>(address, self.names.own_in_network::<PublicIp>(ending), body)
-            .handle();
+        let ip = self.add::<PublicIp>(address, id, body).handle();
         network.egress_addresses.push(ip.output("address"));
         ip.id()
     }

@@ -2,10 +2,11 @@
 
 use super::Situation;
 use crate::answers::{AksTier, NetworkPlugin, Version};
-use crate::engine::{Action, Entry, Finding, persist};
+use crate::engine::{Action, Entry, Finding, Health};
 use crate::providers::azure::types::{Cluster, Group};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, text};
 use crate::providers::kubernetes::ApiServer;
+use crate::targets::aks::names::pool_address;
 use crate::targets::own_address;
 
 const CONSEQUENCE: &str =
@@ -18,7 +19,7 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
         node_group(situation),
         reach(situation)
     );
-    let without_calls = [power, route_table, admission].map(|check| check(situation));
+    let without_calls = [power, failed_start, route_table, admission].map(|check| check(situation));
     [region, version, node_group, reach].into_iter().chain(without_calls).flatten().collect()
 }
 
@@ -28,6 +29,19 @@ fn power(situation: Situation<'_>) -> Option<Finding> {
     let is_stopped = text(&cluster.spec.body(), "/properties/powerState/code") == "Stopped";
     (is_stopped && !situation.is_new(CLUSTER_ADDRESS))
         .then(|| Finding::error("the cluster is stopped", "start it with `az aks start`"))
+}
+
+/// A failed cluster is sent again as Azure has it, with the very pool that could not be made.
+fn failed_start(situation: Situation<'_>) -> Option<Finding> {
+    let cluster = situation.survey.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
+    let pool = situation.change(&pool_address(&situation.site.aks.system_pool.name))?;
+    let is_stuck = matches!(cluster.health, Health::Unready(_))
+        && pool.action != Action::Update
+        && !situation.is_new(CLUSTER_ADDRESS);
+    is_stuck.then(|| {
+        let fix = "if it never came up, pass --replace cluster; otherwise apply its earlier answers first";
+        Finding::error("the cluster's last operation failed, and it cannot take a new system pool", fix).about_usage()
+    })
 }
 
 fn route_table(situation: Situation<'_>) -> Option<Finding> {
@@ -44,7 +58,7 @@ fn route_table(situation: Situation<'_>) -> Option<Finding> {
 async fn region(situation: Situation<'_>) -> Option<Finding> {
     let site = situation.site;
     situation.changes.entries.iter().find(|it| it.action == Action::Create)?;
-    let known = match persist(|| discovery::locations(&site.azure)).await {
+    let known = match discovery::locations(&site.azure).await {
         Ok(known) => known,
         Err(fault) => return Some(Finding::unchecked("the region", &fault)),
     };
@@ -88,7 +102,7 @@ async fn version(situation: Situation<'_>) -> Option<Finding> {
             return refuse(format!("is more than one step from the cluster's {running}"), fix);
         }
     }
-    let mut offered = match persist(|| discovery::versions(&site.azure)).await {
+    let mut offered = match discovery::versions(&site.azure).await {
         Ok(offered) => offered,
         Err(fault) => return Some(Finding::unchecked("the Kubernetes version", &fault)),
     };
@@ -113,7 +127,7 @@ async fn node_group(situation: Situation<'_>) -> Option<Finding> {
         .change(CLUSTER_ADDRESS)
         .filter(|it| it.action == Action::Create && it.note.is_none())?;
     let id = names.group_named(&names.regional("nodes"));
-    let group = persist(|| site.azure.get(&id, Group::API.version)).await.ok()??;
+    let group = site.azure.get(&id, Group::API.version).await.ok()??;
     let message = format!(
         "the resource group `{}` exists, and AKS needs that name for the nodes",
         text(&group, "/name")

@@ -4,11 +4,12 @@ use secrecy::ExposeSecret;
 
 use super::Situation;
 use crate::answers::Secret;
-use crate::engine::{Action, Entry, Finding, persist};
+use crate::engine::{Action, Entry, Finding};
 use crate::providers::azure::passwords::{PasswordVersion, VERSION_TAG};
 use crate::providers::azure::types::{Api, KeyVault, Registry, Replica, Server};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, key_vault, name_of};
 use crate::providers::vault;
+use crate::targets::aks::capacity::Capacity;
 use crate::targets::aks::names::{self, REGISTRY, server_address, vault_address};
 
 pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
@@ -94,12 +95,12 @@ async fn vault_name(situation: Situation<'_>, key: &str) -> Option<Finding> {
     let (azure, id) = (&situation.site.azure, situation.site.names().vault(key));
     situation.change(&vault_address(key)).filter(|it| it.action == Action::Create)?;
     let name = name_of(&id);
-    let objection = persist(|| async {
+    let objection = async {
         match discovery::name_objection(azure, &KeyVault::API, name).await? {
             Some(_) if key_vault::is_recoverable(azure, &id).await? => Ok(None),
             objection => Ok(objection),
         }
-    });
+    };
     Some(match objection.await.transpose()? {
         Ok(objection) => Finding::error(
             format!("is kept in the key vault {name}, whose name is not available: {objection}"),
@@ -113,13 +114,14 @@ async fn barred_servers(situation: Situation<'_>) -> Option<Finding> {
     if !situation.changes.makes::<Arm<Server>>() {
         return None;
     }
-    match persist(|| discovery::is_postgres_restricted(&situation.site.azure)).await {
+    match discovery::is_postgres_restricted(&situation.site.azure).await {
         Ok(is_restricted) => is_restricted.then(|| {
             let message =
                 format!("is closed to this subscription in {}", situation.site.aks.location);
             Finding::error(message, "ask Azure for access, or choose another region")
                 .about("target.aks.postgres")
         }),
+        Err(_) if situation.changes.makes::<Capacity>() => None,
         Err(fault) => Some(Finding::unchecked("that PostgreSQL is on offer", &fault)),
     }
 }
@@ -143,13 +145,12 @@ async fn taken(
         return None;
     }
     let name = name_of(id);
-    let objection =
-        match persist(|| discovery::name_objection(&situation.site.azure, api, name)).await {
-            Ok(objection) => objection?,
-            Err(fault) => {
-                return Some(Finding::unchecked(&format!("that the name {name} is free"), &fault));
-            }
-        };
+    let objection = match discovery::name_objection(&situation.site.azure, api, name).await {
+        Ok(objection) => objection?,
+        Err(fault) => {
+            return Some(Finding::unchecked(&format!("that the name {name} is free"), &fault));
+        }
+    };
     let message = format!("{name} is not available: {objection}");
     // A server that a run from elsewhere has begun holds its name before it can be seen.
     Some(match is_chosen || api.path == Registry::API.path {

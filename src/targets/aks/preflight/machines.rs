@@ -1,26 +1,13 @@
 //! Whether the subscription may have these machines, in these zones and in these numbers.
 
-use std::collections::BTreeMap;
-
 use super::Situation;
 use crate::answers::AksPool;
-use crate::engine::{Action, Finding, persist};
-use crate::providers::azure::discovery::{self, Size, Usage};
+use crate::engine::{Action, Finding};
+use crate::providers::azure::discovery::{self, Size};
 use crate::providers::azure::types::Pool;
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, same};
+use crate::targets::aks::capacity::{self, Demand};
 use crate::targets::aks::names::pool_address;
-
-/// The quota on all families together.
-const TOTAL: &str = "cores";
-/// Spot machines count against this quota alone.
-const SPOT: &str = "lowPriorityCores";
-
-/// How many more vCPUs than now the pools take at once, and at their largest.
-#[derive(Default, Clone, Copy)]
-struct Need {
-    at_start: u64,
-    at_most: u64,
-}
 
 pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<Finding> {
     let (aks, azure) = (&situation.site.aks, &situation.site.azure);
@@ -29,11 +16,11 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
     if pools.is_empty() {
         return Vec::new();
     }
-    let sizes = match persist(|| discovery::sizes(azure)).await {
+    let sizes = match discovery::sizes(azure).await {
         Ok(sizes) => sizes,
         Err(fault) => return vec![Finding::unchecked("the VM sizes and their quotas", &fault)],
     };
-    let (mut findings, mut needs) = (Vec::new(), BTreeMap::<&str, Need>::new());
+    let (mut findings, mut demands) = (Vec::new(), Vec::new());
     for (name, pool) in &pools {
         let size = sizes.iter().find(|it| same(&it.name, &pool.vm_size));
         if situation.is_new(&pool_address(name)) {
@@ -42,7 +29,7 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
             };
             findings.extend(objection(situation, name, pool, size).map(about));
         }
-        let Some(size) = size else { continue };
+
         // A new pool starts at the size of any that it takes over from, which meanwhile stays.
         let (running, at_start) = match situation.change(&pool_address(name)) {
             Some(entry) if entry.action != Action::Update && !situation.is_new(CLUSTER_ADDRESS) => {
@@ -54,20 +41,21 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
                 (count.unwrap_or_default(), None)
             }
         };
-        let quotas = if pool.spot { vec![SPOT] } else { vec![size.family.as_str(), TOTAL] };
-        for quota in quotas {
-            let need = needs.entry(quota).or_default();
-            need.at_start +=
-                at_start.unwrap_or(pool.min.into()).saturating_sub(running) * size.cores;
+        demands.push(Demand {
+            size: pool.vm_size.clone(),
+            spot: pool.spot,
+            at_start: at_start.unwrap_or(pool.min.into()).saturating_sub(running),
             // An upgrade adds a node.
-            need.at_most += (u64::from(pool.max) + 1).saturating_sub(running) * size.cores;
-        }
+            at_most: (u64::from(pool.max) + 1).saturating_sub(running),
+        });
     }
     if checks_quotas {
-        match persist(|| discovery::core_usage(azure)).await {
-            Ok(usages) => findings.extend(needs.iter().filter_map(|(quota, need)| {
-                shortage(usages.iter().find(|it| same(&it.name, quota))?, *need, &aks.location)
-            })),
+        match discovery::core_usage(azure).await {
+            Ok(usages) => {
+                findings.extend(capacity::shortages(&demands, &sizes, &usages, &aks.location))
+            }
+            // The run asks again before it makes anything that is billed.
+            Err(_) if situation.changes.makes::<capacity::Capacity>() => {}
             Err(fault) => findings.push(Finding::unchecked("the vCPU quotas", &fault)),
         }
     }
@@ -106,26 +94,5 @@ fn objection(
         let message =
             format!("{wanted} has {} vCPUs, and Azure asks for 4 in a system pool", size.cores);
         ("vm_size", Finding::warning(message, "use a larger size for anything that matters"))
-    })
-}
-
-fn shortage(usage: &Usage, need: Need, location: &str) -> Option<Finding> {
-    let Usage { name, used, limit } = usage;
-    let (left, fix) = (
-        limit.saturating_sub(*used),
-        "ask Azure for more quota, or choose other sizes or fewer nodes",
-    );
-    let standing = format!("the vCPU quota `{name}` in {location} has {left} of {limit} left");
-    if need.at_start > left {
-        return Some(Finding::error(
-            format!("{standing}, and the pools need {}", need.at_start),
-            fix,
-        ));
-    }
-    (need.at_most > left).then(|| {
-        Finding::warning(
-            format!("{standing}, and the pools may grow to need {}", need.at_most),
-            fix,
-        )
     })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Situation;
 use super::data::sends_password;
 use crate::answers::{Postgres, Secret};
-use crate::engine::{Action, Entry, Fault, Finding, persist};
+use crate::engine::{Action, Entry, Fault, Finding};
 use crate::providers::azure::Registration;
 use crate::providers::azure::cluster_access::ADMIN_RIGHT;
 use crate::providers::azure::discovery::Rights;
@@ -47,7 +47,7 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
     let groups = groups
         .chain(site.answers.dns.zones.values().filter_map(|zone| zone.resource_group.as_ref()));
     for scope in [site.azure.path("")].into_iter().chain(groups.map(|it| names.group_named(it))) {
-        match persist(|| Rights::at(&site.azure, &scope)).await {
+        match Rights::at(&site.azure, &scope).await {
             Ok(Some(rights)) => needed.retain(|action| !rights.allow(action)),
             Ok(None) => {
                 let fault = Fault::permanent(format!("Azure lists no permissions at {scope}"));

@@ -8,11 +8,11 @@ use crate::answers::{Accelerator, Architecture, Machine, NodeImage, NodePool};
 use crate::engine::{Handle, Placed};
 use crate::providers::aws::ec2::{LaunchData, LaunchTemplate};
 use crate::providers::aws::eks::{Addon, Cluster, NodeGroup, TemplateVersion};
-use crate::providers::aws::iam::Policy;
+use crate::providers::aws::iam::{Policy, ServiceRole};
 use crate::providers::aws::{Tags, fit};
 use crate::targets::aws::canvas::SubnetChoice;
 use crate::targets::eks::addresses;
-use crate::targets::eks::facts::{CHOSEN_FOR_TAG, Facts, addon_names};
+use crate::targets::eks::facts::{ASKED_TYPES_TAG, CHOSEN_FOR_TAG, Facts, addon_names};
 
 /// These run on every node. The others are Deployments, which stay degraded until a node is there.
 const ON_EVERY_NODE: [&str; 3] = ["vpc-cni", "kube-proxy", "eks-pod-identity-agent"];
@@ -48,11 +48,19 @@ impl Drawing<'_> {
             )
             .handle();
 
+        // EKS would make it with an account's first group, and may then use it before IAM has spread it.
+        let service_role = (!facts.placement.has_nodes).then(|| {
+            self.canvas
+                .blueprint
+                .add("nodes.iam.service-role", ServiceRole::for_node_groups())
+                .handle()
+        });
+
         for (name, pool) in &eks.node_pools {
             let template = self.add_template(name, pool);
             let offering =
                 network.for_nodes.iter().filter(|subnet| offers_any(facts, subnet, pool));
-            let group = |tags| NodeGroup {
+            let group = |tags: Tags| NodeGroup {
                 name: name.clone(),
                 version: facts.version.clone(),
                 role: role.arn(),
@@ -73,14 +81,18 @@ impl Drawing<'_> {
                 max: pool.max.into(),
                 labels: pool.labels.clone().into_iter().collect(),
                 taints: pool.taints.iter().cloned().collect(),
-                tags,
+                tags: match facts.asked_types.get(name) {
+                    Some(digest) => tags.with(ASKED_TYPES_TAG, digest),
+                    None => tags,
+                },
             };
             // A node is never ready without the CNI, which in turn may not be until it has a node.
             let group = self
                 .canvas
                 .add(&addresses::pool(name), group)
                 .inside(cluster)
-                .after(&network.routes);
+                .after(&network.routes)
+                .after(&service_role);
             let group = group.after_starting(&nodes.addons).handle();
             nodes.general_pools.extend(pool.takes_system_pods().then(|| group.clone()));
             nodes.pools.push(group);
@@ -119,6 +131,8 @@ impl Drawing<'_> {
             disk_type: "gp3".to_owned(),
             disk_encrypted: true,
             metadata_tokens: "required".to_owned(),
+            // Where an account has them on, EC2 refuses the `/` in the tag keys that EKS adds.
+            metadata_tags: "disabled".to_owned(),
             metadata_hop_limit: pool.metadata_hop_limit.into(),
             instance_tags,
         };

@@ -1,6 +1,7 @@
 //! What only the account knows. Whatever was settled for a cluster that exists is read back from
 //! its resources, so that a new default in the cloud never causes a change.
 
+mod instance_types;
 mod network;
 mod people;
 mod versions;
@@ -14,7 +15,8 @@ use crate::providers::aws::Partition;
 use crate::providers::aws::ec2::discovery::{ExistingSubnet, InstanceType};
 use crate::providers::aws::eks::{Cluster, NodeGroup};
 use crate::targets::aws::facts::{self as common, Found};
-pub(super) use network::{UNSUPPORTED_ZONE_IDS, pool_key};
+pub(super) use instance_types::{ASKED_TYPES_TAG, pool_key};
+pub(super) use network::UNSUPPORTED_ZONE_IDS;
 pub(super) use versions::{CHOSEN_FOR_TAG, addon_names};
 
 pub(super) struct Facts {
@@ -29,6 +31,8 @@ pub(super) struct Facts {
     pub existing_subnets: BTreeMap<String, ExistingSubnet>,
     /// By name. Empty offline.
     pub instance_types: BTreeMap<String, InstanceType>,
+    /// The value of [`ASKED_TYPES_TAG`], by the name of each pool that needs it.
+    pub asked_types: BTreeMap<String, String>,
     /// The id of each hosted zone that keelup does not make, by its name in the answers.
     pub hosted_zones: BTreeMap<String, String>,
     pub people: People,
@@ -51,6 +55,7 @@ pub(super) struct Placement {
     pub control_plane: BTreeSet<String>,
     /// By the pool's name.
     pub pools: BTreeMap<String, BTreeSet<String>>,
+    pub has_nodes: bool,
 }
 
 impl Facts {
@@ -70,6 +75,7 @@ impl Facts {
                 .collect(),
             existing_subnets: BTreeMap::new(),
             instance_types: BTreeMap::new(),
+            asked_types: BTreeMap::new(),
             hosted_zones: common::placeholder_zones(answers.cloud_zones()),
             people: People {
                 caller: None,
@@ -81,8 +87,12 @@ impl Facts {
     }
 
     /// A fact that cannot be had keeps its placeholder, and has an error among the findings.
-    pub async fn discover(site: &EksSite, survey: &Survey) -> (Self, Vec<Finding>) {
+    pub async fn discover(site: &mut EksSite, survey: &Survey) -> (Self, Vec<Finding>) {
+        let instance_types::Machines { types, asked_types } =
+            instance_types::narrow(&site.aws, &mut site.eks, survey).await;
+        let site = &*site;
         let mut facts = Self {
+            asked_types,
             account: site.aws.account.clone(),
             partition: site.aws.partition,
             placement: Placement::of(&site.eks, survey),
@@ -96,13 +106,9 @@ impl Facts {
             };
             (version, addons)
         };
-        let machines = async {
-            let types = network::instance_types(site).await;
-            (network::zones(site, survey, types.fact.as_ref()).await, types)
-        };
-        let ((version, addons), (zones, types), subnets, hosted_zones, people) = tokio::join!(
+        let ((version, addons), zones, subnets, hosted_zones, people) = tokio::join!(
             versions,
-            machines,
+            network::zones(site, survey, types.fact.as_ref()),
             common::existing_subnets(
                 &site.aws,
                 site.eks.network.subnets.as_ref().map(|it| [&it.private[..], &it.public])
@@ -142,6 +148,7 @@ impl Placement {
         };
         Self {
             subnet_ids: common::subnet_ids(survey),
+            has_nodes: !survey.all::<NodeGroup>().is_empty(),
             control_plane: survey
                 .at::<Cluster>(addresses::CLUSTER)
                 .map(|it| it.spec.subnets)

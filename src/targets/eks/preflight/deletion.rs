@@ -5,6 +5,7 @@ use crate::providers::aws::Aws;
 
 use crate::providers::aws::eks::{self, Cluster, NodeGroup};
 
+use crate::providers::aws::logs::LogGroup;
 use crate::targets::eks::{EksSite, addresses};
 
 pub(super) async fn check(site: &EksSite, changes: &ChangeSet, survey: &Survey) -> Vec<Finding> {
@@ -13,6 +14,21 @@ pub(super) async fn check(site: &EksSite, changes: &ChangeSet, survey: &Survey) 
         findings.extend(obstacles(&site.aws, survey).await);
     }
     findings
+}
+
+/// Nothing shows whose cluster it was, so a teardown only tells of it.
+pub(super) async fn orphaned_logs(aws: &Aws, survey: &Survey) -> Option<Finding> {
+    let name = survey.all::<Cluster>().is_empty().then(|| LogGroup::name_for(&aws.tenant))?;
+    LogGroup::get(aws, &name).await.ok()?.filter(LogGroup::is_orphaned)?;
+    Some(Finding::warning(
+        format!(
+            "an earlier cluster of this name left the log group {name}, which has none of keelup's tags and stays"
+        ),
+        format!(
+            "to delete it, run `aws logs delete-log-group --region {} --log-group-name {name}`",
+            aws.tenant.region
+        ),
+    ))
 }
 
 /// The id of the resource of this kind that the run deletes.

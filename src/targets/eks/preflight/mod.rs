@@ -3,6 +3,7 @@
 mod deletion;
 mod endpoint;
 mod permissions;
+mod pods;
 mod pools;
 mod quotas;
 mod references;
@@ -31,8 +32,10 @@ pub(super) async fn run(
     skipped: &[Check],
 ) -> Vec<Finding> {
     let kept = kept_cluster::<Cluster>(changes, "put that right, and run the same command");
+    let is_teardown = site.facts.is_none();
+    let logs = if is_teardown { deletion::orphaned_logs(&site.aws, survey).await } else { None };
     if !kept.is_empty() || !changes.entries.iter().any(Entry::is_work) {
-        return kept;
+        return kept.into_iter().chain(logs).collect();
     }
     let permissions = Check::Permissions.unless_among(skipped, permissions::check(site, changes));
     let for_apply = async {
@@ -42,10 +45,12 @@ pub(super) async fn run(
             Check::Quotas.unless_among(skipped, quotas::check(situation)),
             subnets::check(situation),
             references::check(situation),
-            endpoint::check(situation)
+            endpoint::check(situation),
+            pools::on_free_plan(situation),
         );
-        [found.0, found.1, found.2, found.3, pools::check(situation)].concat()
+        let of_pods = Vec::from_iter(pods::check(situation));
+        [found.0, found.1, found.2, found.3, found.4, pools::check(situation), of_pods].concat()
     };
     let found = tokio::join!(permissions, for_apply, deletion::check(site, changes, survey));
-    [found.0, found.1, found.2].concat()
+    [found.0, found.1, found.2, Vec::from_iter(logs)].concat()
 }

@@ -5,6 +5,7 @@ use crate::answers::{Accelerator, NodeImage, NodePool};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::aws::ec2::Subnet;
 use crate::providers::aws::eks::NodeGroup;
+use crate::targets::aws::preflight::account_plan::{self, Wanted};
 use crate::targets::eks::addresses;
 use crate::targets::eks::blueprint::machine_of;
 use crate::targets::eks::facts::pool_key;
@@ -35,6 +36,23 @@ pub(super) fn check(situation: Situation<'_>) -> Vec<Finding> {
         }
     }
     findings
+}
+
+pub(super) async fn on_free_plan(situation: Situation<'_>) -> Vec<Finding> {
+    let Situation { site, facts, changes, .. } = situation;
+    let mut wanted = Vec::new();
+    for (pool, settings) in &site.eks.node_pools {
+        if changes.new_ones::<NodeGroup>().any(|it| it.address.as_str() == addresses::pool(pool)) {
+            wanted.extend(settings.instance_types.iter().filter_map(|name| {
+                Some(Wanted {
+                    key: pool_key(pool, "instance_types"),
+                    name,
+                    known: facts.instance_types.get(name)?,
+                })
+            }));
+        }
+    }
+    account_plan::check(&site.aws, wanted, |_| true).await
 }
 
 fn hardware(situation: Situation<'_>, pool: &NodePool) -> Option<Finding> {

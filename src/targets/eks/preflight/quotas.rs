@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Situation;
-use crate::engine::{Action, Finding};
+use crate::engine::{Action, Entry, Finding};
 use crate::providers::aws::eks::{Cluster, NodeGroup};
 use crate::providers::aws::quotas::{Quota, VcpuClass};
 use crate::providers::kubernetes::Object;
@@ -11,13 +11,44 @@ use crate::targets::aws::preflight::quotas;
 use crate::targets::eks::addresses;
 
 pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    quotas::check(&situation.site.aws, needs(situation)).await
+    let findings = quotas::check(&situation.site.aws, needs(situation)).await;
+    if findings.is_empty() { surges(situation).await } else { findings }
+}
+
+/// While EKS replaces a pool's nodes, it runs up to two more in each of the pool's zones.
+async fn surges(situation: Situation<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let rolls = |it: &&Entry| it.fields.touch("version") || it.fields.touch("launch_template");
+    for entry in
+        Vec::from_iter(situation.changes.planned::<NodeGroup>(Action::Update).filter(rolls))
+    {
+        let Some((class, vcpus)) = surge_of(situation, entry) else { continue };
+        if let Some(shortage) =
+            quotas::shortfall(&situation.site.aws, Quota::Vcpus(class), vcpus).await
+        {
+            let message = format!(
+                "{} may lack room for the extra nodes of its rollout: {}",
+                entry.address, shortage.message
+            );
+            findings.push(Finding::warning(message, "raise that quota in Service Quotas first"));
+        }
+    }
+    findings
+}
+
+fn surge_of(situation: Situation<'_>, entry: &Entry) -> Option<(VcpuClass, u32)> {
+    let group = situation.survey.at::<NodeGroup>(entry.address.as_str())?.spec;
+    let (first, zones) = (group.instance_types.first()?, u32::try_from(group.subnets.len()).ok()?);
+    let vcpus = situation.facts.instance_types.get(first)?.vcpus;
+    Some((VcpuClass::of(first, group.capacity_type == "SPOT")?, 2 * zones * vcpus))
 }
 
 fn needs(situation: Situation<'_>) -> BTreeMap<Quota, u32> {
     let mut new_objects =
         situation.changes.planned::<Object>(Action::Create).filter(|entry| !entry.unread);
-    let mut needs = quotas::of_network(situation.changes);
+    let network = &situation.site.eks.network;
+    let zones = network.subnets.as_ref().map_or(network.zones.into(), |it| it.for_nodes().len());
+    let mut needs = quotas::of_network(situation.changes, zones);
     needs.extend([
         (Quota::Clusters, quotas::added::<Cluster>(situation.changes)),
         (

@@ -8,9 +8,9 @@ use super::network::Network;
 use super::roles::Identities;
 use super::{Drawing, certificate};
 use crate::answers::{Registries, word};
-use crate::engine::Handle;
+use crate::engine::{Handle, Placed};
 use crate::providers::aws::iam::ServiceRole;
-use crate::providers::ocm::{BaseDomain, Cluster, Document, Record, certificates};
+use crate::providers::ocm::{BaseDomain, Cluster, Document, Endpoint, Record, certificates};
 use crate::providers::vault::Sealed;
 use crate::targets::rosa::{key, names};
 
@@ -59,6 +59,13 @@ impl Drawing<'_> {
             .handle()
     }
 
+    /// The step that moves a running cluster's API, if that is not where it is wanted.
+    pub(super) fn endpoint(&mut self, cluster: &Handle<Cluster>) -> Option<Placed<'_, Endpoint>> {
+        let listening = listening(self.rosa.endpoint.is_private()).to_owned();
+        self.facts.listening.as_ref().filter(|it| **it != listening)?;
+        Some(self.canvas.blueprint.add("cluster.endpoint", Endpoint { listening }).inside(cluster))
+    }
+
     fn base_domain(&mut self, record: &Handle<Record>) -> Option<String> {
         let (answers, rosa) = (self.answers, self.rosa);
         if !rosa.domain.reserve {
@@ -82,7 +89,6 @@ impl Drawing<'_> {
         let mut fields = json!({
             "name": self.answers.name,
             "version": self.facts.versions.control_plane,
-            "api": { "listening": listening(rosa.endpoint.is_private()) },
             "network": {
                 "machine_cidr": network.machine_cidr,
                 "service_cidr": ranges.service_cidr,
@@ -119,7 +125,7 @@ impl Drawing<'_> {
         fields
     }
 
-    /// What never varies, or lives on in the default pools and the built-in router.
+    /// What never varies, or lives on in the endpoint, the default pools and the built-in router.
     fn at_creation(&self, network: &Network) -> Value {
         let (rosa, workers) = (self.rosa, &self.rosa.workers);
         let zones: BTreeSet<&String> = network.for_workers.iter().flat_map(|it| &it.zone).collect();
@@ -144,6 +150,7 @@ impl Drawing<'_> {
             "product": { "kind": "Product", "id": "rosa" },
             "cloud_provider": { "kind": "CloudProvider", "id": "aws" },
             "region": { "kind": "CloudRegion", "id": rosa.region },
+            "api": { "listening": listening(rosa.endpoint.is_private()) },
             "hypershift": { "enabled": true },
             // True of a hosted control plane wherever its workers are.
             "multi_az": true,

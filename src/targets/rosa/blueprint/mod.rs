@@ -53,9 +53,17 @@ pub(super) fn draw(
     if !facts.leaves_install_running {
         let workers = drawing.pools(&network, &cluster);
         drawing.extras(&cluster);
-        let door = drawing.sign_in(&cluster);
+        let mut door = drawing.sign_in(&cluster);
+        // This machine may be outside the VPC, so the API opens first and closes last.
+        if !rosa.endpoint.is_private() {
+            door.opening = drawing.endpoint(&cluster).map(Placed::handle);
+        }
         drawing.retire_seed(&cluster);
         drawing.workloads(&cluster, &workers, &door, &zones, provisions);
+        if rosa.endpoint.is_private() {
+            let all = drawing.canvas.blueprint.handles();
+            drawing.endpoint(&cluster).map(|it| it.after(&all));
+        }
     }
     drawing.canvas.blueprint
 }

@@ -70,8 +70,12 @@ impl Drawing<'_> {
         let zones = zones.unwrap_or(private.len());
         // Those of a wholly private cluster only hold its NAT gateways.
         let had_public = public.iter().any(|it| is_in_use(&it));
-        let public_zones =
-            if had_public || self.rosa.endpoint.needs_public_subnets() { zones } else { 0 };
+        // The API is in Red Hat's account, so a cluster that runs can open it without any.
+        let needs_public = match facts.cluster_subnets.is_empty() {
+            true => self.rosa.endpoint.needs_public_subnets(),
+            false => !self.rosa.endpoint.has_private_router(),
+        };
+        let public_zones = if had_public || needs_public { zones } else { 0 };
         Network {
             vpc_id: vpc.id(),
             vpc: Some(vpc),

@@ -7,8 +7,8 @@ use crate::answers::{Admin, IdentityProvider, Mapping, OpenId};
 use crate::engine::{Handle, Placed};
 use crate::providers::kubernetes::ApiServer;
 use crate::providers::ocm::{
-    BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Document, ExternalAuths, HtpasswdUser,
-    IdentityProviders, Part,
+    BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Document, Endpoint, ExternalAuths,
+    HtpasswdUser, IdentityProviders, Part,
 };
 use crate::providers::vault::Sealed;
 use crate::targets::rosa::names::Account;
@@ -19,11 +19,12 @@ pub(super) struct Door {
     admin: Vec<Handle<HtpasswdUser>>,
     membership: Option<Handle<Part<ClusterAdmins>>>,
     certificate: Option<Handle<BreakGlass>>,
+    pub opening: Option<Handle<Endpoint>>,
 }
 
 impl Door {
     pub fn before<'p>(&self, api: Placed<'p, ApiServer>) -> Placed<'p, ApiServer> {
-        api.after(&self.admin).after(&self.membership).after(&self.certificate)
+        api.after(&self.admin).after(&self.membership).after(&self.certificate).after(&self.opening)
     }
 }
 

@@ -40,6 +40,8 @@ pub(super) struct Facts {
     pub brought_issuer: Issuer,
     /// The subnets that the cluster was made in, if it exists. Adding a zone changes none.
     pub cluster_subnets: BTreeSet<String>,
+    /// Where its API answers now.
+    pub listening: Option<String>,
     /// The names of its pools, once it has any.
     pub pools: BTreeSet<String>,
     /// Whether the run stops with the install still going.
@@ -77,6 +79,7 @@ impl Facts {
                 thumbprint: "<thumbprint>".to_owned(),
             },
             cluster_subnets: BTreeSet::new(),
+            listening: None,
             pools: BTreeSet::new(),
             leaves_install_running: false,
         }
@@ -93,6 +96,10 @@ impl Facts {
             account: aws.account.clone(),
             partition: aws.partition,
             subnet_ids: common::subnet_ids(survey),
+            listening: cluster
+                .as_ref()
+                .and_then(|it| it.spec.0.get("api")["listening"].as_str())
+                .map(str::to_owned),
             cluster_subnets: subnets.filter_map(Value::as_str).map(str::to_owned).collect(),
             pools: survey
                 .all::<Part<NodePools>>()

@@ -8,6 +8,7 @@ use crate::providers::aws::quotas::{Quota, VcpuClass};
 use crate::providers::kubernetes::Object;
 use crate::providers::ocm::{Cluster, NodePools, Part, discovery};
 use crate::targets::aws::addresses;
+use crate::targets::aws::preflight::account_plan::{self, Wanted};
 use crate::targets::aws::preflight::quotas;
 use crate::targets::rosa::key;
 use crate::targets::rosa::names::pool_name;
@@ -48,6 +49,13 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
         }
     }
 
+    let wanted = groups.iter().filter(|it| it.is_new).filter_map(|group| {
+        let (name, key) = (group.instance_type, key(&format!("{}.instance_type", group.option)));
+        Some(Wanted { key, name, known: situation.facts.instance_types.get(name)? })
+    });
+    findings.extend(
+        account_plan::check(&site.aws, wanted.collect(), |it| it.ends_with("xlarge")).await,
+    );
     if checks_quotas {
         findings.extend(quotas::check(&site.aws, needs(situation, &groups)).await);
     }
@@ -127,7 +135,8 @@ fn groups(situation: Situation<'_>) -> Vec<Group<'_>> {
 }
 
 fn needs(situation: Situation<'_>, groups: &[Group<'_>]) -> BTreeMap<Quota, u32> {
-    let mut needs = quotas::of_network(situation.changes);
+    let mut needs =
+        quotas::of_network(situation.changes, groups.first().map_or(0, |it| it.zones.len()));
     let is_balanced =
         |address: &str| ["ingress.router", addresses::INGRESS_SERVICE].contains(&address);
     let has_own = situation

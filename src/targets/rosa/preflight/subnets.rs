@@ -9,7 +9,7 @@ use crate::answers::{RosaSubnets, range_problems};
 use crate::engine::Finding;
 use crate::providers::aws::ec2::Vpc;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet};
-use crate::providers::ocm::Cluster;
+use crate::providers::ocm::{Cluster, zero_egress};
 use crate::targets::aws::preflight::subnets::{private_zones, vpc_settings, way_out};
 use crate::targets::rosa::key;
 
@@ -37,7 +37,9 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
 
 fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
     let (rosa, mut findings) = (&situation.site.rosa, Vec::new());
-    let has_proxy = rosa.proxy.http.is_some() || rosa.proxy.https.is_some();
+    let needs_route = rosa.proxy.http.is_none()
+        && rosa.proxy.https.is_none()
+        && rosa.properties.get(zero_egress::PROPERTY).is_none_or(|it| it != "true");
     let workers = rosa.workers.limits(u16::try_from(listed.private.len()).unwrap_or(u16::MAX)).0;
     let share =
         u32::from(workers).div_ceil(u32::try_from(listed.private.len()).unwrap_or(1).max(1));
@@ -71,7 +73,7 @@ fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
                 (false, true) => {
                     report("routes to an internet gateway, and so is public", "list it as public")
                 }
-                (false, false) if !has_proxy => findings.extend(way_out(id, subnet)),
+                (false, false) if needs_route => findings.extend(way_out(id, subnet)),
                 _ => {}
             }
         }

@@ -23,6 +23,8 @@ pub struct Preview {
     answers: Answers,
     plan: Plan,
     check: Check,
+    /// Why the check is taking long.
+    pub delay: Option<String>,
     /// What the offline checks had to say.
     warnings: Vec<Finding>,
     /// Those, the account's and the cautions, with errors first.
@@ -90,6 +92,7 @@ impl Preview {
             tree: Tree::of(&sketch),
             plan: sketch,
             check: Check::Waiting,
+            delay: None,
             warnings: warnings.iter().map(finding).collect(),
             findings: Vec::new(),
             commands,

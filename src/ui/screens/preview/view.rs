@@ -64,8 +64,12 @@ impl Preview {
                     Subject::Cluster => "account",
                     Subject::Addons => "cluster",
                 };
-                let words =
-                    format!("… Checking the {asked}. Until it answers, placeholders stand in.");
+                let words = match &self.delay {
+                    Some(delay) => format!("… Checking the {asked}: {delay}."),
+                    None => {
+                        format!("… Checking the {asked}. Until it answers, placeholders stand in.")
+                    }
+                };
                 (Tone::Warning, words)
             }
             Check::Failed(fault) => (Tone::Bad, format!("✗ Cannot run: {}", fault.message)),

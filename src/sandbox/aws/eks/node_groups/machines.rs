@@ -73,12 +73,21 @@ pub struct InstanceType {
     pub vcpus: u32,
     pub memory_mib: u32,
     pub zones: Vec<String>,
+    pub is_free_tier: bool,
+    interfaces: u32,
+    /// Of each interface.
+    addresses: u32,
     architectures: Vec<String>,
 }
 
 impl InstanceType {
     pub fn is_arm(&self) -> bool {
         self.architectures.iter().any(|architecture| architecture == "arm64")
+    }
+
+    /// Beside the three that EKS's add-ons run on every node, two of which need no address.
+    pub fn pods(&self) -> u32 {
+        (self.interfaces * (self.addresses - 1) - 1).min(107)
     }
 
     /// The quota that running one counts against, if the sandbox has it.

@@ -47,6 +47,7 @@ pub struct NodeGroup {
     phase: Phase,
     /// The code and message of what made its creation fail.
     issue: Option<(&'static str, String)>,
+    lacked_service_role: bool,
     role: Arn,
     subnets: Vec<String>,
     zones: Vec<String>,
@@ -257,6 +258,8 @@ pub async fn create(cluster: &mut Cluster, request: &Request) -> Answer {
         name: name.clone(),
         phase: Phase::Creating(Timer::start(account, CREATION_S)),
         issue: None,
+        lacked_service_role: account.settings().needs_node_group_role
+            && account.role_named("AWSServiceRoleForAmazonEKSNodegroup").await?.is_none(),
         role: input.node_role,
         subnets: input.subnets,
         zones: subnets.into_iter().map(|subnet| subnet.zone).collect(),
@@ -299,6 +302,7 @@ pub fn describe(cluster: &Cluster, name: &str) -> Answer {
         "amiType": group.machines.ami_type,
         "diskSize": group.disk_size,
         "launchTemplate": template,
+        "resources": {"autoScalingGroups": [{"name": group.scaling_group()}]},
         "subnets": group.subnets,
         "nodeRole": group.role,
         "labels": group.labels,

@@ -4,7 +4,10 @@ use k8s_openapi::api::core::v1 as core;
 
 use super::{CapacityType, NodeGroup, Taint, TaintEffect, machines::VcpusInUse};
 use crate::sandbox::{
-    aws::eks::{cluster::Cluster, cluster_config::subnets, protocol::Answer},
+    aws::{
+        Account,
+        eks::{cluster::Cluster, cluster_config::subnets, protocol::Answer},
+    },
     kubernetes::Node,
 };
 
@@ -50,10 +53,42 @@ impl NodeGroup {
                 taints: self.taints.iter().map(taint).collect(),
                 cpus: kind.vcpus,
                 memory_mib: kind.memory_mib,
+                pods: kind.pods(),
             }
         };
         let count = if self.is_running() { self.scaling.desired_size } else { 0 };
         (1..=count).zip(self.zones.iter().cycle()).map(node).collect()
+    }
+
+    /// What the scaling group says from its first attempt on, long before EKS does.
+    pub fn launch_failure(&self, account: &Account) -> Option<String> {
+        let kind = &self.machines.instance_type;
+        let reason = if account.settings().free_plan && !kind.is_free_tier {
+            "InvalidParameterCombination - The specified instance type is not eligible for Free Tier.".to_owned()
+        } else if !self.zones.iter().any(|zone| kind.zones.contains(zone)) {
+            format!(
+                "Unsupported - Your requested instance type ({}) is not supported in your requested Availability Zone.",
+                kind.name
+            )
+        } else {
+            return None;
+        };
+        Some(format!("Could not launch instances. {reason}"))
+    }
+
+    pub fn scaling_group(&self) -> String {
+        format!("eks-{}-{}", self.name, self.arn.rsplit('/').next().unwrap_or_default())
+    }
+
+    /// A kubelet does not start with a label that only a controller may set.
+    fn has_restricted_label(&self) -> bool {
+        let mut domains =
+            self.labels.keys().filter_map(|key| Some(format!(".{}", key.split_once('/')?.0)));
+        domains.any(|domain| {
+            let is_within = |all: [&str; 2]| all.iter().any(|it| domain.ends_with(it));
+            is_within([".kubernetes.io", ".k8s.io"])
+                && !is_within([".node.kubernetes.io", ".kubelet.kubernetes.io"])
+        })
     }
 
     /// What keeps the nodes from starting or joining. Like EKS, it says little about the latter.
@@ -62,7 +97,7 @@ impl NodeGroup {
         cluster: &Cluster,
         vcpus_in_use: &VcpusInUse,
     ) -> Answer<Option<(&'static str, String)>> {
-        let (account, kind) = (&cluster.account, &self.machines.instance_type);
+        let account = &cluster.account;
         if self.scaling.desired_size == 0 {
             return Ok(None);
         }
@@ -75,20 +110,21 @@ impl NodeGroup {
                 return Ok(Some(("AsgInstanceLaunchFailures", message.into())));
             }
         }
-        if !self.zones.iter().any(|zone| kind.zones.contains(zone)) {
-            let message = format!(
-                "Could not launch instances. Unsupported - Your requested instance type ({}) is not \
-                 supported in your requested Availability Zone.",
-                kind.name
-            );
+        if let Some(message) = self.launch_failure(account) {
             return Ok(Some(("AsgInstanceLaunchFailures", message)));
         }
-
+        if self.lacked_service_role {
+            return Ok(Some((
+                "AccessDenied",
+                "Amazon EKS was unable to assume its service-linked role.".into(),
+            )));
+        }
         let role = account.role(&self.role).await?;
         let has = |policy| role.as_ref().is_some_and(|role| role.has_policy(policy));
         let subnets = subnets(account, &self.subnets).await?;
         let is_doomed = account.spend_one(|settings| &mut settings.fail_node_groups);
         let joins = !is_doomed
+            && !self.has_restricted_label()
             && subnets.iter().all(|subnet| subnet.has_way_out && subnet.vpc_has_dns)
             && cluster.endpoint.admits_nodes()
             && has("AmazonEKSWorkerNodePolicy")

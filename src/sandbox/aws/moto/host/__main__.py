@@ -27,9 +27,11 @@ from . import (  # noqa: E402, F401
     iam,
     inventory,
     logs,
+    offerings,
     rosa_footprint,
     route53,
     s3,
+    service_roles,
 )
 from .account import OPERATIONS, Account, Conditions, Refusal  # noqa: E402
 

@@ -140,6 +140,9 @@ def instance_types(account: Account, names: list[str]) -> list[dict[str, Any]]:
             "architectures": INSTANCE_TYPES[name]["ProcessorInfo"]["SupportedArchitectures"],
             "vcpus": INSTANCE_TYPES[name]["VCpuInfo"]["DefaultVCpus"],
             "memory_mib": INSTANCE_TYPES[name]["MemoryInfo"]["SizeInMiB"],
+            "interfaces": INSTANCE_TYPES[name]["NetworkInfo"]["MaximumNetworkInterfaces"],
+            "addresses": INSTANCE_TYPES[name]["NetworkInfo"]["Ipv4AddressesPerInterface"],
+            "is_free_tier": INSTANCE_TYPES[name]["FreeTierEligible"],
             "zones": zones_offering(account, name),
         }
         for name in names

@@ -1,0 +1,68 @@
+"""An outside IAM simulator evaluates the printed policy against every AWS call of the tests' runs.
+
+Usage: python3 .ci/judges/iam.py FOLDER
+
+The lifecycle tests fill FOLDER when KEELUP_TEST_REQUESTS names it. This needs Node.js and npm.
+"""
+
+import hashlib
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from support import Failure, installed, run
+
+SOURCE = Path(__file__).with_suffix("")
+PHASES = {"create", "change", "destroy"}
+
+Run = dict[str, Any]
+
+
+def install(folder: Path) -> None:
+    folder.mkdir()
+    shutil.copy(SOURCE / "package.json", folder)
+    run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", timeout=600)
+
+
+def refusals(runs: list[Run]) -> list[str]:
+    pins = hashlib.sha256((SOURCE / "package.json").read_bytes()).hexdigest()[:8]
+    program = shutil.copy(SOURCE / "evaluate.mjs", installed(f"iam-simulate-{pins}", install))
+    each_run = json.loads(run("node", program, stdin=json.dumps(runs), timeout=600).stdout)
+    return sorted({refusal for refused in each_run for refusal in refused})
+
+
+def phase(command: str) -> str:
+    return "destroy" if "destroy" in command else "change" if "--prune" in command else "create"
+
+
+def with_mistake(right: Run) -> Run:
+    """The same run, under a policy that is for someone else's roles."""
+    policies = json.dumps(right["policies"]).replace(":role/", ":role/other/")
+    requests = [request for request in right["requests"] if request[0] == "iam:CreateRole"]
+    return {"policies": json.loads(policies), "requests": requests}
+
+
+def judge(folder: Path) -> str:
+    runs: list[Run] = [json.loads(file.read_text()) for file in folder.glob("*.json")]
+    for target in ["eks", "rosa"]:
+        of_target = [each for each in runs if each["target"] == target]
+        if missing := PHASES - {phase(each["command"]) for each in of_target}:
+            raise Failure(f"the tests left no run on {target} for: {', '.join(sorted(missing))}")
+        creation = next(each for each in of_target if phase(each["command"]) == "create")
+        if not refusals([with_mistake(creation)]):
+            raise Failure(f"on {target}, a policy for other roles was not rejected")
+    if refused := refusals(runs):
+        raise Failure("the printed policy does not allow:\n" + "\n".join(refused))
+    requests = {tuple(request) for each in runs for request in each["requests"]}
+    return f"IAM: {len(requests)} requests are allowed, and a policy for other roles is rejected."
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    try:
+        print(judge(Path(sys.argv[1])))
+    except Failure as failure:
+        sys.exit(f"iam.py: {failure}")

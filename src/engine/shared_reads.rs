@@ -1,0 +1,116 @@
+//! Lets those who want the same thing at about the same time share one call.
+//!
+//! A reply serves only those whose horizon is before the call began. That is the start of a
+//! preview, or of one look of a step. With no horizon, as in a write, every read is a new call.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::time::Instant;
+
+use super::Fault;
+use super::retry::is_retried;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Horizon {
+    pub(super) fresh: Instant,
+    /// For [`recently`].
+    pub(super) recent: Instant,
+}
+
+tokio::task_local! {
+    static HORIZON: Horizon;
+}
+
+impl Horizon {
+    pub fn now() -> Self {
+        let now = Instant::now();
+        Self { fresh: now, recent: now }
+    }
+
+    pub fn over<F: Future>(self, reads: F) -> impl Future<Output = F::Output> {
+        HORIZON.scope(self, reads)
+    }
+
+    fn current() -> Self {
+        HORIZON.try_with(|it| *it).unwrap_or_else(|_| Self::now())
+    }
+}
+
+/// For what a waiting step need not read at every look. It is still newer than the step's last write.
+pub async fn recently<T>(reads: impl Future<Output = T>) -> T {
+    let recent = Horizon::current().recent;
+    Horizon { fresh: recent, recent }.over(reads).await
+}
+
+/// The latest reply, and when its call began.
+type Latest<T> = Arc<tokio::sync::Mutex<Option<(Instant, Result<T, Fault>)>>>;
+
+pub struct SharedReads<T>(Mutex<HashMap<String, Latest<T>>>);
+
+impl<T> Default for SharedReads<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> SharedReads<T> {
+    pub async fn get(
+        &self,
+        key: &str,
+        read: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        let horizon = Horizon::current().fresh;
+        let latest = Arc::clone(self.all().entry(key.to_owned()).or_default());
+        let mut latest = latest.lock().await;
+        if let Some((_, reply)) = latest.as_ref().filter(|(began, _)| *began >= horizon) {
+            return reply.clone();
+        }
+        let (began, reply) = (Instant::now(), Box::pin(read).await);
+        // A fault is shared only once its retries are used up.
+        if reply.is_ok() || !is_retried() {
+            *latest = Some((began, reply.clone()));
+        }
+        reply
+    }
+
+    /// After a write, which may have changed any of them.
+    pub fn forget(&self) {
+        self.all().clear();
+    }
+
+    fn all(&self) -> MutexGuard<'_, HashMap<String, Latest<T>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_reply_serves_only_those_who_were_already_looking() {
+        let (reads, early) = (SharedReads::default(), Horizon::now());
+        let read = async |value| reads.get("key", async { Ok(value) }).await.unwrap();
+        assert_eq!((early.over(read(1)).await, early.over(read(2)).await), (1, 1));
+
+        tokio::time::advance(Duration::from_millis(1)).await;
+        assert_eq!(Horizon::now().over(read(3)).await, 3);
+        reads.forget();
+        assert_eq!(early.over(read(4)).await, 4);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_retry_is_not_answered_with_the_fault_that_caused_it() {
+        let (reads, calls) = (SharedReads::default(), std::cell::Cell::new(0));
+        let read = || {
+            reads.get("key", async {
+                let busy = Fault::new(crate::engine::Class::Throttled, "slow down");
+                if calls.replace(1) == 0 { Err(busy) } else { Ok(()) }
+            })
+        };
+        assert!(Horizon::now().over(crate::engine::persist("outer", read)).await.is_ok());
+    }
+}

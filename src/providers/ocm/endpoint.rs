@@ -1,0 +1,64 @@
+//! Where the Kubernetes API of a running cluster answers. OCM takes that change only by itself.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{OCM, Tenancy, text};
+use crate::engine::{Changes, Fault, Field, Kind, KindInfo, Live, Owner, Risk, Ticket};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Endpoint {
+    pub listening: String,
+}
+
+#[async_trait]
+impl Kind for Endpoint {
+    type Cloud = Tenancy;
+
+    const INFO: KindInfo = KindInfo {
+        typical: Duration::from_secs(10),
+        fields: &[Field::judged("listening", |it| {
+            Some(match *it.new == "external" {
+                true => Risk::exposes("the API and the sign-in page answer the whole internet"),
+                false => Risk::interrupts(
+                    "the API and the sign-in page answer only inside the VPC, and everyone outside loses access",
+                ),
+            })
+        })],
+        ..KindInfo::quick("API endpoint", OCM)
+    };
+
+    async fn list(_tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
+        Ok(Vec::new())
+    }
+
+    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
+        let Some(cluster) = tenancy.cluster().await? else { return Ok(None) };
+        let listening = text(&cluster.description, "/api/listening");
+        let listening =
+            listening.ok_or_else(|| Fault::incomplete("where the API answers"))?.to_owned();
+        Ok(Some(Live::new(id, Owner::Cluster, Self { listening })))
+    }
+
+    fn chosen_id(&self) -> Option<String> {
+        Some("api".to_owned())
+    }
+
+    async fn update(
+        &self,
+        tenancy: &Tenancy,
+        _live: &Live<Self>,
+        _changes: &Changes,
+        _token: &str,
+    ) -> Result<Option<Ticket>, Fault> {
+        let patch = json!({ "kind": "Cluster", "api": self });
+        tenancy.ocm.patch(&tenancy.ready_cluster().await?.path, &patch).await.map(|()| None)
+    }
+
+    async fn delete(_tenancy: &Tenancy, _live: &Live<Self>) -> Result<(), Fault> {
+        Ok(())
+    }
+}

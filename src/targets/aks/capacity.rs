@@ -1,0 +1,158 @@
+//! Whether the subscription has room for the pools. A new one tells only once its providers are
+//! registered, so there the question is a step of the run, before anything that is billed.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Fault, Field, Finding, Kind, KindInfo, Live, Owner};
+use crate::providers::azure::discovery::{self, Size, Usage};
+use crate::providers::azure::{Azure, Registration, same};
+
+/// The quota on all families together.
+const TOTAL: &str = "cores";
+/// Spot machines count against this quota alone.
+const SPOT: &str = "lowPriorityCores";
+const SIZES_NAMED: usize = 3;
+
+/// How many more nodes than now a pool takes at once, and at its largest.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Demand {
+    pub size: String,
+    pub spot: bool,
+    pub at_start: u64,
+    pub at_most: u64,
+}
+
+pub(super) fn shortages(
+    demands: &[Demand],
+    sizes: &[Size],
+    usages: &[Usage],
+    location: &str,
+) -> Vec<Finding> {
+    let mut needs = BTreeMap::<&str, (u64, u64)>::new();
+    for demand in demands {
+        let Some(size) = sizes.iter().find(|it| same(&it.name, &demand.size)) else { continue };
+        for quota in if demand.spot { vec![SPOT] } else { vec![size.family.as_str(), TOTAL] } {
+            let (at_start, at_most) = needs.entry(quota).or_default();
+            *at_start += demand.at_start * size.cores;
+            *at_most += demand.at_most * size.cores;
+        }
+    }
+    let shortage = |(quota, (at_start, at_most)): (&str, (u64, u64))| {
+        let Usage { name, used, limit } = usages.iter().find(|it| same(&it.name, quota))?;
+        let left = limit.saturating_sub(*used);
+        let standing = format!("the vCPU quota `{name}` in {location} has {left} of {limit} left");
+        if at_start > left {
+            let others = sizes_with_room(demands, sizes, usages).filter(|_| quota != SPOT);
+            let fix = format!(
+                "ask Azure for more quota, or {}",
+                others.as_deref().unwrap_or("choose fewer nodes")
+            );
+            return Some(Finding::error(format!("{standing}, and the pools need {at_start}"), fix));
+        }
+        (at_most > left).then(|| {
+            let message = format!("{standing}, and the pools may grow to need {at_most}");
+            Finding::warning(
+                message,
+                "ask Azure for more quota, or choose other sizes or fewer nodes",
+            )
+        })
+    };
+    needs.into_iter().filter_map(shortage).collect()
+}
+
+/// Names the general-purpose sizes of which the quotas hold the most nodes, up to all that are wanted.
+fn sizes_with_room(demands: &[Demand], sizes: &[Size], usages: &[Usage]) -> Option<String> {
+    let wanted: u64 = demands.iter().filter(|it| !it.spot).map(|it| it.at_start).sum();
+    let left = |quota: &str| {
+        usages
+            .iter()
+            .find(|it| same(&it.name, quota))
+            .map_or(0, |it| it.limit.saturating_sub(it.used))
+    };
+    let room = |size: &Size| (left(&size.family).min(left(TOTAL)) / size.cores).min(wanted);
+    let is_usual = |it: &&Size| {
+        it.name.starts_with("Standard_D")
+            && (2..=4).contains(&it.cores)
+            && !it.is_barred
+            && !it.is_arm
+    };
+    let mut usual = Vec::from_iter(sizes.iter().filter(is_usual));
+    usual.sort_by_key(|it| std::cmp::Reverse((room(it), it.cores)));
+    let nodes = usual.first().map(|it| room(it)).filter(|it| *it > 0)?;
+    let names = Vec::from_iter(
+        usual.iter().take(SIZES_NAMED).filter(|it| room(it) == nodes).map(|it| it.name.as_str()),
+    );
+    Some(format!(
+        "set vm_size to one that has room for {nodes} of the {wanted} nodes: {}",
+        names.join(", ")
+    ))
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Capacity {
+    pub pools: Vec<Demand>,
+    pub postgres: bool,
+}
+
+impl Capacity {
+    async fn check(&self, azure: &Azure) -> Result<(), Fault> {
+        let location = &azure.tenant.location;
+        let (sizes, usages) =
+            tokio::try_join!(discovery::sizes(azure), discovery::core_usage(azure))?;
+        let is_offered =
+            |pool: &&Demand| sizes.iter().any(|it| same(&it.name, &pool.size) && !it.is_barred);
+        if let Some(pool) = self.pools.iter().find(|it| !is_offered(it)) {
+            let message =
+                format!("{} is not offered to this subscription in {location}", pool.size);
+            let fix = sizes_with_room(&self.pools, &sizes, &usages);
+            return Err(Fault::permanent(message)
+                .advise(fix.as_deref().unwrap_or("choose another vm_size")));
+        }
+        if let Some(shortage) =
+            shortages(&self.pools, &sizes, &usages, location).into_iter().find(Finding::is_error)
+        {
+            return Err(Fault::permanent(shortage.message).advise(shortage.fix));
+        }
+        if self.postgres && discovery::is_postgres_restricted(azure).await? {
+            let message = format!("PostgreSQL is closed to this subscription in {location}");
+            return Err(
+                Fault::permanent(message).advise("ask Azure for access, or choose another region")
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Nothing is made. `create` asks, and the id that it returns stands for a check that has passed.
+#[async_trait]
+impl Kind for Capacity {
+    type Cloud = Azure;
+
+    const INFO: KindInfo = KindInfo {
+        fields: &[Field::derived("pools"), Field::derived("postgres")],
+        ..KindInfo::quick("check of sizes and quotas", Registration::INFO.service)
+    };
+
+    async fn list(_azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
+        Ok(Vec::new())
+    }
+
+    async fn get(_azure: &Azure, id: &str) -> Result<Option<Live<Self>>, Fault> {
+        Ok(Some(Live::new(id, Owner::Cluster, Self::default())))
+    }
+
+    fn managed_part(&self, _found: Self) -> Self {
+        self.clone()
+    }
+
+    async fn create(&self, azure: &Azure, _token: &str) -> Result<String, Fault> {
+        self.check(azure).await.map(|()| "passed".to_owned())
+    }
+
+    async fn delete(_azure: &Azure, _live: &Live<Self>) -> Result<(), Fault> {
+        Ok(())
+    }
+}
