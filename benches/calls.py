@@ -71,6 +71,7 @@ def crowd(roles: int, keys: int, providers: int, zones: int) -> None:
         keelup("apply --yes", words)
         empty[target] = keelup("plan --check", words)
     keelup("apply --yes", answers["eks"])
+    Sandbox.configure(quotas={"L-FE177D64": roles + 1000})  # IAM roles in an account.
     counts = map(str, (roles, keys, providers, zones))
     subprocess.run([os.environ["KEELUP_SANDBOX_PYTHON"], "-c", SEED, *counts], check=True)
     print(f"beside {roles} roles, {keys} keys, {providers} OIDC providers and {zones} zones")
@@ -138,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("crowd", help="a no-change plan beside other people's things")
-    for thing, count in {"roles": 3000, "keys": 1000, "providers": 100, "zones": 500}.items():
+    for thing, count in {"roles": 3000, "keys": 1000, "providers": 90, "zones": 500}.items():
         command.add_argument(f"--{thing}", type=int, default=count, help=f"default: {count}")
     command.set_defaults(bench=crowd)
     command = commands.add_parser("plan", help="a no-change plan by action, beside Terraform's")

@@ -110,7 +110,7 @@ spec:
       containers:
         - name: cert-manager-controller
           image: quay.io/jetstack/cert-manager-controller:sandbox
-          args: ["--cluster-resource-namespace=$(POD_NAMESPACE)"]
+          args: ["--cluster-resource-namespace=$(POD_NAMESPACE)", "--leader-election-namespace=kube-system"]
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
 ---
 apiVersion: admissionregistration.k8s.io/v1

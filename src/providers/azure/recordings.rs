@@ -167,6 +167,8 @@ fn what_is_read_back_shows_no_drift_unless_it_differs() {
             let (path, found) = (exchange.path(), exchange.reply().body);
             if exchange.request.method == "PUT" {
                 written.insert(path, as_keelup_would_send(exchange.request.body));
+            } else if exchange.request.method == "DELETE" {
+                written.remove(&path);
             } else if let Some((sent, drift)) = written.get_mut(&path).zip(drift_of(&found)) {
                 assert_eq!(drift(sent, &found), "", "{path}: sent {sent:#}, and found {found:#}");
                 let mut other = sent.clone();

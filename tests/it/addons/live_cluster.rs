@@ -74,6 +74,8 @@ fn assert_reader_needs_no_secrets(project: &Project) {
         "trust = json.dumps({'Version': '2012-10-17', 'Statement': [{'Effect': 'Allow', 'Principal': {'AWS': '*'}, 'Action': 'sts:AssumeRole'}]})
         iam.create_role(RoleName='Reader', AssumeRolePolicyDocument=trust)['Role']['Arn']",
     );
+    // Tokens that are signed within one second are equal, and the API server caches their user.
+    sleep(Duration::from_secs(1));
     project
         .sandbox
         .set_settings(json!({ "caller": "arn:aws:sts::123456789012:assumed-role/Reader/job" }));

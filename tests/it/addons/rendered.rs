@@ -130,6 +130,28 @@ fn as_a_guest_nothing_goes_in_kube_system_and_two_issuers_fit() {
 }
 
 #[test]
+fn a_guest_that_has_objects_in_kube_system_keeps_them_there() {
+    let mut project =
+        super::project(&[ZONE, TLS, "tls.solver.google.key={env: KEY}", "tls.issuer=second"]);
+    let name = "keelup-build-info-bfd28cb5";
+    project.admin().create(&[json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {
+            "name": name,
+            "namespace": "kube-system",
+            "labels": { "app.kubernetes.io/managed-by": "keelup" },
+            "annotations": { "keelup/cluster": "existing/edge", "keelup/address": "cluster.build-info" },
+        },
+    })]);
+    let objects = Objects::planned(project.export("KEY", "{}"));
+    assert_eq!(objects.get("ConfigMap", name)["metadata"]["namespace"], "kube-system");
+    let flags = args(objects.get("Deployment", "cert-manager"));
+    assert!(flags.iter().any(|it| it.ends_with("-namespace=kube-system")), "{flags:?}");
+    objects.get("Secret", "keelup-dns01");
+}
+
+#[test]
 fn leaving_staging_changes_what_makes_cert_manager_order_again() {
     let key = |staging: &str| {
         let objects = Objects::offline(BARE, &[ZONE, TLS, staging]);
