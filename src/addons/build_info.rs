@@ -4,10 +4,20 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::parts::{App, texts};
+use super::{Installer, addresses};
 use crate::answers::FORMAT_VERSION;
 
-/// As a guest, keelup may be one of several in the cluster, so the note's name has to differ.
-pub fn manifest(cluster: &str, is_guest: bool, namespace: &str) -> Value {
+pub(super) fn install(installer: &mut Installer<'_>, ingress_controller: String) {
+    let is_guest = installer.host.built.is_none();
+    let mut config_map = manifest(&installer.host.owner_tag, is_guest, installer.own_namespace());
+    if is_guest {
+        config_map["data"]["ingress"] = ingress_controller.into();
+    }
+    installer.object(addresses::BUILD_INFO, config_map);
+}
+
+/// An existing cluster may have several sets of answers applied to it, so there the name differs for each.
+fn manifest(cluster: &str, is_guest: bool, namespace: &str) -> Value {
     let ending = is_guest.then(|| format!("-{}", hex::encode(&Sha256::digest(cluster)[..4])));
     let name = format!("keelup-build-info{}", ending.unwrap_or_default());
     let app = App { name: &name, namespace };

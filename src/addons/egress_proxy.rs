@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::EnvVar;
 use serde_json::{Value, json};
 
 use super::Addon;
-use super::parts::{App, Texts, verbatim};
+use super::parts::{App, StringMap, verbatim};
 use super::pods::variable;
 use crate::answers::Rosa;
 
@@ -23,7 +23,7 @@ pub fn route(addon: &mut Addon, rosa: &Rosa, calls_out: impl Fn(&Value) -> bool)
         if rosa.proxy.trust_bundle_file.is_some() {
             let bundle = App { name: &format!("{name}-{BUNDLE}"), namespace: &namespace };
             // OpenShift fills it with the public authorities and the proxy's.
-            let mut config_map = bundle.config_map(Texts::new()).named(BUNDLE);
+            let mut config_map = bundle.config_map(StringMap::new()).named(BUNDLE);
             config_map.object["metadata"]["labels"]["config.openshift.io/inject-trusted-cabundle"] =
                 "true".into();
             addon.prerequisites.push(config_map);

@@ -1,56 +1,38 @@
-//! What runs in the cluster, as typed manifests. Nothing here calls anything: a target passes in
-//! the identities that it makes in its cloud.
+//! What runs in the cluster, on any target. Each add-on has its manifests, its installation and
+//! its checks in one module, and [`Addons`] lists them.
 
-pub mod build_info;
-pub mod egress_proxy;
-pub mod external_dns;
+pub mod addresses;
+mod all;
+mod build_info;
+mod catalog;
+pub mod checks;
+mod delegation;
+mod egress_proxy;
+mod external_dns;
+mod facts;
 pub mod ingress;
+mod installer;
+mod manifest;
 mod parts;
-pub mod pins;
+mod pins;
+mod platform;
 mod pods;
+mod pruning;
 pub mod router;
+mod running;
 pub mod sign_in;
 pub mod static_account;
 pub mod tls;
 
-use serde::Serialize;
-use serde_json::Value;
-
-pub use parts::Home;
-
-/// One add-on's objects, in the stages in which they can be applied.
-#[derive(Debug, Clone, Default)]
-pub struct Addon {
-    /// What the pods need before they start.
-    pub prerequisites: Vec<Manifest>,
-    /// These have to exist before the pods start, but need not be ready.
-    pub services: Vec<Manifest>,
-    /// The pods, and what stands beside them.
-    pub workload: Vec<Manifest>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Distribution {
-    #[default]
-    Plain,
-    /// Takes a pod's user from the namespace's range, and refuses one that names its own.
-    OpenShift,
-}
-
-#[derive(Debug, Clone)]
-pub struct Manifest {
-    /// The last part of its address.
-    pub name: String,
-    pub object: Value,
-}
-
-impl Manifest {
-    fn new(name: impl Into<String>, object: impl Serialize) -> Self {
-        Self { name: name.into(), object: serde_json::json!(object) }
-    }
-
-    /// For an add-on that has several of a kind.
-    fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
-    }
-}
+pub use all::Addons;
+pub use catalog::add_kinds_inside;
+pub use delegation::delegate_zones;
+pub use facts::AddonFacts;
+pub use installer::{HostCluster, Installer};
+pub use manifest::Distribution;
+use manifest::{Addon, Manifest};
+use parts::AddonNamespace;
+pub use platform::{
+    CloudAccess, CloudAccount, CloudZone, Grant, IdentityRequest, Platform, ServiceAccount,
+    TOKEN_FILE, WORKLOAD_IDENTITY_LABEL,
+};

@@ -18,9 +18,9 @@ pub(super) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 pub(super) const RESTRICTED: (&str, &str) = ("pod-security.kubernetes.io/enforce", "restricted");
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
-pub type Texts = BTreeMap<String, String>;
+pub type StringMap = BTreeMap<String, String>;
 
-pub(super) fn texts<const N: usize>(pairs: [(&str, &str); N]) -> Texts {
+pub(super) fn texts<const N: usize>(pairs: [(&str, &str); N]) -> StringMap {
     pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
@@ -56,7 +56,7 @@ pub(super) fn role_ref(kind: &str, name: &str) -> RoleRef {
 }
 
 /// The namespace that an add-on is put in.
-pub enum Home {
+pub enum AddonNamespace {
     Own {
         name: String,
         manifest: Value,
@@ -69,11 +69,11 @@ pub enum Home {
     BuiltIn,
 }
 
-impl Home {
+impl AddonNamespace {
     pub(super) fn new(
         name: &str,
         (is_own, answer): (bool, &'static str),
-        more_labels: Texts,
+        more_labels: StringMap,
     ) -> Self {
         let name = name.to_owned();
         if BUILT_IN_NAMESPACES.contains(&name.as_str()) {
@@ -101,7 +101,7 @@ impl App<'_> {
         format!("{}/{}", self.namespace, self.name)
     }
 
-    pub fn labels(&self) -> Texts {
+    pub fn labels(&self) -> StringMap {
         texts([("app.kubernetes.io/name", self.name)])
     }
 
@@ -114,13 +114,13 @@ impl App<'_> {
         ObjectMeta { name, labels, ..Default::default() }
     }
 
-    pub fn metadata(&self, annotations: Texts) -> ObjectMeta {
+    pub fn metadata(&self, annotations: StringMap) -> ObjectMeta {
         let (namespace, annotations) = (Some(self.namespace.to_owned()), unless_empty(annotations));
         ObjectMeta { namespace, annotations, ..self.cluster_wide() }
     }
 
-    pub fn config_map(&self, data: Texts) -> Manifest {
-        let (metadata, data) = (self.metadata(Texts::new()), unless_empty(data));
+    pub fn config_map(&self, data: StringMap) -> Manifest {
+        let (metadata, data) = (self.metadata(StringMap::new()), unless_empty(data));
         Manifest::new("config", ConfigMap { metadata, data, ..Default::default() })
     }
 
@@ -130,20 +130,20 @@ impl App<'_> {
         values: impl IntoIterator<Item = (&'s str, &'s answers::Secret)>,
     ) -> Value {
         let mut secret =
-            json!(Secret { metadata: self.metadata(Texts::new()), ..Default::default() });
+            json!(Secret { metadata: self.metadata(StringMap::new()), ..Default::default() });
         for (key, reference) in values {
             secret["data"][key] = json!(reference);
         }
         secret
     }
 
-    pub fn service_account(&self, annotations: Texts) -> Manifest {
+    pub fn service_account(&self, annotations: StringMap) -> Manifest {
         let account = ServiceAccount { metadata: self.metadata(annotations), ..Default::default() };
         Manifest::new("service-account", account)
     }
 
     /// A service account with these rights across the cluster.
-    pub fn account(&self, annotations: Texts, rules: Vec<PolicyRule>) -> Vec<Manifest> {
+    pub fn account(&self, annotations: StringMap, rules: Vec<PolicyRule>) -> Vec<Manifest> {
         let (metadata, rules) = (self.cluster_wide(), unless_empty(rules));
         let role =
             Manifest::new("cluster-role", ClusterRole { metadata, rules, ..Default::default() });
@@ -161,7 +161,7 @@ impl App<'_> {
 
     /// Gives the service account of `holder` these rights in this namespace.
     pub fn local_rights(&self, holder: App<'_>, rules: Vec<PolicyRule>) -> [Manifest; 2] {
-        let role = Role { metadata: self.metadata(Texts::new()), rules: Some(rules) };
+        let role = Role { metadata: self.metadata(StringMap::new()), rules: Some(rules) };
         [Manifest::new("role", role), self.binding(holder, role_ref("Role", self.name))]
     }
 
@@ -173,7 +173,7 @@ impl App<'_> {
     }
 
     fn binding(&self, holder: App<'_>, role_ref: RoleRef) -> Manifest {
-        let (metadata, subjects) = (self.metadata(Texts::new()), Some(vec![holder.subject()]));
+        let (metadata, subjects) = (self.metadata(StringMap::new()), Some(vec![holder.subject()]));
         Manifest::new("role-binding", RoleBinding { metadata, role_ref, subjects })
     }
 

@@ -13,7 +13,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::parts::{App, Texts, list, texts, unless_empty};
+use super::parts::{App, StringMap, list, texts, unless_empty};
 use super::{Distribution, Manifest};
 use crate::answers::{Allowance, ProcessOwner};
 
@@ -26,8 +26,8 @@ pub(super) struct Pod {
     pub container: Container,
     pub mounts: Vec<Mount>,
     pub owner: ProcessOwner,
-    pub labels: Texts,
-    pub annotations: Texts,
+    pub labels: StringMap,
+    pub annotations: StringMap,
     /// Whatever else its spec needs.
     pub spec: PodSpec,
 }
@@ -156,7 +156,7 @@ impl App<'_> {
         });
         Manifest::new(
             "deployment",
-            Deployment { metadata: self.metadata(Texts::new()), spec, status: None },
+            Deployment { metadata: self.metadata(StringMap::new()), spec, status: None },
         )
     }
 
@@ -166,7 +166,7 @@ impl App<'_> {
         let spec = Some(ServiceSpec { selector, ports, ..Default::default() });
         Manifest::new(
             "service",
-            Service { metadata: self.metadata(Texts::new()), spec, status: None },
+            Service { metadata: self.metadata(StringMap::new()), spec, status: None },
         )
     }
 }

@@ -7,10 +7,17 @@ use k8s_openapi::api::rbac::v1::{ClusterRoleBinding, Subject};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
 
+use super::Installer;
 use super::parts::{RBAC_GROUP, role_ref};
 
+pub fn install(installer: &mut Installer<'_>, groups_prefix: &str) {
+    for (role, binding) in bindings(&installer.answers.identity.groups, groups_prefix) {
+        installer.object(&format!("sign-in.binding.{role}"), binding);
+    }
+}
+
 /// One binding for each role, by the role's name.
-pub fn bindings(
+fn bindings(
     roles_of_groups: &IndexMap<String, String>,
     groups_prefix: &str,
 ) -> BTreeMap<String, Value> {

@@ -2,13 +2,17 @@
 
 use k8s_openapi::api::core::v1::Secret;
 
-use super::parts::{App, Texts, texts};
-use super::{Addon, Manifest};
+use super::parts::{App, StringMap, texts};
+use super::{Addon, Installer, Manifest};
 
 /// The namespace and name of the Secret that Kubernetes puts the token in.
 pub const TOKEN: (&str, &str) = ("kube-system", "keelup-admin");
 
-pub fn manifests() -> Addon {
+pub fn install(installer: &mut Installer<'_>) {
+    installer.addon("kubeconfig", manifests(), &[], &[]);
+}
+
+fn manifests() -> Addon {
     let app = App { namespace: TOKEN.0, name: TOKEN.1 };
     let token = Secret {
         metadata: app.metadata(texts([("kubernetes.io/service-account.name", app.name)])),
@@ -17,7 +21,7 @@ pub fn manifests() -> Addon {
     };
     Addon {
         prerequisites: vec![
-            app.service_account(Texts::new()),
+            app.service_account(StringMap::new()),
             app.cluster_binding("cluster-admin"),
         ],
         services: Vec::new(),

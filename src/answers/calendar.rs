@@ -4,7 +4,7 @@
 use jiff::civil::{Date, date};
 use serde_json::Value;
 
-use super::{KeyPath, Problem, Version, word};
+use super::{KeyPath, Problem, TargetKind, Version, word};
 
 /// Minor versions, oldest first, each with its last day. Any older one ended earlier still.
 type Ends = &'static [((u32, u32), Date)];
@@ -25,7 +25,7 @@ const ROSA: Ends = &[((4, 19), date(2026, 10, 21)), ((4, 20), date(2027, 2, 21))
 
 /// How a version stands once its standard support has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lapse {
+pub enum SupportLapse {
     /// EKS still runs it, for more money.
     Extended,
     /// It has only just ended, or the answers choose a tier or a channel with longer support.
@@ -33,16 +33,15 @@ pub enum Lapse {
     Ended,
 }
 
-impl Lapse {
-    /// `target` is its key in the answers.
-    pub fn of(target: &str, version: &Version, has_longer_support: bool) -> Option<Self> {
+impl SupportLapse {
+    pub fn of(target: TargetKind, version: &Version, has_longer_support: bool) -> Option<Self> {
         let today = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date();
         let has_ended = |ends: Ends| ends.iter().any(|it| version.series() <= it.0 && it.1 < today);
         match target {
-            "eks" if has_ended(EKS_EXTENDED) => Some(Self::Ended),
-            "eks" if has_ended(EKS_STANDARD) => Some(Self::Extended),
-            "aks" | "rosa" => {
-                let ends = if target == "aks" { AKS } else { ROSA };
+            TargetKind::Eks if has_ended(EKS_EXTENDED) => Some(Self::Ended),
+            TargetKind::Eks if has_ended(EKS_STANDARD) => Some(Self::Extended),
+            TargetKind::Aks | TargetKind::Rosa => {
+                let ends = if target == TargetKind::Aks { AKS } else { ROSA };
                 // Both go on running the version that ended last, and their dates can slip.
                 let is_long_gone = ends.iter().any(|it| version.series() < it.0 && it.1 < today);
                 has_ended(ends).then_some(if is_long_gone && !has_longer_support {
@@ -65,7 +64,7 @@ impl Lapse {
 }
 
 /// Each version in these answers that has left standard support. They need not be valid.
-pub fn lapses(answers: &Value) -> Vec<(Lapse, Problem)> {
+pub fn lapses(answers: &Value) -> Vec<(SupportLapse, Problem)> {
     let Some((name, settings)) = answers["target"].as_object().and_then(|it| it.iter().next())
     else {
         return Vec::new();
@@ -79,7 +78,7 @@ pub fn lapses(answers: &Value) -> Vec<(Lapse, Problem)> {
             owner.child("version"),
             Version::parse(text(&settings["version"]).trim_start_matches('v'))?,
         );
-        let lapse = Lapse::of(name, &version, has_longer_support)?;
+        let lapse = SupportLapse::of(TargetKind::from_key(name)?, &version, has_longer_support)?;
         let fix = format!("give a newer one, or --set {key}=null for the default");
         Some((lapse, Problem::new(key, format!("{version} {}", lapse.state()), fix)))
     };
@@ -91,5 +90,5 @@ pub fn lapses(answers: &Value) -> Vec<(Lapse, Problem)> {
 /// No cluster can be made with these. One that runs on them can still be planned and destroyed.
 pub fn ended_versions(answers: &super::Answers) -> Vec<Problem> {
     let all = lapses(&serde_json::json!(answers)).into_iter();
-    all.filter(|it| it.0 == Lapse::Ended).map(|it| it.1).collect()
+    all.filter(|it| it.0 == SupportLapse::Ended).map(|it| it.1).collect()
 }

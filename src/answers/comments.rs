@@ -12,9 +12,6 @@ use super::{KeyPath, Shape};
 
 const STRANDED: &str = "# These comments stood by answers that have been removed:";
 
-/// Telling a `#` in a value from a comment takes a parse for each, so there is a limit.
-const MOST_DOUBTS: usize = 500;
-
 #[derive(Debug, PartialEq)]
 pub struct Commented {
     pub text: String,
@@ -26,7 +23,7 @@ pub struct Commented {
 /// `new` with every comment of `old`. None if that cannot be done without changing its meaning.
 pub fn carry_over(old: &str, new: &str) -> Option<Commented> {
     let (before, after) = (yaml::parse(old).ok()?, yaml::parse(new).ok()?);
-    let Notes { head, by_key, mut foot, count } = Notes::of(old, &before)?;
+    let Notes { head, by_key, mut foot, count } = Notes::of(old, &before);
     let mut by_line = BTreeMap::<u64, Note>::new();
     let mut stranded = Vec::new();
     for (path, note) in by_key {
@@ -75,17 +72,16 @@ struct Notes {
 }
 
 impl Notes {
-    fn of(text: &str, parsed: &Parsed) -> Option<Self> {
+    fn of(text: &str, parsed: &Parsed) -> Self {
         let mut keys = BTreeMap::<u64, &KeyPath>::new();
         // In order of path, so that the outermost key on a line is the one that stays.
         for (path, line) in &parsed.lines {
             keys.entry(*line).or_insert(path);
         }
-        let mut finder = Finder::new(text, &parsed.tree);
+        let mut comments = yaml::comments(text);
         let (mut notes, mut waiting) = (Self::default(), Vec::<String>::new());
         for (index, line) in text.lines().enumerate() {
-            let comment =
-                finder.start_of_comment(index)?.map(|at| line[at..].trim_end().to_owned());
+            let comment = comments.remove(&(index + 1));
             notes.count += usize::from(comment.is_some());
             let is_alone = comment.as_deref().unwrap_or_default() == line.trim();
             match (keys.get(&(index as u64 + 1)), notes.by_key.last_mut()) {
@@ -111,43 +107,7 @@ impl Notes {
                 (None, _) => {}
             }
         }
-        Some(Self { foot: waiting, ..notes })
-    }
-}
-
-/// Finds comments by taking them out, and seeing that the file still means the same.
-struct Finder<'a> {
-    lines: Vec<&'a str>,
-    tree: &'a Value,
-    has_hash_in_values: bool,
-    doubts: usize,
-}
-
-impl<'a> Finder<'a> {
-    fn new(text: &'a str, tree: &'a Value) -> Self {
-        let has_hash_in_values = tree.to_string().contains('#');
-        Self { lines: text.lines().collect(), tree, has_hash_in_values, doubts: 0 }
-    }
-
-    /// None if there were too many doubts.
-    fn start_of_comment(&mut self, index: usize) -> Option<Option<usize>> {
-        let line = self.lines[index];
-        let signs = line.match_indices('#').map(|(at, _)| at);
-        for at in signs.filter(|at| *at == 0 || line[..*at].ends_with([' ', '\t'])) {
-            if !self.has_hash_in_values {
-                return Some(Some(at));
-            }
-            self.doubts += 1;
-            if self.doubts > MOST_DOUBTS {
-                return None;
-            }
-            let mut without = self.lines.clone();
-            without[index] = &line[..at];
-            if yaml::parse(&(without.join("\n") + "\n")).is_ok_and(|it| it.tree == *self.tree) {
-                return Some(Some(at));
-            }
-        }
-        Some(None)
+        Self { foot: waiting, ..notes }
     }
 }
 

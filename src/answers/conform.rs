@@ -203,7 +203,7 @@ fn warn_if_idle(
     report: &mut Report,
 ) {
     let Some(condition) = &field.condition else { return };
-    if !field.applies(siblings, Some(group), report.target.as_deref()) && has_content(value) {
+    if !field.applies(siblings, Some(group), report.target) && has_content(value) {
         let message = format!("has no effect here: it applies only {}", condition.describe());
         report.warn(path, message, "remove it");
     }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::TargetKind;
 use super::{Document, KeyPath};
 
 pub const DEFAULT_POOL: &str = "general";
@@ -21,7 +22,7 @@ impl Document {
 
     /// Writes the default pool out, so that adding another by hand does not remove it.
     pub fn spell_out_default_pool(&mut self) {
-        if self.target() == Some("eks") && !self.lists_pools() {
+        if self.target() == Some(TargetKind::Eks) && !self.lists_pools() {
             self.set(&default_pool_path(), json!({}));
         }
     }

@@ -97,7 +97,7 @@ impl Answers {
     }
 
     /// The host of the URL that shows that everything works.
-    pub fn front_door(&self) -> Option<String> {
+    pub fn main_host(&self) -> Option<String> {
         Some(self.ingress_hosts().first()?.replace('*', "ingress"))
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::TargetKind;
 use super::conform::conform;
 use super::problem::Report;
 use super::yaml::{self, Parsed};
@@ -45,7 +46,7 @@ impl Document {
     }
 
     /// The key that is chosen under `target`.
-    pub fn target(&self) -> Option<&str> {
+    pub fn target(&self) -> Option<TargetKind> {
         targeted::target_of(&self.tree)
     }
 
@@ -68,7 +69,7 @@ impl Document {
     /// Checks everything that can be checked without a cloud, and reports all problems at once.
     pub fn check(&self) -> Result<Checked, Problems> {
         self.refuse_newer_format()?;
-        let mut report = Report { target: self.target().map(str::to_owned), ..Report::default() };
+        let mut report = Report { target: self.target(), ..Report::default() };
         let mut tidy = conform(Shape::root(), &self.tree, &KeyPath::root(), &mut report);
         if let Some(tidy) = &mut tidy {
             targeted::suit(tidy, &mut report);

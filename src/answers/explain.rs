@@ -1,5 +1,6 @@
 //! One option's manual, for `keelup explain`.
 
+use super::TargetSet;
 use super::problem::closest;
 use super::shape::as_typed;
 use super::{Field, KeyPath, Problem, Shape};
@@ -55,7 +56,7 @@ fn describe(path: &KeyPath, field: &Field) -> Vec<String> {
     for (target, default) in &field.target_defaults {
         facts.push(("Default", format!("{}, on {target}", as_typed(default))));
     }
-    facts.extend(field.target.clone().map(|target| ("Target", target)));
+    facts.extend(field.target.as_ref().map(|target| ("Target", target.to_string())));
     facts.extend(field.condition.as_ref().map(|it| ("Applies", format!("only {}", it.describe()))));
     let setting = |example| {
         let setting = format!("{path}={}", as_typed(example));
@@ -90,7 +91,7 @@ fn takes(shape: &Shape) -> String {
 }
 
 fn list_below(shape: &Shape) -> Vec<String> {
-    let only = |target: &Option<String>| {
+    let only = |target: &Option<TargetSet>| {
         target.as_ref().map(|it| format!(" ({it} only)")).unwrap_or_default()
     };
     let rows: Vec<(&str, String)> = match shape {

@@ -28,6 +28,7 @@ mod rules;
 mod secret;
 mod shape;
 mod source;
+mod target_kind;
 mod targeted;
 pub mod text;
 mod types;
@@ -50,9 +51,9 @@ pub use rules::{
 pub use secret::Secret;
 pub use shape::{Choice, Field, Shape, schema};
 pub use source::{Source, merge_settings, preset_text};
-pub use targeted::is_for;
+pub use target_kind::{TargetKind, TargetSet};
 pub use types::*;
-pub use version::{Channel, Version};
+pub use version::{Channel, Version, version_numbers};
 
 /// The word that stands for `choice` in an answers file.
 pub fn word(choice: &impl serde::Serialize) -> String {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::KeyPath;
+use super::TargetKind;
 
 /// Where a value was given.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -91,7 +92,7 @@ pub(super) struct Report {
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
     /// The target that the answers choose, on which some defaults turn.
-    pub target: Option<String>,
+    pub target: Option<TargetKind>,
 }
 
 impl Report {

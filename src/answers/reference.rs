@@ -1,5 +1,6 @@
 //! Keeps `docs/options.md` in step with the answers' types.
 
+use super::TargetSet;
 use super::shape::as_typed;
 use super::{Field, Shape};
 
@@ -50,7 +51,7 @@ fn row(field: &Field) -> String {
 }
 
 fn meaning(field: &Field) -> String {
-    let only = |target: &Option<String>| {
+    let only = |target: &Option<TargetSet>| {
         target.as_ref().map(|it| format!(" For `{it}` only.")).unwrap_or_default()
     };
     let mut text = field.help.clone() + &only(&field.target);

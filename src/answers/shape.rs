@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answers, Format, KeyPath};
+use super::{Answers, Format, KeyPath, TargetKind, TargetSet};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Shape {
@@ -36,8 +36,8 @@ pub enum Shape {
 pub struct Choice {
     pub value: String,
     pub help: String,
-    /// The one target that this can be chosen on.
-    pub target: Option<String>,
+    /// The only targets that this can be chosen on.
+    pub target: Option<TargetSet>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,8 +52,8 @@ pub struct Field {
     pub default: Option<Value>,
     pub example: Option<Value>,
     pub condition: Option<Condition>,
-    /// The one target that the option is for.
-    pub target: Option<String>,
+    /// The only targets that the option is for.
+    pub target: Option<TargetSet>,
     /// What stands in for `default` on certain targets.
     pub target_defaults: Map<String, Value>,
 }
@@ -103,12 +103,17 @@ impl Condition {
 }
 
 impl Field {
-    pub fn default_on(&self, target: Option<&str>) -> Option<&Value> {
-        target.and_then(|target| self.target_defaults.get(target)).or(self.default.as_ref())
+    pub fn default_on(&self, target: Option<TargetKind>) -> Option<&Value> {
+        target.and_then(|target| self.target_defaults.get(target.key())).or(self.default.as_ref())
     }
 
     /// Whether the option has an effect, given what its group holds.
-    pub fn applies(&self, siblings: &[Field], group: Option<&Value>, target: Option<&str>) -> bool {
+    pub fn applies(
+        &self,
+        siblings: &[Field],
+        group: Option<&Value>,
+        target: Option<TargetKind>,
+    ) -> bool {
         let value_of = |key: &str| {
             let sibling = siblings.iter().find(|field| field.key == key)?;
             let given = group.and_then(|group| group.get(key));

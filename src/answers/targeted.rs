@@ -3,15 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::problem::Report;
-use super::{KeyPath, Shape};
+use super::{KeyPath, Shape, TargetKind, TargetSet};
 
 const SOURCES: &str = "/dns/external_dns/sources";
 
 /// Refuses what belongs to another target, and fills in this one's own defaults.
 pub(super) fn suit(answers: &mut Value, report: &mut Report) {
-    let Some(target) = target_of(answers).map(str::to_owned) else { return };
+    let Some(target) = target_of(answers) else { return };
     let has_own_sources = answers.pointer(SOURCES).is_some();
-    Suiting { target: &target, report }.visit(Shape::root(), answers, &KeyPath::root());
+    Suiting { target, report }.visit(Shape::root(), answers, &KeyPath::root());
     // OpenShift makes a Route only for the Ingresses of its own router.
     let runs_proxy = ["traefik", "nginx"].iter().any(|it| answers["ingress"]["controller"] == *it);
     if let Some(Value::Array(usual)) =
@@ -22,18 +22,13 @@ pub(super) fn suit(answers: &mut Value, report: &mut Report) {
 }
 
 /// The key that is chosen under `target`.
-pub(super) fn target_of(answers: &Value) -> Option<&str> {
+pub(super) fn target_of(answers: &Value) -> Option<TargetKind> {
     let chosen = answers.get("target")?;
-    chosen.as_str().or_else(|| Some(chosen.as_object()?.keys().next()?))
-}
-
-/// Whether an `x-target` hint, such as `eks or rosa`, names `target`.
-pub fn is_for(hint: &str, target: &str) -> bool {
-    hint.split(" or ").any(|named| named == target)
+    TargetKind::from_key(chosen.as_str().or_else(|| Some(chosen.as_object()?.keys().next()?))?)
 }
 
 struct Suiting<'a> {
-    target: &'a str,
+    target: TargetKind,
     report: &'a mut Report,
 }
 
@@ -76,7 +71,7 @@ impl Suiting<'_> {
                     if let Shape::Group(_) = field.shape {
                         self.fields(&field.shape, &mut below, &path);
                     }
-                    let own = field.target_defaults.get(self.target).cloned();
+                    let own = field.target_defaults.get(self.target.key()).cloned();
                     let value = own.or((!below.is_empty()).then(|| below.into()));
                     entries.extend(value.map(|value| (field.key.clone(), value)));
                 }
@@ -85,7 +80,7 @@ impl Suiting<'_> {
         }
     }
 
-    fn other<'t>(&self, only: &'t Option<String>) -> Option<&'t str> {
-        only.as_deref().filter(|only| !is_for(only, self.target))
+    fn other<'t>(&self, only: &'t Option<TargetSet>) -> Option<&'t TargetSet> {
+        only.as_ref().filter(|only| !only.contains(self.target))
     }
 }

@@ -1,12 +1,12 @@
 //! Reading a file that a person saved, and saying why one cannot be read.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use super::{KeyPath, Origin, Problem};
+use crate::files::{ReadError, read_text};
 
-pub(super) const MAX_BYTES: usize = 1 << 20;
+const MAX_MIB: u64 = 1;
+pub(super) const MAX_BYTES: usize = (MAX_MIB as usize) << 20;
 pub const MAX_DEPTH: usize = 32;
 
 /// Why a text cannot be read. It never quotes a value, which may be a secret.
@@ -41,22 +41,11 @@ impl Unreadable {
 }
 
 pub fn read(file: &Path) -> Result<String, Unreadable> {
-    let read = || -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        File::open(file)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    let bytes = read()
-        .map_err(|error| Unreadable::new(format!("cannot be read: {error}"), "check the path"))?;
-    if bytes.len() > MAX_BYTES {
-        return Err(Unreadable::past_limit("is larger than 1 MiB"));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => {
-            Err(Unreadable::new("is not in a text encoding that keelup reads", "save it as UTF-8"))
-        }
-    }
+    read_text(file, MAX_MIB).map_err(|error| match error {
+        ReadError::Io(_) => Unreadable::new(error.to_string(), "check the path"),
+        ReadError::TooLarge(_) => Unreadable::past_limit(error.to_string()),
+        ReadError::NotText => Unreadable::new(error.to_string(), "save it as UTF-8"),
+    })
 }
 
 /// Whether `c` looks like a space, or like nothing, without being one to a parser.

@@ -1,4 +1,4 @@
-//! OpenShift's version numbers.
+//! The version numbers of Kubernetes, OpenShift and add-ons.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -46,6 +46,11 @@ impl Version {
     }
 }
 
+/// The numbers in a version such as `1.36` or `v1.12.1-eksbuild.2`, for putting versions in order.
+pub fn version_numbers(version: &str) -> Vec<u32> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+}
+
 /// `stable-4.20`: the releases of one group, up to a minor version.
 #[derive(Debug, Clone)]
 pub struct Channel {
@@ -73,8 +78,16 @@ impl fmt::Display for Channel {
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
         // A release comes after its candidates.
-        let rank =
-            |it: &Self| (it.series(), it.patch, it.candidate.is_none(), it.candidate.clone());
+        let rank = |it: &Self| {
+            (
+                it.series(),
+                it.patch,
+                it.candidate.is_none(),
+                it.candidate
+                    .as_deref()
+                    .map(|it| (it.split('.').next().map(str::to_owned), version_numbers(it))),
+            )
+        };
         rank(self).cmp(&rank(other))
     }
 }

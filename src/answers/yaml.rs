@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::granit_parser::{Event, Parser, Span};
 use serde_saphyr::{Budget, Error, NonFiniteFloatPolicy, Options, Spanned, UserMessageFormatter};
 
 use super::text::{MAX_BYTES, MAX_DEPTH, Unreadable};
@@ -54,6 +55,15 @@ pub fn parse(text: &str) -> Result<Parsed, Unreadable> {
     let mut parsed = Parsed::default();
     parsed.tree = into_tree(root, text, &KeyPath::root(), &mut parsed);
     Ok(parsed)
+}
+
+/// Each comment of a valid document with its `#`, by its line, counted from 1.
+pub fn comments(text: &str) -> BTreeMap<usize, String> {
+    let comment = |(event, span): (Event<'_>, Span)| match event {
+        Event::Comment { value, .. } => Some((span.start.line(), format!("#{}", value.trim_end()))),
+        _ => None,
+    };
+    Parser::new_from_str(text).map_while(Result::ok).filter_map(comment).collect()
 }
 
 /// Reads a file that has no schema here, such as a kubeconfig or a theme, with YAML's own types.

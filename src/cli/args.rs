@@ -8,7 +8,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::answers::{AzureCloud, AzureCredentials};
 use crate::engine::{Address, Consent};
-use crate::targets::{Check, Request};
+use crate::run::RunOptions;
+use crate::targets::Check;
 use crate::ui::Wishes;
 
 const EXAMPLES: &str = "\
@@ -309,7 +310,7 @@ pub struct SecretArgs {
     pub source: SourceArgs,
 }
 
-pub fn request(changing: &Changing, safety: &Safety, step_limit: Option<Duration>) -> Request {
+pub fn request(changing: &Changing, safety: &Safety, step_limit: Option<Duration>) -> RunOptions {
     let addresses =
         |all: &[String]| all.iter().map(|address| Address::new(address.trim())).collect();
     let consent = Consent {
@@ -319,7 +320,7 @@ pub fn request(changing: &Changing, safety: &Safety, step_limit: Option<Duration
         delete_data: safety.delete_data,
         is_interactive: false,
     };
-    Request { consent, skipped_checks: safety.skip_check.clone(), step_limit }
+    RunOptions { consent, skipped_checks: safety.skip_check.clone(), step_limit }
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -12,14 +12,13 @@ use super::args::{KubeconfigArgs, TokenFor};
 use super::stop::Stop;
 use super::{log, print};
 use crate::answers::{Secret, yaml};
-use crate::files::write_atomically;
-use crate::providers::kubernetes::kubeconfig::merge;
-use crate::targets;
+use crate::files::{ReadError, read_text, write_atomically};
+use crate::{run, targets};
 
 pub async fn kubeconfig(args: &KubeconfigArgs) -> Result<ExitCode, Stop> {
     let loaded = args.source.load()?;
     log::start();
-    let document = targets::kubeconfig(&loaded.answers).await?;
+    let document = run::kubeconfig(&loaded.answers).await?;
     if args.merge {
         let path = users_kubeconfig()?;
         merge_into(&path, &document)
@@ -44,13 +43,12 @@ fn users_kubeconfig() -> anyhow::Result<PathBuf> {
 }
 
 fn merge_into(path: &Path, document: &Value) -> anyhow::Result<()> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        bytes => bytes?,
+    const MAX_MIB: u64 = 64;
+    let text = match read_text(path, MAX_MIB) {
+        Err(ReadError::Io(error)) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        text => text.map_err(|error| anyhow::anyhow!("it {error}"))?,
     };
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    anyhow::ensure!(!is_malformed, "it is not UTF-8");
-    let merged = merge(yaml::from_str(&text)?, document)?;
+    let merged = run::merge_kubeconfig(yaml::from_str(&text)?, document)?;
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }

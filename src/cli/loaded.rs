@@ -7,6 +7,7 @@ use super::print;
 use super::stop::{FAILED, Stop, WRONG_INPUT};
 use crate::answers::{Answers, Checked, Document, KeyPath, Problem, Problems, Source};
 use crate::engine::{Action, Cause, Finding, Plan, Purpose};
+use crate::run;
 use crate::targets;
 use crate::targets::cost::{self, Estimate};
 use crate::ui::text;
@@ -49,7 +50,7 @@ pub fn check(document: &Document) -> Result<Checked, Problems> {
     }
     let problem = |it: Finding| Problem::new(KeyPath::dotted("patches"), it.message, it.fix);
     let problems: Vec<_> =
-        targets::preview_offline(&checked.answers).findings.into_iter().map(problem).collect();
+        run::preview_offline(&checked.answers).findings.into_iter().map(problem).collect();
     if problems.is_empty() { Ok(checked) } else { Err(Problems(document.locate(problems))) }
 }
 
@@ -59,9 +60,9 @@ impl Loaded {
         cost::estimate(&self.answers).filter(|_| plan.purpose == Purpose::Apply)
     }
 
-    pub fn cautions(&self, plan: &Plan) -> Vec<Finding> {
+    pub fn answer_warnings(&self, plan: &Plan) -> Vec<Finding> {
         match plan.purpose {
-            Purpose::Apply => targets::cautions(&self.answers, &plan.findings),
+            Purpose::Apply => targets::answer_warnings(&self.answers, &plan.findings),
             Purpose::Destroy => Vec::new(),
         }
     }
@@ -83,13 +84,13 @@ impl Loaded {
         document["changes"] = json!(plan.changes().collect::<Vec<_>>());
         document["unknown"] = plan
             .unknown()
-            .map(|entry| json!({ "address": entry.address, "kind": entry.label }))
+            .map(|entry| json!({ "address": entry.address, "kind": entry.kind }))
             .collect();
         document["waiting"] = json!(addresses(Action::Wait));
         document["kept"] = json!(with(Action::Keep).collect::<Vec<_>>());
         document["unchanged"] = json!(addresses(Action::Unchanged));
         document["findings"] = json!(plan.findings);
-        document["cautions"] = json!(self.cautions(plan));
+        document["cautions"] = json!(self.answer_warnings(plan));
         document["cost"] = json!(self.estimate(plan));
         document
     }

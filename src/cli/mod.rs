@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::{sandbox, stdout};
+use crate::stdout;
 use args::{Cli, Command, LookArgs};
 use stop::{Stop, until_interrupted};
 
@@ -68,8 +68,12 @@ async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
         Command::Completions { shell } => Ok(reference::completions(shell)),
         Command::Token(cluster) => kubeconfig::token(&cluster).await,
         Command::Sandbox { record, command, look } => {
-            Ok(sandbox::run(sandbox::Options { record, command, wizard_flags: look.words() })
-                .await?)
+            Ok(keelup_sandbox::run(keelup_sandbox::Options {
+                record,
+                command,
+                wizard_flags: look.words(),
+            })
+            .await?)
         }
     }
 }

@@ -11,6 +11,7 @@ use super::{log, print};
 use crate::answers::calendar::ended_versions;
 use crate::answers::{Problems, yaml};
 use crate::engine::{Cause, Finding};
+use crate::run;
 use crate::targets::{self, Check};
 
 pub fn validate(args: &ReadArgs) -> Result<ExitCode, Stop> {
@@ -39,10 +40,10 @@ pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
         request.skipped_checks = vec![Check::Permissions, Check::Quotas];
     }
     let plan = if args.offline {
-        targets::preview_offline(&loaded.answers)
+        run::preview_offline(&loaded.answers)
     } else {
         log::start();
-        targets::preview(&loaded.answers, &request).await?
+        run::preview(&loaded.answers, &request).await?
     };
     match args.read.output {
         Format::Text => print::result(&loaded.plan_text(&plan, args.documents, true)),
@@ -51,7 +52,7 @@ pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
     // A check asks whether anything differs, and not whether `apply` would go ahead.
     let differs = plan.changes().next().is_some();
     let counts = |finding: &&Finding| !(args.check && differs && finding.cause == Cause::Usage);
-    loaded.print_findings(plan.findings.iter().chain(&loaded.cautions(&plan)));
+    loaded.print_findings(plan.findings.iter().chain(&loaded.answer_warnings(&plan)));
     Ok(match refusal(plan.findings.iter().filter(counts)) {
         Some(code) => code.into(),
         None if !args.check => ExitCode::SUCCESS,
@@ -67,7 +68,7 @@ pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
 }
 
 pub fn render(source: &SourceArgs) -> Result<ExitCode, Stop> {
-    for manifest in targets::manifests(&source.load()?.answers) {
+    for manifest in run::manifests(&source.load()?.answers) {
         print::result(&format!("---\n{}", yaml::to_string(&manifest)?));
     }
     Ok(ExitCode::SUCCESS)

@@ -15,7 +15,8 @@ use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop, until_interrupted};
 use super::{log, print};
 use crate::engine::{Events, Outcome, Plan, Purpose, Retries, Status};
 use crate::form::{Beginning, apply_command};
-use crate::targets::{self, Prepared};
+use crate::run;
+use crate::run::Prepared;
 use crate::ui::text::{self, Subject};
 use crate::ui::{self, Asked, Ending, Exit, Look, Progress};
 
@@ -49,15 +50,14 @@ pub async fn apply(args: &ApplyArgs) -> Result<ExitCode, Stop> {
     let (loaded, mut interruptions) = begin(&args.run)?;
     let mut request = request(&args.changing, &args.run.safety, args.run.timeout);
     request.consent.is_interactive = !args.run.yes;
-    let prepared = interruptions.race(targets::prepare_apply(&loaded.answers, &request)).await??;
+    let prepared = interruptions.race(run::prepare_apply(&loaded.answers, &request)).await??;
     confirm_and_run(&args.run, &loaded, prepared, interruptions).await
 }
 
 pub async fn destroy(args: &DestroyArgs) -> Result<ExitCode, Stop> {
     let (loaded, mut interruptions) = begin(args)?;
     let request = request(&Changing::default(), &args.safety, args.timeout);
-    let prepared =
-        interruptions.race(targets::prepare_destroy(&loaded.answers, &request)).await??;
+    let prepared = interruptions.race(run::prepare_destroy(&loaded.answers, &request)).await??;
     confirm_and_run(args, &loaded, prepared, interruptions).await
 }
 
@@ -106,7 +106,7 @@ async fn confirm_and_run(
         let is_ascii = args.look.plain || args.look.wishes().ascii();
         print::note(&if is_ascii { text::in_ascii(&preview) } else { preview });
     }
-    loaded.print_findings(plan.findings.iter().chain(&loaded.cautions(plan)));
+    loaded.print_findings(plan.findings.iter().chain(&loaded.answer_warnings(plan)));
     if let Some(code) = refusal(&plan.findings) {
         print::note("Nothing was changed.");
         return Ok(code.into());

@@ -7,7 +7,7 @@ use secrecy::ExposeSecret;
 use super::args::SecretArgs;
 use super::stop::Stop;
 use super::{log, print};
-use crate::targets::Secrets;
+use crate::run::Secrets;
 
 pub async fn secret(args: &SecretArgs) -> Result<ExitCode, Stop> {
     let loaded = args.source.load()?;

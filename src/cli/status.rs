@@ -10,7 +10,8 @@ use super::stop::{DIFFERENCES, FAILED, Stop};
 use super::{log, print};
 use crate::answers::Answers;
 use crate::engine::{Action, Cause, Entry};
-use crate::targets::{self, Chain, Inspection, Link, Verdict};
+use crate::run;
+use crate::run::{Inspection, StatusCheck, StatusChecks, Verdict};
 use crate::ui::text;
 
 /// Each look reads the whole cluster, so they come ever further apart, up to this.
@@ -37,9 +38,9 @@ pub async fn status(args: &StatusArgs) -> Result<ExitCode, Stop> {
 async fn inspect_for(patience: Duration, answers: &Answers) -> Result<Inspection, Stop> {
     let (started, mut pause, mut last_said) = (Instant::now(), Duration::from_millis(500), None);
     loop {
-        let inspection = targets::inspect(answers).await?;
+        let inspection = run::inspect(answers).await?;
         let obstacle = match inspection.chain.first_broken() {
-            Some(Link { link, verdict: Verdict::Broken { detail, .. } }) => {
+            Some(StatusCheck { link, verdict: Verdict::Broken { detail, .. } }) => {
                 Some(format!("{link}: {detail}"))
             }
             _ => match health(&inspection) {
@@ -81,7 +82,7 @@ fn state_of(entry: &Entry) -> &'static str {
 
 fn document(inspection: &Inspection) -> Value {
     let Inspection { plan, exists, chain, outputs } = inspection;
-    let resource = |entry: &Entry| json!({ "address": entry.address, "kind": entry.label, "id": entry.id, "state": state_of(entry), "note": entry.note });
+    let resource = |entry: &Entry| json!({ "address": entry.address, "kind": entry.kind, "id": entry.id, "state": state_of(entry), "note": entry.note });
     let mut document = json!(plan.place);
     (document["exists"], document["healthy"]) = ((*exists).into(), health(inspection).into());
     document["resources"] = plan.entries.iter().map(resource).collect();
@@ -126,8 +127,8 @@ fn report(inspection: &Inspection) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn links(chain: &Chain) -> String {
-    let line = |Link { link, verdict }: &Link| match verdict {
+fn links(chain: &StatusChecks) -> String {
+    let line = |StatusCheck { link, verdict }: &StatusCheck| match verdict {
         Verdict::Ok { detail } => format!("  ok        {link:<14} {detail}"),
         Verdict::Doubtful { detail } => format!("  doubtful  {link:<14} {detail}"),
         Verdict::Broken { detail, fix } => {

@@ -1,6 +1,6 @@
 //! The most that a step may do, which is what its preview showed.
 
-use super::{Changes, Fault, FieldChange, LAST_OPERATION, Risk, RiskKind, reference};
+use super::{Fault, FieldChange, FieldChanges, LAST_OPERATION, Risk, RiskKind, reference};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Approved {
@@ -10,7 +10,7 @@ pub(super) enum Approved {
     },
     Update {
         id: String,
-        changes: Changes,
+        changes: FieldChanges,
         risks: Vec<RiskKind>,
     },
     Create,
@@ -34,7 +34,7 @@ impl Approved {
         matches!(self, Self::Create | Self::Unread)
     }
 
-    pub fn check_fields(&self, changes: &Changes) -> Result<(), Fault> {
+    pub fn check_fields(&self, changes: &FieldChanges) -> Result<(), Fault> {
         let is_covered = |change: &FieldChange| match self {
             _ if change.forces_replacement => false,
             Self::Create | Self::Settle { .. } | Self::Unread => true,

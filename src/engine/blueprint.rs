@@ -1,41 +1,18 @@
 //! The resources that the answers call for, as a graph.
 
 use std::collections::BTreeSet;
-use std::fmt;
+use std::sync::Arc;
+
 use std::marker::PhantomData;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+
 use serde_json::Value;
 
 use super::reference::{self, Known};
-use super::{Action, Entry, Kind, KindInfo, Outputs, Risk};
-
-/// A resource's stable name within one cluster, such as `network.vpc`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Address(String);
-
-impl Address {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// The part before the first dot, which says what the resource is for.
-    pub fn group(&self) -> &str {
-        self.0.split('.').next().unwrap_or_default()
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
+use super::wait::ErasedWait;
+use super::{Action, Address, Entry, Finding, Kind, KindInfo, Outputs, Risk, Wait};
 
 /// A resource that is in the blueprint. Each kind adds a method for each of its outputs.
 #[derive(Debug)]
@@ -43,6 +20,9 @@ pub struct Handle<K> {
     address: Address,
     kind: PhantomData<K>,
 }
+
+/// For ordering steps, where the kind does not matter.
+pub type AnyHandle = Handle<()>;
 
 impl<K> Handle<K> {
     pub fn id(&self) -> String {
@@ -54,7 +34,6 @@ impl<K> Handle<K> {
         reference::to(&self.address, name)
     }
 
-    /// For ordering steps, where the kind does not matter.
     pub fn any(&self) -> Handle<()> {
         Handle { address: self.address.clone(), kind: PhantomData }
     }
@@ -66,10 +45,13 @@ impl<K> Clone for Handle<K> {
     }
 }
 
-#[derive(Debug, Clone)]
+/// A node of the graph: a resource, or a wait.
+#[derive(Clone)]
 pub(super) struct Resource {
     pub address: Address,
     pub kind: KindInfo,
+    /// None for a resource.
+    pub wait: Option<Arc<dyn ErasedWait>>,
     pub spec: Value,
     pub foreseen: Outputs,
     /// Must be ready first.
@@ -77,7 +59,7 @@ pub(super) struct Resource {
     /// Must exist first, ready or not.
     pub underway: BTreeSet<Address>,
     pub parent: Option<Address>,
-    pub patience: Patience,
+    pub wait_policy: WaitPolicy,
     /// Told to the user as soon as the outputs that it refers to are known.
     pub notices: Vec<String>,
     /// Of adding it to this cluster, besides those that its kind can tell from its settings.
@@ -86,7 +68,7 @@ pub(super) struct Resource {
 
 /// How a step treats a resource that is slow or refuses.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Patience {
+pub struct WaitPolicy {
     /// Instead of the kind's own limit on the step's time.
     pub limit: Option<Duration>,
     /// The step ends once the cloud has accepted the work.
@@ -94,35 +76,61 @@ pub struct Patience {
     /// A refusal is a warning, and the run goes on.
     pub optional: bool,
     /// How long a new one takes to have an effect, when nothing shows that it has.
-    pub spreading: Duration,
+    pub propagation_delay: Duration,
 }
 
 /// A resource can refer only to those added before it, so the graph has no cycle and the order of
 /// adding is a valid order of creation.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Blueprint {
     resources: IndexMap<Address, Resource>,
+    repeated: BTreeSet<Address>,
 }
 
 impl Blueprint {
-    pub fn add<K: Kind>(&mut self, address: impl Into<String>, spec: K) -> Placed<'_, K> {
-        let address = Address::new(address);
+    pub fn add<K: Kind>(&mut self, address: impl Into<String>, spec: K) -> NodeBuilder<'_, K> {
         let foreseen = spec.foreseen();
-        let spec = serde_json::json!(spec);
+        let placed = self.insert(Address::new(address), K::INFO, serde_json::json!(spec));
+        placed.resource.foreseen = foreseen;
+        placed
+    }
+
+    /// Adds a step that makes nothing, and holds back whatever comes after it.
+    pub fn wait_for<W: Wait>(&mut self, address: impl Into<String>, wait: W) -> NodeBuilder<'_, W> {
+        let placed = self.insert(Address::new(address), W::INFO, serde_json::json!(wait));
+        placed.resource.wait = Some(Arc::new(wait));
+        placed
+    }
+
+    fn insert<K>(&mut self, address: Address, kind: KindInfo, spec: Value) -> NodeBuilder<'_, K> {
+        if self.resources.contains_key(&address) {
+            self.repeated.insert(address.clone());
+        }
         let resource = Resource {
             address: address.clone(),
-            kind: K::INFO,
+            kind,
+            wait: None,
             inputs: reference::sources(&spec),
             spec,
-            foreseen,
+            foreseen: Outputs::new(),
             underway: BTreeSet::new(),
             parent: None,
-            patience: Patience::default(),
+            wait_policy: WaitPolicy::default(),
             notices: Vec::new(),
             risks_of_adding: Vec::new(),
         };
-        debug_assert!(!self.resources.contains_key(&address), "{address} is added twice");
-        Placed { resource: self.resources.entry(address).or_insert(resource), kind: PhantomData }
+        NodeBuilder {
+            resource: self.resources.entry(address).or_insert(resource),
+            kind: PhantomData,
+        }
+    }
+
+    /// An error for each address that two resources were given. Only the first is in the graph.
+    pub fn repeated_addresses(&self) -> impl Iterator<Item = Finding> {
+        self.repeated.iter().map(|address| {
+            let message = format!("two resources have the address {address}");
+            Finding::error(message, "rename the entry in the answers that it is named after")
+        })
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &KindInfo> {
@@ -133,7 +141,7 @@ impl Blueprint {
     pub fn documents<K: Kind>(&self) -> Vec<Value> {
         let known = self.foreseen();
         (self.resources.values())
-            .filter(|resource| resource.kind.label == K::INFO.label)
+            .filter(|resource| resource.kind.id == K::INFO.id)
             .map(|resource| reference::with_names(&reference::resolve(&resource.spec, &known)))
             .collect()
     }
@@ -151,9 +159,17 @@ impl Blueprint {
     /// Each field that its kind does not class, after the kind's label.
     #[cfg(test)]
     pub fn unclassed(&self) -> impl Iterator<Item = String> {
-        self.resources().flat_map(|Resource { kind, spec, .. }| {
-            kind.unclassed("", spec).into_iter().map(|field| format!("{}: {field}", kind.label))
-        })
+        self.resources().filter(|it| it.wait.is_none()).flat_map(
+            |Resource { kind, spec, .. }| {
+                kind.unclassed("", spec).into_iter().map(|field| format!("{}: {field}", kind.id))
+            },
+        )
+    }
+
+    /// The kind and the settings of each resource.
+    #[cfg(test)]
+    pub fn specs(&self) -> impl Iterator<Item = (&KindInfo, &Value)> {
+        self.resources().filter(|it| it.wait.is_none()).map(|it| (&it.kind, &it.spec))
     }
 
     pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {
@@ -179,12 +195,12 @@ impl Blueprint {
 }
 
 /// A resource just added, for the orderings that its references do not already give.
-pub struct Placed<'a, K> {
+pub struct NodeBuilder<'a, K> {
     resource: &'a mut Resource,
     kind: PhantomData<K>,
 }
 
-impl<K> Placed<'_, K> {
+impl<K> NodeBuilder<'_, K> {
     /// Starts once `others` are ready.
     pub fn after<'h, O: 'h>(self, others: impl IntoIterator<Item = &'h Handle<O>>) -> Self {
         self.resource.inputs.extend(others.into_iter().map(|other| other.address.clone()));
@@ -217,8 +233,8 @@ impl<K> Placed<'_, K> {
         self
     }
 
-    pub fn with_patience(self, patience: Patience) -> Self {
-        self.resource.patience = patience;
+    pub fn with_wait_policy(self, wait_policy: WaitPolicy) -> Self {
+        self.resource.wait_policy = wait_policy;
         self
     }
 

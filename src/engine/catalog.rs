@@ -9,10 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::driver::{Driver, driver_of};
-use super::{Drain, Fault, Kind, KindInfo, Patience};
-
-/// A kind's [`label`](KindInfo::label).
-pub(super) type KindKey = &'static str;
+use super::{Connections, Drain, Fault, Kind, KindId, KindInfo, WaitPolicy};
 
 #[derive(Clone)]
 pub(super) struct Listing {
@@ -20,13 +17,13 @@ pub(super) struct Listing {
     pub info: KindInfo,
     pub origin: Origin,
     /// The kinds that must be gone first, directly or through others.
-    pub after: BTreeSet<KindKey>,
+    pub after: BTreeSet<KindId>,
     /// The kinds that cannot do without this one.
-    pub stays_for: Vec<(KindKey, Link)>,
+    pub stays_for: Vec<(KindId, Dependency)>,
     pub drain: Option<Arc<dyn Drain>>,
     /// Being unable to reach this kind does not stop the rest of a run.
     pub may_be_out_of_reach: bool,
-    pub deletion: Patience,
+    pub deletion: WaitPolicy,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,14 +31,14 @@ pub(super) enum Origin {
     /// Made and deleted by keelup.
     Own,
     /// Made by keelup inside a resource of this kind, and gone when that is.
-    Inside(KindKey),
+    Inside(KindId),
     /// Made by what runs in a resource of this kind, and to be swept up when that is deleted.
-    LeftBy { host: KindKey, address: &'static str },
+    LeftBy { host: KindId, address: &'static str },
 }
 
 /// Which resources of a kind stay when one of another kind does.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Link {
+pub(super) enum Dependency {
     All,
     /// Those whose address starts with the other's.
     Part,
@@ -54,11 +51,11 @@ pub(super) enum Link {
 /// Kinds are added holders first, which rules out cycles.
 #[derive(Clone, Default)]
 pub struct Catalog {
-    listings: IndexMap<KindKey, Listing>,
+    listings: IndexMap<KindId, Listing>,
 }
 
 impl Catalog {
-    pub fn add<K: Kind>(&mut self) -> Listed<'_> {
+    pub fn add<K: Kind>(&mut self) -> ListingBuilder<'_> {
         let listing = Listing {
             driver: driver_of::<K>(),
             info: K::INFO,
@@ -67,15 +64,21 @@ impl Catalog {
             stays_for: Vec::new(),
             drain: None,
             may_be_out_of_reach: false,
-            deletion: Patience::default(),
+            deletion: WaitPolicy::default(),
         };
-        let (index, earlier) = self.listings.insert_full(K::INFO.label, listing);
-        debug_assert!(earlier.is_none(), "{} is listed twice", K::INFO.label);
-        Listed { catalog: self, index }
+        let (index, earlier) = self.listings.insert_full(K::INFO.id, listing);
+        debug_assert!(earlier.is_none(), "{} is listed twice", K::INFO.id);
+        ListingBuilder { catalog: self, index }
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &KindInfo> {
         self.listings().map(|listing| &listing.info)
+    }
+
+    /// Fails if any kind lacks its client, so that a gap shows in every run, and not only in one
+    /// that needs the kind.
+    pub fn check_connections(&self, connections: &Connections) -> Result<(), Fault> {
+        self.listings().try_for_each(|listing| listing.driver.check_connection(connections))
     }
 
     /// The kinds that keelup deletes without ever creating them.
@@ -87,9 +90,9 @@ impl Catalog {
         self.listings.values()
     }
 
-    pub(super) fn listing(&self, kind: KindKey) -> Result<&Listing, Fault> {
+    pub(super) fn listing(&self, kind: KindId) -> Result<&Listing, Fault> {
         let missing = || Fault::permanent(format!("this target does not know the kind {kind}"));
-        self.listings.get(kind).ok_or_else(missing)
+        self.listings.get(&kind).ok_or_else(missing)
     }
 }
 
@@ -100,23 +103,23 @@ impl Listing {
 }
 
 /// A kind just added, for saying how it goes.
-pub struct Listed<'a> {
+pub struct ListingBuilder<'a> {
     catalog: &'a mut Catalog,
     index: usize,
 }
 
-impl Listed<'_> {
+impl ListingBuilder<'_> {
     /// Is deleted only once everything of kind `H` that is to go has gone.
     pub fn after<H: Kind>(self) -> Self {
-        let holder = self.catalog.listings.get(H::INFO.label);
-        debug_assert!(holder.is_some(), "{} must be listed first", H::INFO.label);
+        let holder = self.catalog.listings.get(&H::INFO.id);
+        debug_assert!(holder.is_some(), "{} must be listed first", H::INFO.id);
         let indirect = holder.map(|holder| holder.after.clone()).unwrap_or_default();
-        self.edit(|listing| listing.after.extend(indirect.into_iter().chain([H::INFO.label])))
+        self.edit(|listing| listing.after.extend(indirect.into_iter().chain([H::INFO.id])))
     }
 
     /// Stays if any `H` does, whichever of the two would be deleted first.
     pub fn needed_by<H: Kind>(self) -> Self {
-        self.edit(|listing| listing.stays_for.push((H::INFO.label, Link::All)))
+        self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::All)))
     }
 
     /// Is deleted after every `H`, and stays if any does.
@@ -126,17 +129,17 @@ impl Listed<'_> {
 
     /// Is deleted after every `H`, and stays if one that has its id in its settings does.
     pub fn named_by<H: Kind>(self) -> Self {
-        self.after::<H>().edit(|listing| listing.stays_for.push((H::INFO.label, Link::Naming)))
+        self.after::<H>().edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::Naming)))
     }
 
     /// Stays if the `H` does whose address its own starts with.
     pub fn part_of<H: Kind>(self) -> Self {
-        self.edit(|listing| listing.stays_for.push((H::INFO.label, Link::Part)))
+        self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::Part)))
     }
 
     /// Like [`Self::part_of`] for a prune. A teardown deletes it even from an `H` that stays.
     pub fn pruned_with<H: Kind>(self) -> Self {
-        self.edit(|listing| listing.stays_for.push((H::INFO.label, Link::PartInUse)))
+        self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::PartInUse)))
     }
 
     /// Is drained before it is deleted from a cluster that stays.
@@ -145,25 +148,25 @@ impl Listed<'_> {
     }
 
     pub fn goes_with<P: Kind>(self) -> Self {
-        self.edit(|listing| listing.origin = Origin::Inside(P::INFO.label))
+        self.edit(|listing| listing.origin = Origin::Inside(P::INFO.id))
     }
 
     /// Is swept up, in a step called `address`, whenever a `P` is deleted.
     pub fn left_by<P: Kind>(self, address: &'static str) -> Self {
-        self.edit(|listing| listing.origin = Origin::LeftBy { host: P::INFO.label, address })
+        self.edit(|listing| listing.origin = Origin::LeftBy { host: P::INFO.id, address })
     }
 
     /// Is swept up by a teardown only. As its own host it departs at no other time.
     pub fn swept_in_teardown(self, address: &'static str) -> Self {
-        self.edit(|listing| listing.origin = Origin::LeftBy { host: listing.info.label, address })
+        self.edit(|listing| listing.origin = Origin::LeftBy { host: listing.info.id, address })
     }
 
     pub fn may_be_out_of_reach(self) -> Self {
         self.edit(|listing| listing.may_be_out_of_reach = true)
     }
 
-    pub fn deleted_with(self, patience: Patience) -> Self {
-        self.edit(|listing| listing.deletion = patience)
+    pub fn deleted_with(self, wait_policy: WaitPolicy) -> Self {
+        self.edit(|listing| listing.deletion = wait_policy)
     }
 
     fn edit(self, edit: impl FnOnce(&mut Listing)) -> Self {

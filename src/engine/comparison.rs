@@ -1,67 +1,73 @@
 //! Finds each wanted resource's counterpart in the cloud, and decides what has to be done to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use futures::future::join_all;
 use serde_json::Value;
 
+use super::KindId;
 use super::approval::Approved;
 use super::blueprint::Resource;
-use super::catalog::{KindKey, Listing};
-use super::changes::Build;
+use super::catalog::Listing;
+use super::changes::{Build, BuildMethod};
 use super::consent::quoted;
-use super::driver::Seen;
+use super::deletion::ToDelete;
+use super::driver::Observed;
 use super::held_back::{HeldDeletion, served_by};
+use super::lookups::Lookups;
+use super::pool_replacement::PoolReplacement;
 use super::pruning::Outgoing;
-use super::removals::Doomed;
-use super::succession::Succession;
+use super::wait::ErasedWait;
 use super::{
-    Action, Address, Blueprint, ChangeSet, Changes, Class, Consent, Context, Effect, Entry, Fault,
-    Finding, Health, Replacement, Risk, RiskKind, reference,
+    Action, Address, Blueprint, ChangeSet, Class, Consent, Effect, Entry, Fault, FieldChanges,
+    Finding, Health, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
 };
 
 pub(super) struct Comparison<'a> {
     pub set: ChangeSet,
     pub outgoing: Outgoing,
-    context: Context<'a>,
-    namesakes: &'a Namesakes,
+    context: PlanContext<'a>,
+    lookups: &'a Lookups,
     consent: &'a Consent,
     held: &'a [HeldDeletion],
-    succession: Succession<'a>,
+    pool_replacement: PoolReplacement<'a>,
     /// What will be new after the run, so that nothing can be inside it yet.
     fresh: BTreeSet<Address>,
     /// What the blueprint has a use for, even if it is marked with another address.
-    matched: BTreeSet<(KindKey, String)>,
+    matched: BTreeSet<(KindId, String)>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn of(
         blueprint: &Blueprint,
-        context: Context<'a>,
-        namesakes: &'a Namesakes,
+        context: PlanContext<'a>,
+        lookups: &'a Lookups,
         consent: &'a Consent,
         held: &'a [HeldDeletion],
     ) -> Result<Self, Fault> {
-        let Context { survey, catalog, .. } = context;
+        let PlanContext { inventory, catalog, .. } = context;
         let mut comparison = Self {
             set: ChangeSet { known: blueprint.foreseen(), ..ChangeSet::new(context, consent) },
             outgoing: Outgoing::default(),
             context,
-            namesakes,
+            lookups,
             consent,
             held,
-            succession: Succession::new(blueprint, survey),
+            pool_replacement: PoolReplacement::new(blueprint, inventory),
             fresh: BTreeSet::new(),
             matched: BTreeSet::new(),
         };
         for resource in blueprint.resources() {
-            comparison.decide(resource.clone(), catalog.listing(resource.kind.label)?)?;
+            match &resource.wait {
+                Some(wait) => comparison.decide_wait(resource.clone(), Arc::clone(wait)),
+                None => comparison.decide(resource.clone(), catalog.listing(resource.kind.id)?)?,
+            }
         }
-        for (kind, seen) in survey.iter() {
-            if seen.address().is_some_and(|address| !blueprint.contains(address))
-                && !comparison.matched.contains(&(kind, seen.id.clone()))
+        for (kind, observed) in inventory.iter() {
+            if observed.address().is_some_and(|address| !blueprint.contains(address))
+                && !comparison.matched.contains(&(kind, observed.id.clone()))
             {
-                comparison.outgoing.unwanted.push(Doomed::new(catalog.listing(kind)?, seen));
+                comparison.outgoing.unwanted.push(ToDelete::new(catalog.listing(kind)?, observed));
             }
         }
         Ok(comparison)
@@ -71,12 +77,12 @@ impl<'a> Comparison<'a> {
         let spec = reference::resolve(&resource.spec, &self.set.known);
         let address = resource.address.clone();
         let mut entry = Entry::new(address.clone(), &resource.kind, Action::Create, &spec);
-        let is_unread = self.context.survey.fault(resource.kind.label).is_some()
-            || self.namesakes.get(&address).is_some_and(Result::is_err);
+        let is_unread = self.context.inventory.fault(resource.kind.id).is_some()
+            || self.lookups.namesakes.get(&address).is_some_and(Result::is_err);
         let approved = match self.counterpart(&resource, listing, &spec) {
-            Some(seen) => {
-                self.matched.insert((resource.kind.label, seen.id.clone()));
-                self.compare(&resource, listing, &spec, seen, &mut entry)?
+            Some(observed) => {
+                self.matched.insert((resource.kind.id, observed.id.clone()));
+                self.compare(&resource, listing, &spec, observed, &mut entry)?
             }
             None if is_unread && !self.has_fresh_parent(&resource) => {
                 entry.unread = true;
@@ -94,15 +100,60 @@ impl<'a> Comparison<'a> {
         let mut starts_as = None;
         if approved == Approved::Create && self.is_created_first(&resource) {
             let superseded = self.outgoing.superseded.iter().filter(|it| it.address == address);
-            let superseded = superseded.map(|it| &it.seen);
-            starts_as = self.succession.take_over(&resource, listing, superseded, &mut entry)?;
+            let superseded = superseded.map(|it| &it.observed);
+            starts_as =
+                self.pool_replacement.take_over(&resource, listing, superseded, &mut entry)?;
         }
         if let Some(spec) = &starts_as {
             entry.document = reference::with_names(&reference::resolve(spec, &self.set.known));
         }
         self.set.entries.push(entry);
-        self.set.builds.push(Build { resource, listing: listing.clone(), approved, starts_as });
+        let method = BuildMethod::Converge { driver: Arc::clone(&listing.driver), starts_as };
+        self.set.builds.push(Build { resource, approved, method });
         Ok(())
+    }
+
+    fn decide_wait(&mut self, resource: Resource, wait: Arc<dyn ErasedWait>) {
+        let address = &resource.address;
+        let mut entry = Entry::new(address.clone(), &resource.kind, Action::Create, &resource.spec);
+        let new_parent = resource.parent.as_ref().filter(|_| self.has_fresh_parent(&resource));
+        let approved = match (self.lookups.waits.get(address), new_parent) {
+            (None | Some(Ok(Readiness::Missing(_))), _) | (Some(Err(_)), Some(_)) => {
+                Approved::Create
+            }
+            (Some(Ok(_)), Some(parent)) => {
+                (entry.action, entry.id) = (Action::Replace, wait.id());
+                entry.note = Some(format!("along with {parent}"));
+                Approved::Create
+            }
+            (Some(Ok(Readiness::Ready(outputs))), None) => {
+                self.set.known.insert(address.clone(), outputs.clone());
+                (entry.action, entry.id) = (Action::Unchanged, wait.id());
+                Approved::Nothing
+            }
+            (Some(Ok(Readiness::Pending(why))), None) => {
+                (entry.action, entry.id, entry.note) = (Action::Wait, wait.id(), Some(why.clone()));
+                Approved::Wait { id: wait.id().unwrap_or_default() }
+            }
+            (Some(Err(fault)), None) => {
+                // The inventory has already reported a parent whose contents cannot be read.
+                if resource.parent.is_none() {
+                    let finding = if fault.class == Class::Denied {
+                        Finding::warning
+                    } else {
+                        Finding::error
+                    };
+                    self.set.findings.push(finding(
+                        format!("could not read {address}: {fault}"),
+                        fault.remedy(),
+                    ));
+                }
+                entry.unread = true;
+                Approved::Unread
+            }
+        };
+        self.set.entries.push(entry);
+        self.set.builds.push(Build { resource, approved, method: BuildMethod::Wait(wait) });
     }
 
     fn has_fresh_parent(&self, resource: &Resource) -> bool {
@@ -119,37 +170,38 @@ impl<'a> Comparison<'a> {
         resource: &Resource,
         listing: &Listing,
         spec: &Value,
-    ) -> Option<Seen> {
+    ) -> Option<Observed> {
         let Resource { address, kind, .. } = resource;
-        let mut marked: Vec<&Seen> = (self.context.survey.found(kind.label).iter())
-            .filter(|seen| seen.address() == Some(address))
+        let mut marked: Vec<&Observed> = (self.context.inventory.found(kind.id).iter())
+            .filter(|observed| observed.address() == Some(address))
             .collect();
         if kind.replacement == Replacement::CreateFirst && marked.len() > 1 {
-            Succession::best_first(&mut marked, listing, spec);
-            let others = marked.split_off(1).into_iter().map(|seen| Doomed::new(listing, seen));
+            PoolReplacement::best_first(&mut marked, listing, spec);
+            let others =
+                marked.split_off(1).into_iter().map(|observed| ToDelete::new(listing, observed));
             match self.has_fresh_parent(resource) {
                 true => self.outgoing.replaced.extend(others),
                 false => self.outgoing.superseded.extend(others),
             }
         }
-        if marked.iter().any(|seen| seen.health != Health::Deleting) {
-            marked.retain(|seen| seen.health != Health::Deleting);
+        if marked.iter().any(|observed| observed.health != Health::Deleting) {
+            marked.retain(|observed| observed.health != Health::Deleting);
         }
         if marked.len() > 1 {
-            let ids: Vec<&str> = marked.iter().map(|seen| seen.id.as_str()).collect();
+            let ids: Vec<&str> = marked.iter().map(|observed| observed.id.as_str()).collect();
             self.set.findings.push(Finding::error(
-                format!("more than one {} is marked as {address}: {}", kind.label, ids.join(", ")),
+                format!("more than one {} is marked as {address}: {}", kind.id, ids.join(", ")),
                 "delete all but one, or remove keelup's tags from them",
             ));
         }
-        if let Some(seen) = marked.first() {
-            return Some((*seen).clone());
+        if let Some(observed) = marked.first() {
+            return Some((*observed).clone());
         }
-        let problem = match self.namesakes.get(address)? {
-            Ok(Some(seen)) if seen.is_foreign() => {
-                let (message, fix) = seen.refusal();
+        let problem = match self.lookups.namesakes.get(address)? {
+            Ok(Some(observed)) if observed.is_foreign() => {
+                let (message, fix) = observed.refusal();
                 let fix = format!("it is needed for {address}: {fix}");
-                Finding::error(format!("the {} {message}", kind.label), fix)
+                Finding::error(format!("the {} {message}", kind.id), fix)
             }
             Ok(namesake) => return namesake.clone(),
             Err(_) if listing.may_be_out_of_reach => return None,
@@ -170,36 +222,36 @@ impl<'a> Comparison<'a> {
         resource: &Resource,
         listing: &Listing,
         spec: &Value,
-        seen: Seen,
+        observed: Observed,
         entry: &mut Entry,
     ) -> Result<Approved, Fault> {
         let address = &resource.address;
-        if seen.health == Health::Deleting {
-            entry.note = Some(format!("once {} has finished being deleted", seen.id));
+        if observed.health == Health::Deleting {
+            entry.note = Some(format!("once {} has finished being deleted", observed.id));
             self.fresh.insert(address.clone());
             return Ok(Approved::Create);
         }
-        let changes = listing.driver.differences(spec, &seen)?;
-        entry.id = Some(seen.id.clone());
+        let changes = listing.driver.differences(spec, &observed)?;
+        entry.id = Some(observed.id.clone());
         entry.show_changes(&changes);
         if !changes.is_empty() {
-            entry.risks = listing.driver.risks(spec, &seen, self.context.is_first_run)?;
+            entry.risks = listing.driver.risks(spec, &observed, self.context.is_first_run)?;
         }
-        if let Some(reason) = self.reason_to_replace(resource, &seen, entry) {
-            self.replace(resource, Doomed::new(listing, &seen), reason, entry);
+        if let Some(reason) = self.reason_to_replace(resource, &observed, entry) {
+            self.replace(resource, ToDelete::new(listing, &observed), reason, entry);
             return Ok(Approved::Create);
         }
 
         let held_for = served_by(&resource.kind, &changes, self.held);
-        let mut outputs = seen.outputs;
+        let mut outputs = observed.outputs;
         for change in changes.0.iter().filter(|_| held_for.is_none()) {
             if let Effect::Renews(output) = listing.driver.effect_of(change) {
                 outputs.remove(output);
             }
         }
         self.set.known.entry(address.clone()).or_default().extend(outputs);
-        entry.note = seen.health.trouble().map(str::to_owned);
-        let (action, approved) = match (held_for, seen.health) {
+        entry.note = observed.health.trouble().map(str::to_owned);
+        let (action, approved) = match (held_for, observed.health) {
             (Some(deletion), _) => {
                 entry.requires = Some(deletion.flags.clone());
                 entry.serves = Some(deletion.address.clone());
@@ -207,21 +259,26 @@ impl<'a> Comparison<'a> {
             }
             _ if !changes.is_empty() => {
                 let risks = entry.risks.iter().map(|risk| risk.kind).collect();
-                (Action::Update, Approved::Update { id: seen.id, changes, risks })
+                (Action::Update, Approved::Update { id: observed.id, changes, risks })
             }
             (None, Health::Ready) => (Action::Unchanged, Approved::Nothing),
-            _ => (Action::Wait, Approved::Wait { id: seen.id }),
+            _ => (Action::Wait, Approved::Wait { id: observed.id }),
         };
         entry.action = action;
         Ok(approved)
     }
 
-    fn reason_to_replace(&self, resource: &Resource, seen: &Seen, entry: &Entry) -> Option<Reason> {
+    fn reason_to_replace(
+        &self,
+        resource: &Resource,
+        observed: &Observed,
+        entry: &Entry,
+    ) -> Option<Reason> {
         let address = &resource.address;
         // A successor that is still starting is not to be replaced by the command that made it.
         let is_successor = self.outgoing.superseded.iter().any(|it| it.address == *address);
         let fixed = entry.fields.0.iter().filter(|change| change.forces_replacement);
-        match (&seen.health, &resource.parent) {
+        match (&observed.health, &resource.parent) {
             (Health::Failed(why), _) => Some(Reason::Failed(why.clone())),
             (Health::Unready(why), _)
                 if self.consent.replace.contains(address) && !is_successor =>
@@ -231,13 +288,13 @@ impl<'a> Comparison<'a> {
             (_, Some(parent)) if self.has_fresh_parent(resource) => {
                 Some(Reason::Parent(parent.clone()))
             }
-            _ => Some(Changes(fixed.cloned().collect()))
+            _ => Some(FieldChanges(fixed.cloned().collect()))
                 .filter(|it| !it.is_empty())
                 .map(Reason::Fixed),
         }
     }
 
-    fn replace(&mut self, resource: &Resource, old: Doomed, reason: Reason, entry: &mut Entry) {
+    fn replace(&mut self, resource: &Resource, old: ToDelete, reason: Reason, entry: &mut Entry) {
         let address = &resource.address;
         let is_created_first =
             self.is_created_first(resource) && !matches!(reason, Reason::Failed(_));
@@ -276,7 +333,7 @@ impl<'a> Comparison<'a> {
         }
         entry.action = Action::Replace;
         self.fresh.insert(address.clone());
-        let old = Doomed { address: address.clone(), ..old };
+        let old = ToDelete { address: address.clone(), ..old };
         match is_created_first {
             true => self.outgoing.superseded.push(old),
             false => self.outgoing.replaced.push(old),
@@ -289,35 +346,5 @@ enum Reason {
     Failed(String),
     Degraded(String),
     Parent(Address),
-    Fixed(Changes),
-}
-
-pub(super) type Namesakes = BTreeMap<Address, Result<Option<Seen>, Fault>>;
-
-/// Looks up the names that the blueprint wants and that nothing in the survey has.
-pub(super) async fn find_namesakes(blueprint: &Blueprint, context: Context<'_>) -> Namesakes {
-    let Context { survey, catalog, clouds, .. } = context;
-    let existing = survey.outputs();
-    let mut known = blueprint.foreseen();
-    known.extend(existing.clone());
-    // A parent that is coming or going may refuse questions about what is in it.
-    let is_settled = |seen: &&Seen| matches!(seen.health, Health::Ready | Health::Unready(_));
-    let settled: BTreeSet<&Address> =
-        survey.iter().map(|(_, seen)| seen).filter(is_settled).filter_map(Seen::address).collect();
-    let mut lookups = Vec::new();
-    for resource in blueprint.resources() {
-        let Ok(listing) = catalog.listing(resource.kind.label) else { continue };
-        let can_exist = resource.parent.as_ref().is_none_or(|parent| settled.contains(parent));
-        let id = listing.driver.chosen_id(&reference::resolve(&resource.spec, &known));
-        if let Some(id) = id
-            && can_exist
-            && !existing.contains_key(&resource.address)
-            && survey.fault(resource.kind.label).is_none()
-        {
-            lookups.push(async move {
-                (resource.address.clone(), listing.driver.get(clouds, &id).await)
-            });
-        }
-    }
-    join_all(lookups).await.into_iter().collect()
+    Fixed(FieldChanges),
 }

@@ -10,22 +10,23 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::approval::{Approved, changed_since_preview};
-use super::driver::Seen;
-use super::remove::take_back;
-use super::worker::{Halt, Tools, Worker};
-use super::{Changes, Class, Fault, Health, Outputs, READ_LAG, Repeat, Risk, StepNews, Ticket};
+use super::delete::take_back;
+use super::driver::{Driver, Observed};
+use super::worker::{StepContext, StepError, Worker};
+use super::{
+    Class, Fault, FieldChanges, Health, OperationId, Outputs, READ_LAG, Repeat, Risk, StepUpdate,
+};
 
 /// How long something that the cloud said it made may stay unlisted.
-const VISIBILITY_PATIENCE: Duration = Duration::from_mins(2);
+const VISIBILITY_TIMEOUT: Duration = Duration::from_mins(2);
 /// How often the same update is sent before it is taken to have no effect.
 const UPDATE_ATTEMPTS: u32 = 3;
 /// How often the same fields are set, whatever they held, before something is taken to undo it.
 const ATTEMPTS_BY_FIELD: u32 = 10;
-/// The field by which a kind says that its last write was cut short and has to be sent again.
-pub const LAST_OPERATION: &str = "last_operation";
 
 pub(super) struct Converge<'a, 'w> {
     worker: &'a mut Worker<'w>,
+    driver: &'a dyn Driver,
     spec: &'a Value,
     approved: &'a Approved,
     risks_of_adding: &'a [Risk],
@@ -44,7 +45,7 @@ pub(super) struct Converge<'a, 'w> {
 }
 
 struct SentUpdate {
-    changes: Changes,
+    changes: FieldChanges,
     at: Instant,
     attempts: u32,
 }
@@ -52,15 +53,17 @@ struct SentUpdate {
 impl<'a, 'w> Converge<'a, 'w> {
     pub fn new(
         worker: &'a mut Worker<'w>,
+        driver: &'a dyn Driver,
         spec: &'a Value,
         approved: &'a Approved,
         is_first_run: bool,
     ) -> Self {
-        let Tools { journal, address, .. } = worker.tools;
+        let StepContext { journal, address, .. } = worker.context;
         let id = approved.id().cloned();
         let in_doubt_until = Instant::now() + journal.doubt_about(address);
         Self {
             worker,
+            driver,
             spec,
             approved,
             risks_of_adding: &[],
@@ -80,47 +83,47 @@ impl<'a, 'w> Converge<'a, 'w> {
     }
 
     /// Calls `exists` once the resource is there, ready or not.
-    pub async fn run(mut self, mut exists: impl FnMut(&Outputs)) -> Result<Outputs, Halt> {
+    pub async fn run(mut self, mut exists: impl FnMut(&Outputs)) -> Result<Outputs, StepError> {
         loop {
-            let Some(seen) = self.look().await? else {
+            let Some(observed) = self.look().await? else {
                 self.create().await?;
                 continue;
             };
-            if seen.health == Health::Deleting {
+            if observed.health == Health::Deleting {
                 self.worker.wait("the old one is still being deleted").await?;
                 continue;
             }
-            self.id = Some(seen.id.clone());
-            exists(&seen.outputs);
-            if self.advance(&seen).await? {
-                self.worker.tools.journal.settle(self.worker.tools.address);
-                return Ok(seen.outputs);
+            self.id = Some(observed.id.clone());
+            exists(&observed.outputs);
+            if self.advance(&observed).await? {
+                self.worker.context.journal.settle(self.worker.context.address);
+                return Ok(observed.outputs);
             }
         }
     }
 
-    async fn look(&mut self) -> Result<Option<Seen>, Halt> {
-        let Tools { driver, clouds, address, .. } = self.worker.tools;
+    async fn look(&mut self) -> Result<Option<Observed>, StepError> {
+        let (driver, StepContext { connections, address, .. }) = (self.driver, self.worker.context);
         let may_have_twin = self.created.is_some() && driver.info().repeat == Repeat::Duplicates;
         let id = self.id.clone().or_else(|| driver.chosen_id(self.spec));
         if let Some(id) = id.filter(|_| !may_have_twin) {
-            return match self.worker.read(|| driver.get(clouds, &id)).await? {
-                Some(seen) if seen.is_foreign() => Err(taken_by_another(&seen).into()),
-                seen => Ok(seen),
+            return match self.worker.read(|| driver.get(connections, &id)).await? {
+                Some(observed) if observed.is_foreign() => Err(taken_by_another(&observed).into()),
+                observed => Ok(observed),
             };
         }
         loop {
-            let mut marked = self.worker.read(|| driver.list_at(clouds, address)).await?;
-            marked.sort_by_key(|seen| seen.health == Health::Deleting);
+            let mut marked = self.worker.read(|| driver.list_at(connections, address)).await?;
+            marked.sort_by_key(|observed| observed.health == Health::Deleting);
             let Some(own) = self.id.clone().filter(|_| may_have_twin && self.created.is_some())
             else {
                 return Ok(marked
                     .into_iter()
-                    .find(|seen| Some(&seen.id) != self.taken_back.as_ref()));
+                    .find(|observed| Some(&observed.id) != self.taken_back.as_ref()));
             };
             let (own, twins): (Vec<_>, Vec<_>) =
-                marked.into_iter().partition(|seen| seen.id == own);
-            let twin = twins.iter().find(|seen| seen.health != Health::Deleting);
+                marked.into_iter().partition(|observed| observed.id == own);
+            let twin = twins.iter().find(|observed| observed.health != Health::Deleting);
             match (own.into_iter().next(), twin) {
                 (Some(own), Some(twin)) => self.yield_to(twin, own.id).await?,
                 (own, _) => return Ok(own),
@@ -130,17 +133,18 @@ impl<'a, 'w> Converge<'a, 'w> {
 
     /// A create call from another machine can surface only after ours. Ours is the one that
     /// nothing uses yet, so it is the one to go. That machine may have decided the same of its own.
-    async fn yield_to(&mut self, twin: &Seen, own: String) -> Result<(), Halt> {
+    async fn yield_to(&mut self, twin: &Observed, own: String) -> Result<(), StepError> {
         self.worker.say(&format!("found {} from an earlier run", twin.id));
-        take_back(self.worker, &own).await?;
+        take_back(self.worker, self.driver, &own).await?;
         (self.id, self.created, self.taken_back) = (None, None, Some(own));
         Ok(())
     }
 
-    async fn create(&mut self) -> Result<(), Halt> {
-        let Tools { driver, clouds, journal, address, .. } = self.worker.tools;
+    async fn create(&mut self) -> Result<(), StepError> {
+        let (driver, StepContext { connections, journal, address, .. }) =
+            (self.driver, self.worker.context);
         if let Some(created) = self.created {
-            if created.elapsed() > VISIBILITY_PATIENCE {
+            if created.elapsed() > VISIBILITY_TIMEOUT {
                 return Err(Fault::permanent("it was created, but cannot be found").into());
             }
             return self.worker.wait("created, and not listed yet").await;
@@ -158,10 +162,10 @@ impl<'a, 'w> Converge<'a, 'w> {
             return self.worker.wait("checking whether an earlier request went through").await;
         }
         let token = journal.intend(address, self.spec);
-        match self.worker.write("creating", driver.create(clouds, self.spec, &token)).await? {
-            Ok((id, ticket)) => {
-                if let Some(ticket) = &ticket {
-                    self.follow(&id, ticket, "creating").await?;
+        match self.worker.write("creating", driver.create(connections, self.spec, &token)).await? {
+            Ok((id, operation)) => {
+                if let Some(operation) = &operation {
+                    self.follow(&id, operation, "creating").await?;
                 }
                 (self.id, self.created) = (Some(id), Some(Instant::now()));
             }
@@ -172,20 +176,20 @@ impl<'a, 'w> Converge<'a, 'w> {
     }
 
     /// Makes the next write, or waits. True once there is nothing left to do.
-    async fn advance(&mut self, seen: &Seen) -> Result<bool, Halt> {
-        let changes = self.worker.tools.driver.differences(self.spec, seen)?;
-        if !matches!(seen.health, Health::Unready(_)) || !changes.is_empty() {
+    async fn advance(&mut self, observed: &Observed) -> Result<bool, StepError> {
+        let changes = self.driver.differences(self.spec, observed)?;
+        if !matches!(observed.health, Health::Unready(_)) || !changes.is_empty() {
             self.unready_since = None;
         }
-        match &seen.health {
+        match &observed.health {
             Health::Failed(why) => {
                 // Its token would only bring back the failed one.
-                self.worker.tools.journal.settle(self.worker.tools.address);
+                self.worker.context.journal.settle(self.worker.context.address);
                 let advice = "put the cause right and run the same command, which replaces it";
                 return Err(Fault::permanent(why).advise(advice).into());
             }
             Health::Busy(_) | Health::Unready(_)
-                if changes.is_empty() && !self.worker.tools.awaits =>
+                if changes.is_empty() && !self.worker.context.awaits =>
             {
                 return Ok(true);
             }
@@ -195,10 +199,10 @@ impl<'a, 'w> Converge<'a, 'w> {
                     "it is ready, but {} differs from what was sent; the next plan shows how",
                     changes.names()
                 );
-                (self.worker.tools.tell)(StepNews::Warning { message });
+                (self.worker.context.tell)(StepUpdate::Warning { message });
                 return Ok(true);
             }
-            _ if !changes.is_empty() => self.update(seen, changes).await?,
+            _ if !changes.is_empty() => self.update(observed, changes).await?,
             Health::Unready(why) => self.wait_for_recovery(why).await?,
             Health::Ready | Health::Deleting => return Ok(true),
         }
@@ -206,13 +210,13 @@ impl<'a, 'w> Converge<'a, 'w> {
     }
 
     fn was_created_whole(&self) -> bool {
-        self.created.is_some() && self.worker.tools.driver.info().is_created_whole
+        self.created.is_some() && self.driver.info().is_created_whole
     }
 
-    async fn wait_for_recovery(&mut self, why: &str) -> Result<(), Halt> {
-        let patience = self.worker.tools.driver.info().recovery;
-        if self.unready_since.get_or_insert_with(Instant::now).elapsed() > patience {
-            let address = self.worker.tools.address;
+    async fn wait_for_recovery(&mut self, why: &str) -> Result<(), StepError> {
+        let time_limit = self.driver.info().recovery;
+        if self.unready_since.get_or_insert_with(Instant::now).elapsed() > time_limit {
+            let address = self.worker.context.address;
             let advice =
                 format!("put the cause right, or pass --replace {address} to make it anew");
             return Err(Fault::permanent(why).advise(advice).into());
@@ -220,11 +224,16 @@ impl<'a, 'w> Converge<'a, 'w> {
         self.worker.wait(why).await
     }
 
-    async fn update(&mut self, seen: &Seen, changes: Changes) -> Result<(), Halt> {
-        let Tools { driver, clouds, journal, address, .. } = self.worker.tools;
+    async fn update(
+        &mut self,
+        observed: &Observed,
+        changes: FieldChanges,
+    ) -> Result<(), StepError> {
+        let (driver, StepContext { connections, journal, address, .. }) =
+            (self.driver, self.worker.context);
         self.approved.check_fields(&changes)?;
         if self.created.is_none() {
-            self.approved.check_risks(&driver.risks(self.spec, seen, self.is_first_run)?)?;
+            self.approved.check_risks(&driver.risks(self.spec, observed, self.is_first_run)?)?;
         }
         let earlier = self.updates.get(&changes.names()).copied().unwrap_or_default();
         let repeated = self.last_update.as_ref().filter(|sent| sent.changes == changes);
@@ -246,38 +255,44 @@ impl<'a, 'w> Converge<'a, 'w> {
         };
         let token = journal.intend(address, &json!([changes, attempts]));
         let doing = format!("setting {}", changes.names());
-        let update = driver.update(clouds, self.spec, seen, &changes, &token);
+        let update = driver.update(connections, self.spec, observed, &changes, &token);
         let sent = self.worker.write(&doing, update).await?;
-        if let Ok(Some(ticket)) = &sent {
-            self.follow(&seen.id, ticket, &doing).await?;
+        if let Ok(Some(operation)) = &sent {
+            self.follow(&observed.id, operation, &doing).await?;
         }
         if sent.is_ok() {
             self.updates.insert(changes.names(), earlier + 1);
             self.last_update = Some(SentUpdate { changes, at: Instant::now(), attempts });
         } else if sent == Err(Class::Uncertain) && self.last_update.is_none() {
             self.last_update =
-                Some(SentUpdate { changes: Changes::default(), at: Instant::now(), attempts });
+                Some(SentUpdate { changes: FieldChanges::default(), at: Instant::now(), attempts });
         }
         Ok(())
     }
 
-    async fn follow(&mut self, id: &str, ticket: &Ticket, doing: &str) -> Result<(), Halt> {
-        let Tools { driver, clouds, journal, address, .. } = self.worker.tools;
+    async fn follow(
+        &mut self,
+        id: &str,
+        operation: &OperationId,
+        doing: &str,
+    ) -> Result<(), StepError> {
+        let (driver, StepContext { connections, journal, address, .. }) =
+            (self.driver, self.worker.context);
         loop {
-            match self.worker.read(|| driver.is_finished(clouds, id, ticket)).await {
+            match self.worker.read(|| driver.is_finished(connections, id, operation)).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => self.worker.wait(doing).await?,
-                Err(halt) => {
+                Err(error) => {
                     // With the same token, a second try would only be shown this failure again.
                     journal.settle(address);
-                    return Err(halt);
+                    return Err(error);
                 }
             }
         }
     }
 }
 
-fn taken_by_another(seen: &Seen) -> Fault {
-    let (message, advice) = seen.refusal();
+fn taken_by_another(observed: &Observed) -> Fault {
+    let (message, advice) = observed.refusal();
     Fault::permanent(message).advise(advice)
 }

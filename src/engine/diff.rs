@@ -21,9 +21,9 @@ impl FieldChange {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Changes(pub Vec<FieldChange>);
+pub struct FieldChanges(pub Vec<FieldChange>);
 
-impl Changes {
+impl FieldChanges {
     pub fn between(old: &Value, new: &Value) -> Self {
         let mut changes = Self::default();
         changes.compare("", old, new);
@@ -81,9 +81,9 @@ mod tests {
     fn only_differing_leaves_are_named() {
         let old = json!({"tags": {"a": "1", "b": "2"}, "pods": [{"image": "x"}], "args": ["-v"]});
         let new = json!({"args": ["-v", "-q"], "pods": [{"image": "y"}], "tags": {"a": "1"}});
-        let changes = Changes::between(&old, &new);
+        let changes = FieldChanges::between(&old, &new);
         assert_eq!(changes.names(), "args, pods.0.image, tags.b");
         assert!(changes.touch("tags") && !changes.touch("tag"));
-        assert!(Changes::between(&json!({"a": null}), &json!({})).is_empty());
+        assert!(FieldChanges::between(&json!({"a": null}), &json!({})).is_empty());
     }
 }

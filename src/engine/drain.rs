@@ -5,22 +5,22 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::worker::{Halt, Tools, Worker};
-use super::{Clouds, Fault, StepNews};
+use super::worker::{StepContext, StepError, Worker};
+use super::{Connections, Fault, StepUpdate};
 
 /// How long one pod may hold up a drain. EKS gives it as long during an upgrade.
-const PATIENCE: Duration = Duration::from_mins(15);
+const EVICTION_TIMEOUT: Duration = Duration::from_mins(15);
 
 #[async_trait]
 pub trait Drain: Send + Sync {
     /// Fails if no drain is possible from this machine.
-    async fn probe(&self, clouds: &Clouds) -> Result<(), Fault>;
+    async fn probe(&self, connections: &Connections) -> Result<(), Fault>;
 
     /// Does what can be done now, and says what it is waiting for. None once the pool is empty.
     /// `leaving` has all the pools that the run deletes, to which no pod should move.
     async fn advance(
         &self,
-        clouds: &Clouds,
+        connections: &Connections,
         pool: &str,
         leaving: &[String],
     ) -> Result<Option<String>, Fault>;
@@ -28,32 +28,32 @@ pub trait Drain: Send + Sync {
 
 /// The drain that goes before one deletion.
 #[derive(Debug, Clone)]
-pub(super) struct Evacuation {
+pub(super) struct DrainStep {
     pub leaving: Vec<String>,
     /// The preview said that the pool cannot be drained, and the user has accepted that.
     pub is_optional: bool,
 }
 
-impl Evacuation {
+impl DrainStep {
     pub async fn run(
         &self,
         worker: &mut Worker<'_>,
         drain: &dyn Drain,
         pool: &str,
-    ) -> Result<(), Halt> {
-        let Tools { clouds, tell, .. } = worker.tools;
+    ) -> Result<(), StepError> {
+        let StepContext { connections, tell, .. } = worker.context;
         if self.is_optional
-            && let Err(fault) = worker.read(|| async { Ok(drain.probe(clouds).await) }).await?
+            && let Err(fault) = worker.read(|| async { Ok(drain.probe(connections).await) }).await?
         {
-            tell(StepNews::Warning { message: format!("deleting it without a drain: {fault}") });
+            tell(StepUpdate::Warning { message: format!("deleting it without a drain: {fault}") });
             return Ok(());
         }
         let (mut obstacle, mut since) = (format!("draining {pool}"), Instant::now());
         loop {
-            match worker.write(&obstacle, drain.advance(clouds, pool, &self.leaving)).await? {
+            match worker.write(&obstacle, drain.advance(connections, pool, &self.leaving)).await? {
                 Ok(None) => return Ok(()),
                 Ok(Some(now)) if now != obstacle => (obstacle, since) = (now, Instant::now()),
-                Ok(Some(_)) if since.elapsed() > PATIENCE => {
+                Ok(Some(_)) if since.elapsed() > EVICTION_TIMEOUT => {
                     let advice = "the pool still runs: let its pods move, and run the same command";
                     return Err(Fault::permanent(obstacle).advise(advice).into());
                 }

@@ -1,12 +1,13 @@
 //! What a run tells its front end. As JSON, one a line, these are part of the command line's contract.
 
+use super::KindId;
 use std::time::Instant;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::mpsc;
 
-use super::{Action, Address, Fault, Place, Purpose};
+use super::{Action, Address, ClusterLocation, Fault, Purpose};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
@@ -23,7 +24,7 @@ pub enum Event {
     RunStarted {
         purpose: Purpose,
         #[serde(flatten)]
-        place: Place,
+        place: ClusterLocation,
         steps: Vec<StepInfo>,
     },
     Step {
@@ -32,7 +33,7 @@ pub enum Event {
         address: Address,
         action: Action,
         #[serde(flatten)]
-        news: StepNews,
+        update: StepUpdate,
     },
     RunFinished(Outcome),
 }
@@ -42,8 +43,7 @@ pub struct StepInfo {
     pub address: Address,
     /// A replacement is two steps: a `Delete` and a `Create`.
     pub action: Action,
-    #[serde(rename = "kind")]
-    pub label: &'static str,
+    pub kind: KindId,
     /// The steps that must be done first.
     pub needs: Vec<usize>,
     /// The steps that must be under way first.
@@ -53,7 +53,7 @@ pub struct StepInfo {
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
-pub enum StepNews {
+pub enum StepUpdate {
     Started,
     /// What the step is doing or waiting for now.
     Progress {
@@ -116,8 +116,7 @@ pub struct Output {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Item {
     pub address: Address,
-    #[serde(rename = "kind")]
-    pub label: &'static str,
+    pub kind: KindId,
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,

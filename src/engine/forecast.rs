@@ -56,7 +56,7 @@ mod tests {
             StepProgress::queued(StepInfo {
                 address: Address::new("step"),
                 action: Action::Create,
-                label: "",
+                kind: crate::engine::KindId::new(""),
                 needs: needs.to_vec(),
                 needs_started: Vec::new(),
                 typical_seconds,

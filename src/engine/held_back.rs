@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::mention::mentions;
-use super::{Address, Changes, FieldChange, KindInfo, reference};
+use super::{Address, FieldChange, FieldChanges, KindInfo, reference};
 
 /// A deletion that waits for a flag.
 #[derive(Debug, Clone)]
@@ -17,7 +17,7 @@ pub(super) struct HeldDeletion {
 /// The deletion that `changes` serve, if they do nothing else.
 pub(super) fn served_by<'h>(
     kind: &KindInfo,
-    changes: &Changes,
+    changes: &FieldChanges,
     held: &'h [HeldDeletion],
 ) -> Option<&'h HeldDeletion> {
     let disconnected = |change: &FieldChange| {

@@ -5,32 +5,33 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::approval::Approved;
-use super::catalog::Listing;
-use super::changes::Build;
+
+use super::changes::{Build, BuildMethod};
 use super::converge::Converge;
-use super::doubt::{Doubt, Inspector};
+use super::delete::{Kept, remove};
+use super::deletion::{DeletionScope, DeletionStep};
+use super::deletion_guard::{DeletionGuard, KeepReason};
 use super::reference::{self, Known};
-use super::removals::{Reach, Removal};
-use super::remove::{Spared, remove};
 use super::scheduler::{self, Retries, State, Task, Underway};
-use super::survey::address_for_leftover;
-use super::worker::{Halt, Tools, Worker};
+use super::wait::ErasedWait;
+
+use super::worker::{StepContext, StepError, Worker};
 use super::{
-    Action, Address, Catalog, ChangeSet, Class, Clouds, Event, Events, Failure, Fault, Item,
-    Journal, Neighbours, Outcome, Outputs, Patience, READ_LAG, Status, StepInfo, StepNews, Survey,
+    Action, Address, ChangeSet, Class, Connections, Event, Events, Failure, Fault, Item, Journal,
+    KindInfo, Neighbours, Outcome, Outputs, Readiness, Status, StepInfo, StepUpdate, WaitPolicy,
 };
 
 pub struct Job<'a> {
     steps: Vec<Step>,
-    clouds: &'a Clouds,
+    connections: &'a Connections,
     journal: &'a Journal,
     /// Overrides each kind's own limit on a step's time.
     step_limit: Option<Duration>,
-    inspector: Inspector<'a>,
+    guard: DeletionGuard<'a>,
     is_first_run: bool,
     /// What keeps the run from ending well, however its steps go.
     unlisted: Vec<Failure>,
@@ -44,7 +45,7 @@ struct Step {
 
 enum Work {
     Build(Box<Build>),
-    Remove(Box<Removal>),
+    Remove(Box<DeletionStep>),
 }
 
 #[derive(Default)]
@@ -56,17 +57,17 @@ struct Results {
 }
 
 impl Work {
-    fn subject(&self) -> (&Address, &Listing) {
+    fn subject(&self) -> (&Address, &KindInfo) {
         match self {
-            Self::Build(build) => (&build.resource.address, &build.listing),
-            Self::Remove(removal) => (&removal.address, &removal.listing),
+            Self::Build(build) => (&build.resource.address, &build.resource.kind),
+            Self::Remove(deletion) => (&deletion.address, &deletion.listing.info),
         }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         match self {
-            Self::Build(build) => build.resource.patience,
-            Self::Remove(removal) => removal.listing.deletion,
+            Self::Build(build) => build.resource.wait_policy,
+            Self::Remove(deletion) => deletion.listing.deletion,
         }
     }
 
@@ -85,41 +86,41 @@ impl Work {
 impl<'a> Job<'a> {
     pub fn new(
         set: ChangeSet,
-        clouds: &'a Clouds,
+        connections: &'a Connections,
         neighbours: &'a dyn Neighbours,
         journal: &'a Journal,
         step_limit: Option<Duration>,
     ) -> Self {
         let results =
             Mutex::new(Results { known: set.known, kept: set.kept, failures: IndexMap::new() });
-        let inspector = Inspector::new(clouds, neighbours, set.delete_data);
+        let guard = DeletionGuard::new(connections, neighbours, set.delete_data);
         let (is_first_run, unlisted) = (set.is_first_run, set.unlisted);
         let mut job = Self {
             steps: Vec::new(),
-            clouds,
+            connections,
             journal,
             step_limit,
-            inspector,
+            guard,
             is_first_run,
             unlisted,
             results,
         };
-        job.add_removals(set.first);
+        job.add_deletions(set.first);
         job.add_builds(set.builds);
-        job.add_removals(set.last);
+        job.add_deletions(set.last);
         job
     }
 
     /// Each waits for every step so far, and for those of its own phase that hold it.
-    fn add_removals(&mut self, removals: Vec<Removal>) {
+    fn add_deletions(&mut self, deletions: Vec<DeletionStep>) {
         let phase_start = self.steps.len();
-        for removal in removals {
+        for deletion in deletions {
             let holds = |index: &usize| {
                 let (_, other) = self.steps[*index].work.subject();
-                *index < phase_start || removal.listing.after.contains(other.info.label)
+                *index < phase_start || deletion.listing.after.contains(&other.id)
             };
             let needs = (0..self.steps.len()).filter(holds).collect();
-            self.add(Work::Remove(Box::new(removal)), needs, Vec::new());
+            self.add(Work::Remove(Box::new(deletion)), needs, Vec::new());
         }
     }
 
@@ -150,7 +151,7 @@ impl<'a> Job<'a> {
     }
 
     fn add(&mut self, work: Work, needs: Vec<usize>, needs_underway: Vec<usize>) {
-        let kind = work.subject().1.info;
+        let kind = work.subject().1;
         let task = Task { needs, needs_underway, exclusive: kind.exclusive, typical: kind.typical };
         self.steps.push(Step { work, task });
     }
@@ -159,7 +160,7 @@ impl<'a> Job<'a> {
         let info = |Step { work, task }: &Step| StepInfo {
             address: work.subject().0.clone(),
             action: work.action(),
-            label: work.subject().1.info.label,
+            kind: work.subject().1.id,
             needs: task.needs.clone(),
             needs_started: task.needs_underway.clone(),
             typical_seconds: task.typical.as_secs(),
@@ -181,7 +182,7 @@ impl<'a> Job<'a> {
         let perform = |index, underway| self.perform(index, underway, events, &stop, &signed_out);
         let states = scheduler::run(&tasks, &stop, retries, perform).await;
         for index in (0..states.len()).filter(|index| states[*index] == State::NotStarted) {
-            self.tell(events, index, StepNews::Skipped);
+            self.tell(events, index, StepUpdate::Skipped);
         }
         let Results { known, kept, failures } = std::mem::take(&mut *self.results());
         let failures: Vec<Failure> = failures.into_values().chain(self.unlisted).collect();
@@ -203,42 +204,42 @@ impl<'a> Job<'a> {
         signed_out: &CancellationToken,
     ) -> bool {
         let work = &self.steps[index].work;
-        let (address, listing) = work.subject();
-        let tell = |news| self.tell(events, index, news);
-        let (clouds, journal) = (self.clouds, self.journal);
-        let Patience { limit, unawaited, optional, spreading } = work.patience();
-        let tools = Tools {
+        let (address, kind) = work.subject();
+        let tell = |update| self.tell(events, index, update);
+        let (connections, journal) = (self.connections, self.journal);
+        let WaitPolicy { limit, unawaited, optional, propagation_delay } = work.wait_policy();
+        let context = StepContext {
             address,
             awaits: !unawaited,
-            driver: &*listing.driver,
-            clouds,
+            service: kind.service,
+            connections,
             journal,
             stop,
             tell: &tell,
         };
-        let worker = Worker::new(tools, self.step_limit.or(limit).unwrap_or(listing.info.limit));
+        let worker = Worker::new(context, self.step_limit.or(limit).unwrap_or(kind.limit));
         self.results().failures.shift_remove(&index);
-        tell(StepNews::Started);
+        tell(StepUpdate::Started);
         let result = match work {
             Work::Build(build) => self.build(build, worker, &underway).await,
-            Work::Remove(removal) => self.remove(removal, worker).await,
+            Work::Remove(deletion) => self.remove(deletion, worker).await,
         };
         let result = match result {
-            Err(Halt::Failed(fault)) if optional && fault.class == Class::Permanent => {
-                tell(StepNews::Warning { message: format!("going on without: {fault}") });
+            Err(StepError::Failed(fault)) if optional && fault.class == Class::Permanent => {
+                tell(StepUpdate::Warning { message: format!("going on without: {fault}") });
                 Ok(())
             }
             result => result,
         };
         let succeeded = result.is_ok();
-        if succeeded && work.action() == Action::Create && !spreading.is_zero() {
-            tell(StepNews::Progress { message: "giving it time to take effect".to_owned() });
-            stop.run_until_cancelled(sleep(spreading)).await;
+        if succeeded && work.action() == Action::Create && !propagation_delay.is_zero() {
+            tell(StepUpdate::Progress { message: "giving it time to take effect".to_owned() });
+            stop.run_until_cancelled(sleep(propagation_delay)).await;
         }
         tell(match result {
-            Ok(()) => StepNews::Done,
-            Err(Halt::Interrupted) => StepNews::Interrupted,
-            Err(Halt::Failed(mut error)) => {
+            Ok(()) => StepUpdate::Done,
+            Err(StepError::Interrupted) => StepUpdate::Interrupted,
+            Err(StepError::Failed(mut error)) => {
                 // Every other step would only meet the same fault.
                 if error.class == Class::Credentials {
                     signed_out.cancel();
@@ -248,7 +249,7 @@ impl<'a> Job<'a> {
                     .get_or_insert_with(|| "put the cause right and run the same command".into());
                 let failure = Failure { address: address.clone(), error: error.clone() };
                 self.results().failures.insert(index, failure);
-                StepNews::Failed { error }
+                StepUpdate::Failed { error }
             }
         });
         succeeded
@@ -259,12 +260,20 @@ impl<'a> Job<'a> {
         build: &Build,
         mut worker: Worker<'_>,
         underway: &Underway,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), StepError> {
+        let (driver, starts_as) = match &build.method {
+            BuildMethod::Converge { driver, starts_as } => (&**driver, starts_as),
+            BuildMethod::Wait(wait) => {
+                let outputs = wait_until_ready(&mut worker, &**wait).await?;
+                self.results().known.insert(build.resource.address.clone(), outputs);
+                return Ok(());
+            }
+        };
         let spec = reference::resolve(&build.resource.spec, &self.results().known);
         if let Some(source) = reference::sources(&spec).first() {
             return Err(Fault::permanent(format!("{source} lacks a value that this needs")).into());
         }
-        let (tell, is_new) = (worker.tools.tell, build.approved.may_create());
+        let (tell, is_new) = (worker.context.tell, build.approved.may_create());
         let mut notices = if is_new { build.resource.notices.clone() } else { Vec::new() };
         let exists = |outputs: &Outputs| {
             underway.announce();
@@ -272,65 +281,72 @@ impl<'a> Job<'a> {
                 let own = Known::from([(build.resource.address.clone(), outputs.clone())]);
                 match reference::resolve(&notice.as_str().into(), &own).as_str() {
                     Some(message) if reference::is_resolved(message) => {
-                        tell(StepNews::Warning { message: message.to_owned() });
+                        tell(StepUpdate::Warning { message: message.to_owned() });
                         false
                     }
                     _ => true,
                 }
             });
         };
-        let start =
-            build.starts_as.as_ref().map(|it| reference::resolve(it, &self.results().known));
+        let start = starts_as.as_ref().map(|it| reference::resolve(it, &self.results().known));
         let first = start.as_ref().unwrap_or(&spec);
-        let mut outputs = Converge::new(&mut worker, first, &build.approved, self.is_first_run)
-            .with_risks_of_adding(&build.resource.risks_of_adding)
-            .run(exists)
-            .await?;
+        let mut outputs =
+            Converge::new(&mut worker, driver, first, &build.approved, self.is_first_run)
+                .with_risks_of_adding(&build.resource.risks_of_adding)
+                .run(exists)
+                .await?;
         if let Some(id) = outputs.get("id").filter(|_| start.is_some()) {
             let settle = Approved::Settle { id: id.clone() };
-            outputs =
-                Converge::new(&mut worker, &spec, &settle, self.is_first_run).run(|_| ()).await?;
+            outputs = Converge::new(&mut worker, driver, &spec, &settle, self.is_first_run)
+                .run(|_| ())
+                .await?;
         }
         self.results().known.entry(build.resource.address.clone()).or_default().extend(outputs);
         Ok(())
     }
 
-    async fn remove(&self, removal: &Removal, mut worker: Worker<'_>) -> Result<(), Halt> {
-        let Removal { address, listing, reach, .. } = removal;
-        let result = remove(&mut worker, removal, &self.inspector).await;
-        let spared = match (result, reach) {
-            (Err(Halt::Failed(fault)), Reach::Sweep) if listing.may_be_out_of_reach => {
-                (worker.tools.tell)(StepNews::Warning {
+    async fn remove(
+        &self,
+        deletion: &DeletionStep,
+        mut worker: Worker<'_>,
+    ) -> Result<(), StepError> {
+        let DeletionStep { address, listing, scope, .. } = deletion;
+        let result = remove(&mut worker, deletion, &self.guard).await;
+        let spared = match (result, scope) {
+            (Err(StepError::Failed(fault)), DeletionScope::Sweep)
+                if listing.may_be_out_of_reach =>
+            {
+                (worker.context.tell)(StepUpdate::Warning {
                     message: format!("going on without: {fault}"),
                 });
                 Vec::new()
             }
             (result, _) => result?,
         };
-        self.results().kept.extend(spared.into_iter().map(|Spared { id, doubt }| Item {
+        self.results().kept.extend(spared.into_iter().map(|Kept { id, keep_reason }| Item {
             address: address.clone(),
-            label: listing.info.label,
+            kind: listing.info.id,
             id,
-            note: Some(match (doubt, reach) {
+            note: Some(match (keep_reason, scope) {
                 (None, _) => "still being deleted, which this run does not wait for".to_owned(),
 
                 // Once its host is gone, no later run can tell whose it was.
-                (Some(Doubt::Data(data)), Reach::Sweep) => {
+                (Some(KeepReason::Data(data)), DeletionScope::Sweep) => {
                     format!("holds {data}; it is now yours to keep or delete")
                 }
-                (Some(doubt), _) => doubt.note(),
+                (Some(keep_reason), _) => keep_reason.note(),
             }),
         }));
         Ok(())
     }
 
-    fn tell(&self, events: &Events, step: usize, news: StepNews) {
+    fn tell(&self, events: &Events, step: usize, update: StepUpdate) {
         let work = &self.steps[step].work;
         events.send(Event::Step {
             step,
             address: work.subject().0.clone(),
             action: work.action(),
-            news,
+            update,
         });
     }
 
@@ -339,32 +355,22 @@ impl<'a> Job<'a> {
     }
 }
 
-impl Outcome {
-    /// Looks again after a teardown, and fails the outcome if anything is there that should not be.
-    pub async fn confirm_nothing_remains(&mut self, catalog: &Catalog, clouds: &Clouds) {
-        let started = Instant::now();
-        loop {
-            let survey = Survey::of_what_can_outlast(catalog, clouds).await;
-            self.remaining = survey.items();
-            self.remaining.retain(|item| self.kept.iter().all(|kept| kept.id != item.id));
-            let is_clean = self.remaining.is_empty() && survey.unknown().next().is_none();
-            if is_clean {
-                return;
-            }
-            if self.status != Status::Done || started.elapsed() > READ_LAG {
-                for (kind, fault) in survey.unknown() {
-                    let address = address_for_leftover(kind);
-                    if self.failures.iter().all(|failure| failure.address != address) {
-                        let error =
-                            Fault::permanent(format!("could not look for any {kind}: {fault}"))
-                                .advise("run the same command to make sure that none is left");
-                        self.failures.push(Failure { address, error });
-                    }
-                }
-                self.status = Status::Failed;
-                return;
-            }
-            sleep(Duration::from_secs(1)).await;
+async fn wait_until_ready(
+    worker: &mut Worker<'_>,
+    wait: &dyn ErasedWait,
+) -> Result<Outputs, StepError> {
+    let connections = worker.context.connections;
+    let check = || async {
+        match wait.check(connections).await? {
+            Readiness::Ready(outputs) => Ok(Ok(outputs)),
+            Readiness::Pending(why) => Ok(Err(why)),
+            Readiness::Missing(fault) => Err(fault),
+        }
+    };
+    loop {
+        match worker.read(&check).await? {
+            Ok(outputs) => return Ok(outputs),
+            Err(why) => worker.wait(&why).await?,
         }
     }
 }

@@ -1,12 +1,18 @@
 //! What the engine asks of each kind of resource.
 
+use std::fmt;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Address, Changes, Clouds, Fault, Field, FieldChange, Outputs, Risk};
+use super::{
+    Address, Connections, Fault, Field, FieldChange, FieldChanges, Live, Outputs, Risk, Service,
+};
+
+/// The field by which a kind says that its last write was cut short and has to be sent again.
+pub const LAST_OPERATION: &str = "last_operation";
 
 /// A kind of resource. The implementing type holds the settings that keelup manages, and serves
 /// both for what is wanted and for what was found.
@@ -16,29 +22,29 @@ use super::{Address, Changes, Clouds, Fault, Field, FieldChange, Outputs, Risk};
 #[async_trait]
 pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     /// The connection that this kind's calls go through.
-    type Cloud: Send + Sync + 'static;
+    type Client: Send + Sync + 'static;
 
     const INFO: KindInfo;
 
     /// Everything of this kind that belongs to the cluster.
-    async fn list(cloud: &Self::Cloud) -> Result<Vec<Live<Self>>, Fault>;
+    async fn list(cloud: &Self::Client) -> Result<Vec<Live<Self>>, Fault>;
 
     /// For a kind whose `list` makes a call for each of other people's resources too: those that
     /// the cluster or the answers lead to. Any other can only be deleted, so a run that deletes
     /// nothing does without it.
-    async fn list_linked(cloud: &Self::Cloud) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list_linked(cloud: &Self::Client) -> Result<Vec<Live<Self>>, Fault> {
         Self::list(cloud).await
     }
 
     /// At least those that are marked with `address`. Each step asks for its own, so a kind whose
     /// `list` makes a call for every resource leaves out the others here.
-    async fn list_at(cloud: &Self::Cloud, _address: &Address) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list_at(cloud: &Self::Client, _address: &Address) -> Result<Vec<Live<Self>>, Fault> {
         Self::list(cloud).await
     }
 
     /// The resource with this id. A kind with a [`chosen_id`](Self::chosen_id) must return it
     /// whoever owns it.
-    async fn get(cloud: &Self::Cloud, id: &str) -> Result<Option<Live<Self>>, Fault> {
+    async fn get(cloud: &Self::Client, id: &str) -> Result<Option<Live<Self>>, Fault> {
         Ok(Self::list(cloud).await?.into_iter().find(|live| live.id == id))
     }
 
@@ -69,7 +75,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
 
     /// What deleting this does to a cluster that stays.
     async fn risks_of_deleting(
-        _cloud: &Self::Cloud,
+        _cloud: &Self::Client,
         _live: &Live<Self>,
     ) -> Result<Vec<Risk>, Fault> {
         Ok(Vec::new())
@@ -82,7 +88,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     }
 
     /// Why a deletion that the cloud has accepted does not end, if that can be found out.
-    async fn holdup(_clouds: &Clouds, _live: &Live<Self>) -> Option<String> {
+    async fn holdup(_clouds: &Connections, _live: &Live<Self>) -> Option<String> {
         None
     }
 
@@ -100,51 +106,74 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
 
     /// Makes exactly one write, which carries the ownership mark, and returns the new id.
     /// Whatever that call cannot set is left to `update`.
-    async fn create(&self, _cloud: &Self::Cloud, _token: &str) -> Result<String, Fault> {
-        Err(Fault::permanent(format!("keelup does not create a {}", Self::INFO.label)))
+    async fn create(&self, _cloud: &Self::Client, _token: &str) -> Result<String, Fault> {
+        Err(Fault::permanent(format!("keelup does not create a {}", Self::INFO.id)))
     }
 
     /// For a kind where only the operation says why a creation failed: `create`, with its ticket.
-    async fn create_with_ticket(
+    async fn create_with_operation(
         &self,
-        cloud: &Self::Cloud,
+        cloud: &Self::Client,
         token: &str,
-    ) -> Result<(String, Option<Ticket>), Fault> {
+    ) -> Result<(String, Option<OperationId>), Fault> {
         Ok((self.create(cloud, token).await?, None))
     }
 
     /// Makes some or all of `changes`. A slow operation returns a ticket for `is_finished`.
     async fn update(
         &self,
-        _cloud: &Self::Cloud,
+        _cloud: &Self::Client,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        Err(Fault::permanent(format!("keelup does not change a {}", Self::INFO.label)))
+    ) -> Result<Option<OperationId>, Fault> {
+        Err(Fault::permanent(format!("keelup does not change a {}", Self::INFO.id)))
     }
 
     /// Whether the operation has ended. One that ended badly is an error.
-    async fn is_finished(_cloud: &Self::Cloud, _id: &str, _ticket: &Ticket) -> Result<bool, Fault> {
+    async fn is_finished(
+        _cloud: &Self::Client,
+        _id: &str,
+        _ticket: &OperationId,
+    ) -> Result<bool, Fault> {
         Ok(true)
     }
 
     /// Describes the users' data that deleting this would destroy.
     async fn data_at_risk(
-        _cloud: &Self::Cloud,
+        _cloud: &Self::Client,
         _live: &Live<Self>,
     ) -> Result<Option<String>, Fault> {
         Ok(None)
     }
 
     /// Starts the deletion.
-    async fn delete(cloud: &Self::Cloud, live: &Live<Self>) -> Result<(), Fault>;
+    async fn delete(cloud: &Self::Client, live: &Live<Self>) -> Result<(), Fault>;
+}
+
+/// A kind's name, such as `node group`. JSON output and saved files have it, so it never changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct KindId(&'static str);
+
+impl KindId {
+    pub const fn new(name: &'static str) -> Self {
+        Self(name)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.0
+    }
+}
+
+impl fmt::Display for KindId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct KindInfo {
-    /// Unique among kinds, and shown to users.
-    pub label: &'static str,
+    pub id: KindId,
     pub service: Service,
     pub syntax: Syntax,
     /// How long creating one usually takes.
@@ -169,9 +198,9 @@ pub struct KindInfo {
 
 impl KindInfo {
     /// A kind that is ready at once, to adjust with `..KindInfo::quick(…)`.
-    pub const fn quick(label: &'static str, service: Service) -> Self {
+    pub const fn quick(id: &'static str, service: Service) -> Self {
         Self {
-            label,
+            id: KindId(id),
             service,
             syntax: Syntax::Yaml,
             typical: Duration::from_secs(2),
@@ -194,21 +223,6 @@ pub enum Replacement {
     /// For node pools. Old and new have one address for a while, so such a kind does not compare
     /// its name, and updates by the id of what was found.
     CreateFirst,
-}
-
-/// An API that several kinds share, and how many of their operations it is given at once.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Service {
-    pub name: &'static str,
-    pub concurrency: usize,
-    /// The pause between looks that a wait soon grows to. A long wait gets longer ones.
-    pub usual_poll: Duration,
-}
-
-impl Service {
-    pub const fn new(name: &'static str, concurrency: usize) -> Self {
-        Self { name, concurrency, usual_poll: Duration::from_millis(1250) }
-    }
 }
 
 /// How users are used to reading this kind's document.
@@ -251,106 +265,11 @@ pub enum Effect {
 
 /// The cloud's id for an operation in progress.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Ticket(pub String);
+pub struct OperationId(pub String);
 
-/// A resource as it was found.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Live<S> {
-    pub id: String,
-    pub owner: Owner,
-    pub health: Health,
-    pub spec: S,
-    pub outputs: Outputs,
-}
-
-const KEEPER: &str = "keeper";
-const WAY_ROUND: &str = "way_round";
-
-impl<S> Live<S> {
-    pub fn new(id: impl Into<String>, owner: Owner, spec: S) -> Self {
-        let id = id.into();
-        let outputs = Outputs::from([("id".to_owned(), id.clone())]);
-        Self { id, owner, health: Health::Ready, spec, outputs }
-    }
-
-    pub fn with_health(self, health: Health) -> Self {
-        Self { health, ..self }
-    }
-
-    pub fn with_output(mut self, name: &str, value: Option<impl Into<String>>) -> Self {
-        self.outputs.extend(value.map(|value| (name.to_owned(), value.into())));
-        self
-    }
-
-    /// For someone else's: who manages it, and how the user can do without its name.
-    pub fn kept_by(self, keeper: Option<String>, way_round: Option<impl Into<String>>) -> Self {
-        self.with_output(KEEPER, keeper).with_output(WAY_ROUND, way_round)
-    }
-
-    /// Says that this is someone else's, and what to do about that.
-    pub(super) fn refusal(&self) -> (String, &str) {
-        let keeper = self.outputs.get(KEEPER).map(|it| format!(": it belongs to {it}"));
-        let message = format!(
-            "`{}` exists, and keelup did not make it for this cluster{}",
-            self.id,
-            keeper.unwrap_or_default()
-        );
-        let usual = "choose another name, or delete it if it is unused";
-        (message, self.outputs.get(WAY_ROUND).map_or(usual, String::as_str))
-    }
-
-    pub fn output(&self, name: &str) -> Result<&str, Fault> {
-        self.outputs.get(name).map(String::as_str).ok_or_else(|| Fault::incomplete(name))
-    }
-
-    pub fn is_foreign(&self) -> bool {
-        self.owner == Owner::Other
-    }
-
-    pub fn address(&self) -> Option<&Address> {
-        match &self.owner {
-            Owner::Keelup(address) => Some(address),
-            Owner::Cluster | Owner::Other => None,
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Owner {
-    /// Carries this cluster's ownership mark.
-    Keelup(Address),
-    /// Made by the cloud or a controller on this cluster's behalf. It is adopted if the blueprint
-    /// wants its name, is never pruned, and goes when the cluster does.
-    Cluster,
-    /// Never changed or deleted.
-    Other,
-}
-
-/// Each state but `Ready` says why, in words for the dashboard.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Health {
-    Ready,
-    /// An operation is in progress, and no other may start.
-    Busy(String),
-    /// Not working yet, but open to changes.
-    Unready(String),
-    Deleting,
-    /// Will never work. It can only be replaced.
-    Failed(String),
-}
-
-impl Health {
-    /// It has failed for good or is being deleted, so it will never serve again.
-    pub fn is_terminal(&self) -> bool {
-        matches!(self, Self::Failed(_) | Self::Deleting)
-    }
-
-    /// Why the resource is not ready, if it is not.
-    pub fn trouble(&self) -> Option<&str> {
-        match self {
-            Self::Ready => None,
-            Self::Deleting => Some("being deleted"),
-            Self::Busy(why) | Self::Unready(why) | Self::Failed(why) => Some(why),
-        }
-    }
+/// How far to look for the cluster's resources. See [`Kind::list_linked`].
+#[derive(Debug, Clone, Copy)]
+pub enum Search {
+    Linked,
+    Full,
 }

@@ -6,75 +6,87 @@
 //!               Blueprint ──┘
 //! ```
 
+mod address;
 mod approval;
+mod assessment;
 mod blueprint;
 mod catalog;
 mod changes;
 mod comparison;
+mod confirmation;
+mod connections;
 mod consent;
 mod converge;
 mod delays;
+mod delete;
+mod deletion;
+mod deletion_guard;
+mod deletion_plan;
+mod dependencies;
 mod diff;
-mod doubt;
 mod drain;
 mod driver;
 mod events;
 mod fault;
 mod forecast;
 mod held_back;
+mod inventory;
 mod job;
 mod journal;
 mod kind;
+mod live;
+mod lookups;
 mod mention;
 mod plan;
+mod planning;
 mod polling;
+mod pool_replacement;
 mod progress;
 mod pruning;
 mod reference;
-mod removals;
-mod remove;
 mod retry;
 mod risk;
 mod scheduler;
 mod shared_reads;
 mod state_folder;
 mod stop;
-mod succession;
-mod survey;
-mod survivors;
 #[cfg(test)]
 mod tests;
+mod wait;
 mod worker;
 
-pub use blueprint::{Address, Blueprint, Handle, Patience, Placed};
-pub use catalog::Catalog;
-pub use changes::{ChangeSet, Context};
+pub use address::Address;
+pub use blueprint::{AnyHandle, Blueprint, Handle, NodeBuilder, WaitPolicy};
+pub use catalog::{Catalog, ListingBuilder};
+pub use changes::{ChangeSet, PlanContext};
+pub use connections::{Connections, Service};
 pub use consent::Consent;
-pub use converge::LAST_OPERATION;
 pub use delays::{PendingReply, reporting_delays};
-pub use diff::{Changes, FieldChange};
-pub use doubt::{InUse, Neighbours};
+pub use deletion_guard::{InUse, Neighbours};
+pub use diff::{FieldChange, FieldChanges};
 pub use drain::Drain;
-pub use driver::Clouds;
+
 pub use events::{
-    Event, Events, Failure, Item, Outcome, Output, Report, Status, StepInfo, StepNews,
+    Event, Events, Failure, Item, Outcome, Output, Report, Status, StepInfo, StepUpdate,
 };
 pub use fault::{Class, Fault, OrAbsent, Reply};
 pub use forecast::Forecast;
+pub use inventory::Inventory;
 pub use job::Job;
 pub use journal::Journal;
 pub use kind::{
-    Effect, Health, Kind, KindInfo, Live, Owner, Permissions, Repeat, Replacement, Service, Syntax,
-    Ticket,
+    Effect, Kind, KindId, KindInfo, LAST_OPERATION, OperationId, Permissions, Repeat, Replacement,
+    Search, Syntax,
 };
-pub use plan::{Action, Cause, Entry, Finding, Place, Plan, Purpose, Severity};
+pub use live::{Health, Live, Owner};
+pub use plan::{Action, Cause, ClusterLocation, Entry, Finding, Plan, Purpose, Severity};
+pub use polling::READ_LAG;
 pub use progress::{LogLine, RunState, StepProgress, StepState};
 pub use reference::{Outputs, with_names};
-pub use retry::{READ_ATTEMPTS, READ_DEADLINE, persist, retry_after};
+pub use retry::{READ_ATTEMPTS, READ_DEADLINE, retry_after, retry_read};
 pub use risk::{Field, Risk, RiskKind, Transition};
 pub use scheduler::Retries;
-pub use shared_reads::{Horizon, SharedReads, recently};
+pub use shared_reads::{ReadCutoff, SharedReads, recently};
 pub use state_folder::{RunLock, StateFolder};
 pub use stop::may_write;
-pub use survey::{Search, Survey};
-pub use worker::READ_LAG;
+pub use wait::{Readiness, Wait};

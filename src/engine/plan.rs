@@ -1,16 +1,18 @@
 //! The preview: what would be done, in a form that front ends can show without knowing any cloud.
 
+use super::Kind;
+use super::KindId;
 use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Address, Changes, Fault, FieldChange, KindInfo, Risk, Syntax, with_names};
+use super::{Address, Fault, FieldChange, FieldChanges, KindInfo, Risk, Syntax, with_names};
 
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub purpose: Purpose,
-    pub place: Place,
+    pub place: ClusterLocation,
     /// Every resource, changed or not.
     pub entries: Vec<Entry>,
     pub findings: Vec<Finding>,
@@ -25,7 +27,7 @@ pub enum Purpose {
 
 /// Which cluster is meant, and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Place {
+pub struct ClusterLocation {
     pub cluster: String,
     pub target: &'static str,
     pub region: String,
@@ -34,7 +36,7 @@ pub struct Place {
     pub caller: Option<String>,
 }
 
-impl Place {
+impl ClusterLocation {
     /// As far as the answers alone tell.
     pub fn offline(cluster: &str, target: &'static str, region: &str) -> Self {
         let (cluster, region) = (cluster.to_owned(), region.to_owned());
@@ -46,12 +48,11 @@ impl Place {
 pub struct Entry {
     pub address: Address,
     pub action: Action,
-    #[serde(rename = "kind")]
-    pub label: &'static str,
+    pub kind: KindId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    #[serde(skip_serializing_if = "Changes::is_empty")]
-    pub fields: Changes,
+    #[serde(skip_serializing_if = "FieldChanges::is_empty")]
+    pub fields: FieldChanges,
     pub risks: Vec<Risk>,
     /// The flags that a person has yet to stand in for, by accepting the risks.
     #[serde(skip)]
@@ -115,9 +116,9 @@ impl Entry {
         Self {
             address,
             action,
-            label: kind.label,
+            kind: kind.id,
             id: None,
-            fields: Changes::default(),
+            fields: FieldChanges::default(),
             risks: Vec::new(),
             to_accept: Vec::new(),
             may_skip_drain: false,
@@ -130,7 +131,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn show_changes(&mut self, changes: &Changes) {
+    pub(super) fn show_changes(&mut self, changes: &FieldChanges) {
         let readable = |change: &FieldChange| FieldChange {
             field: with_names(&change.field.as_str().into())
                 .as_str()
@@ -139,7 +140,11 @@ impl Entry {
             new: with_names(&change.new),
             ..change.clone()
         };
-        self.fields = Changes(changes.0.iter().map(readable).collect());
+        self.fields = FieldChanges(changes.0.iter().map(readable).collect());
+    }
+
+    pub fn is<K: Kind>(&self) -> bool {
+        self.kind == K::INFO.id
     }
 
     /// Whether a run would have a step for this.

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+/// How long a write is given to show up in reads before its absence is believed.
+pub const READ_LAG: Duration = Duration::from_secs(10);
+
 /// Every pause is this times a power of two, and ends on a multiple of itself. So steps that wait
 /// side by side wake together, and can share their reads.
 const SHORTEST: Duration = Duration::from_micros(78_125);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::{Address, Event, Fault, Outcome, Report, StepInfo, StepNews};
+use super::{Address, Event, Fault, Outcome, Report, StepInfo, StepUpdate};
 
 /// Of the run, and of each step. Older lines are in the log file.
 const LOG_LINES_KEPT: usize = 200;
@@ -42,7 +42,7 @@ pub enum StepState {
 pub struct LogLine {
     pub at: Duration,
     pub step: usize,
-    pub news: StepNews,
+    pub update: StepUpdate,
 }
 
 impl RunState {
@@ -52,14 +52,18 @@ impl RunState {
             Event::RunStarted { steps, .. } => {
                 self.steps = steps.iter().cloned().map(StepProgress::queued).collect();
             }
-            Event::Step { step, news, .. } => {
+            Event::Step { step, update, .. } => {
                 let Some(progress) = self.steps.get_mut(*step) else { return };
-                progress.apply(news, self.elapsed);
+                progress.apply(update, self.elapsed);
                 for log in [&mut progress.log, &mut self.latest] {
                     if log.len() == LOG_LINES_KEPT {
                         log.pop_front();
                     }
-                    log.push_back(LogLine { at: self.elapsed, step: *step, news: news.clone() });
+                    log.push_back(LogLine {
+                        at: self.elapsed,
+                        step: *step,
+                        update: update.clone(),
+                    });
                 }
             }
             Event::RunFinished(outcome) => self.outcome = Some(outcome.clone()),
@@ -114,25 +118,25 @@ impl StepProgress {
         }
     }
 
-    fn apply(&mut self, news: &StepNews, now: Duration) {
-        let ending = match news {
-            StepNews::Started => {
+    fn apply(&mut self, update: &StepUpdate, now: Duration) {
+        let ending = match update {
+            StepUpdate::Started => {
                 self.state = StepState::Running;
                 (self.started, self.ended) = (Some(now), None);
                 return;
             }
-            StepNews::Progress { message } | StepNews::Warning { message } => {
+            StepUpdate::Progress { message } | StepUpdate::Warning { message } => {
                 self.doing = Some(message.clone());
                 return;
             }
-            StepNews::Retrying { error } => {
+            StepUpdate::Retrying { error } => {
                 self.doing = Some(format!("trying again: {}", error.message));
                 return;
             }
-            StepNews::Done => StepState::Done,
-            StepNews::Failed { error } => StepState::Failed(error.clone()),
-            StepNews::Interrupted => StepState::Interrupted,
-            StepNews::Skipped => StepState::Skipped,
+            StepUpdate::Done => StepState::Done,
+            StepUpdate::Failed { error } => StepState::Failed(error.clone()),
+            StepUpdate::Interrupted => StepState::Interrupted,
+            StepUpdate::Skipped => StepState::Skipped,
         };
         self.state = ending;
         self.doing = None;

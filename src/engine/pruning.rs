@@ -4,28 +4,30 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 
-use super::catalog::{KindKey, Origin};
+use super::KindId;
+use super::catalog::Origin;
 use super::consent::quoted;
-use super::doubt::Doubt;
-use super::drain::Evacuation;
-use super::removals::{Candidate, Doomed, Reach, Removal, Removals, Sweep};
+use super::deletion::{DeletionScope, DeletionStep, ToDelete};
+use super::deletion_guard::KeepReason;
+use super::deletion_plan::{Candidate, DeletionPlanner, Sweep};
+use super::drain::DrainStep;
 use super::{Action, Address, Fault, Finding, Risk};
 
 /// The existing resources that an apply has no use for.
 #[derive(Default)]
 pub(super) struct Outgoing {
     /// Deleted to make way for a new one.
-    pub replaced: Vec<Doomed>,
+    pub replaced: Vec<ToDelete>,
     /// Deleted once the new one at the same address is ready.
-    pub superseded: Vec<Doomed>,
+    pub superseded: Vec<ToDelete>,
     /// No longer in the answers.
-    pub unwanted: Vec<Doomed>,
+    pub unwanted: Vec<ToDelete>,
 }
 
-impl Removals<'_> {
+impl DeletionPlanner<'_> {
     pub async fn around_builds(&mut self, outgoing: Outgoing) -> Result<(), Fault> {
         let Outgoing { replaced, superseded, unwanted } = outgoing;
-        let is_being_replaced = |it: &Doomed| self.replacement_of(&it.address).is_some();
+        let is_being_replaced = |it: &ToDelete| self.replacement_of(&it.address).is_some();
         let (succeeded, left_over): (Vec<_>, Vec<_>) =
             superseded.into_iter().partition(is_being_replaced);
         self.check_replacements(replaced.iter().chain(&succeeded).collect()).await?;
@@ -34,11 +36,11 @@ impl Removals<'_> {
         sweeps.extend(self.sweeps_after_vanished_hosts().await);
         let sweeps = self.list_sweeps(sweeps);
 
-        let holders: BTreeSet<KindKey> =
-            replaced.iter().flat_map(|doomed| doomed.listing.after.iter().copied()).collect();
-        let is_in_the_way = |doomed: &Doomed| holders.contains(doomed.kind());
+        let holders: BTreeSet<KindId> =
+            replaced.iter().flat_map(|to_delete| to_delete.listing.after.iter().copied()).collect();
+        let is_in_the_way = |to_delete: &ToDelete| holders.contains(&to_delete.kind());
         let candidates = self.judge(unwanted, left_over).await?;
-        for Candidate { entry, .. } in candidates.iter().filter(|it| is_in_the_way(&it.doomed)) {
+        for Candidate { entry, .. } in candidates.iter().filter(|it| is_in_the_way(&it.to_delete)) {
             let Some(flags) = &entry.requires else { continue };
             let message =
                 format!("{} is no longer wanted, and may hold up a replacement", entry.address);
@@ -46,8 +48,8 @@ impl Removals<'_> {
         }
         let going = self.list(candidates).into_iter().chain(succeeded);
         let (early, late): (Vec<_>, Vec<_>) = going.partition(is_in_the_way);
-        for doomed in &early {
-            if let Some(index) = self.replacement_of(&doomed.address) {
+        for to_delete in &early {
+            if let Some(index) = self.replacement_of(&to_delete.address) {
                 let risk = Risk::interrupts("it has to go before the new one can be made");
                 (self.set.entries[index].risks, self.set.entries[index].note) = (vec![risk], None);
             }
@@ -55,7 +57,9 @@ impl Removals<'_> {
 
         let mut first = self.in_order(replaced.into_iter().chain(early).collect(), sweeps);
         // The builds take for granted that these are gone.
-        first.iter_mut().for_each(|it| it.is_relied_on |= matches!(it.reach, Reach::One(_)));
+        first
+            .iter_mut()
+            .for_each(|it| it.is_relied_on |= matches!(it.scope, DeletionScope::One(_)));
         let mut last = self.in_order(late, Vec::new());
         self.plan_drains(&mut last);
         (self.set.first, self.set.last) = (first, last);
@@ -69,16 +73,16 @@ impl Removals<'_> {
             .position(|it| it.action == Action::Replace && it.address == *address)
     }
 
-    async fn check_replacements(&mut self, all: Vec<&Doomed>) -> Result<(), Fault> {
-        for (doomed, doubt) in all.iter().zip(self.doubts(all.clone()).await?) {
-            let address = &doomed.address;
+    async fn check_replacements(&mut self, all: Vec<&ToDelete>) -> Result<(), Fault> {
+        for (to_delete, keep_reason) in all.iter().zip(self.keep_reasons(all.clone()).await?) {
+            let address = &to_delete.address;
             let Some(index) = self.replacement_of(address) else { continue };
-            match doubt {
-                Some(Doubt::InUse(reason)) => {
+            match keep_reason {
+                Some(KeepReason::InUse(reason)) => {
                     let message = format!("{address} cannot be replaced: {reason}");
                     self.set.findings.push(Finding::error(message, "undo the change"));
                 }
-                Some(Doubt::Data(data)) => {
+                Some(KeepReason::Data(data)) => {
                     let message = format!("replacing {address} would delete {data}");
                     let finding = Finding::error(message, "undo the change, or pass --delete-data");
                     self.set.findings.push(finding.about_usage());
@@ -89,7 +93,7 @@ impl Removals<'_> {
             let entry = &self.set.entries[index];
             if entry.requires.is_some() || self.consent.replace.contains(address) {
                 let mut entry = entry.clone();
-                self.assess_deletion(doomed, &mut entry).await;
+                self.assess_deletion(to_delete, &mut entry).await;
                 self.set.entries[index] = entry;
             }
         }
@@ -99,8 +103,8 @@ impl Removals<'_> {
     /// Works out for each whether it goes, waits for a flag, or is kept.
     async fn judge(
         &mut self,
-        unwanted: Vec<Doomed>,
-        left_over: Vec<Doomed>,
+        unwanted: Vec<ToDelete>,
+        left_over: Vec<ToDelete>,
     ) -> Result<Vec<Candidate>, Fault> {
         let consent = self.consent;
         let mut candidates = self.candidates(unwanted);
@@ -109,35 +113,37 @@ impl Removals<'_> {
             entry.requires = Some("--prune".to_owned());
         }
         for mut candidate in self.candidates(left_over) {
-            let Candidate { doomed: Doomed { address, seen, .. }, entry } = &mut candidate;
-            let is_spent = seen.health.is_terminal();
+            let Candidate { to_delete: ToDelete { address, observed, .. }, entry } = &mut candidate;
+            let is_spent = observed.health.is_terminal();
             let may_go = is_spent || consent.prune || consent.replace.contains(address);
             entry.note = Some("left from a replacement that did not finish".to_owned());
             entry.requires = (!may_go).then(|| format!("--replace {}", quoted(address)));
             candidates.push(candidate);
         }
-        self.keep_doubtful(&mut candidates).await?;
+        self.keep_needed(&mut candidates).await?;
 
         let deletions = candidates.iter_mut().filter(|it| it.entry.action == Action::Delete);
-        let assessments = deletions.map(|Candidate { doomed, entry }| async {
-            self.assess_deletion(doomed, entry).await;
+        let assessments = deletions.map(|Candidate { to_delete, entry }| async {
+            self.assess_deletion(to_delete, entry).await;
             consent.withholds(entry);
         });
         join_all(Vec::from_iter(assessments)).await;
-        self.hold_back_foundations(&mut candidates, &mut Vec::new());
+        self.hold_back_dependencies(&mut candidates, &mut Vec::new());
         Ok(candidates)
     }
 
-    fn plan_drains(&self, steps: &mut [Removal]) {
-        let pool = |step: &Removal| match &step.reach {
-            Reach::One(seen) if step.listing.drain.is_some() => Some(seen.id.clone()),
+    fn plan_drains(&self, steps: &mut [DeletionStep]) {
+        let pool = |step: &DeletionStep| match &step.scope {
+            DeletionScope::One(observed) if step.listing.drain.is_some() => {
+                Some(observed.id.clone())
+            }
             _ => None,
         };
         let leaving: Vec<String> = steps.iter().filter_map(pool).collect();
         for step in steps.iter_mut().filter(|step| pool(step).is_some()) {
             let mut entries = self.set.entries.iter();
             let is_optional = entries.any(|it| it.address == step.address && it.may_skip_drain);
-            step.evacuation = Some(Evacuation { leaving: leaving.clone(), is_optional });
+            step.drain_step = Some(DrainStep { leaving: leaving.clone(), is_optional });
         }
     }
 
@@ -148,24 +154,24 @@ impl Removals<'_> {
         if entries.iter().all(|entry| entry.id.is_none()) {
             return Vec::new();
         }
-        let vanished: Vec<(KindKey, Address)> = (entries.iter())
+        let vanished: Vec<(KindId, Address)> = (entries.iter())
             .filter(|entry| entry.action == Action::Create && !entry.unread)
-            .map(|entry| (entry.label, entry.address.clone()))
+            .map(|entry| (entry.kind, entry.address.clone()))
             .collect();
-        let is_named = |host: KindKey| {
+        let is_named = |host: KindId| {
             vanished.iter().any(|(kind, it)| *kind == host && consent.replace.contains(it))
         };
         let mut sweeps = Vec::new();
         for mut sweep in self.sweeps(|host| vanished.iter().any(|(kind, _)| *kind == host)).await {
-            let Origin::LeftBy { host, .. } = sweep.removal.listing.origin else { continue };
+            let Origin::LeftBy { host, .. } = sweep.deletion.listing.origin else { continue };
             if (consent.prune || is_named(host)) && sweep.found.iter().any(Candidate::goes) {
                 sweeps.push(sweep);
                 continue;
             }
-            for Candidate { doomed, entry } in sweep.found.iter_mut().filter(|it| it.goes()) {
+            for Candidate { to_delete, entry } in sweep.found.iter_mut().filter(|it| it.goes()) {
                 entry.requires = Some("--prune".to_owned());
                 let message =
-                    format!("an earlier {host} left the {} {}", entry.label, doomed.seen.id);
+                    format!("an earlier {host} left the {} {}", entry.kind, to_delete.observed.id);
                 let fix = "pass --prune now; later, only destroy removes it";
                 self.set.findings.push(Finding::warning(message, fix));
             }

@@ -18,7 +18,7 @@ tokio::task_local! {
 
 /// Repeats a read from `service` over passing faults. One that is part of another, as getting a
 /// token is, has a single attempt, so that attempts never multiply.
-pub async fn persist<T, F>(service: &str, read: impl Fn() -> F) -> Result<T, Fault>
+pub async fn retry_read<T, F>(service: &str, read: impl Fn() -> F) -> Result<T, Fault>
 where
     F: Future<Output = Result<T, Fault>>,
 {
@@ -81,14 +81,16 @@ mod tests {
             calls.set(calls.get() + 1);
             async move { Err::<(), _>(Fault::new(Class::Throttled, "slow down").retry_after(pause)) }
         };
-        assert!(persist("outer", || persist("inner", || refuse(Duration::ZERO))).await.is_err());
+        assert!(
+            retry_read("outer", || retry_read("inner", || refuse(Duration::ZERO))).await.is_err()
+        );
         assert_eq!(calls.replace(0), READ_ATTEMPTS);
 
         let started = Instant::now();
-        assert!(persist("busy", || refuse(retry_after(Some("25")))).await.is_err());
+        assert!(retry_read("busy", || refuse(retry_after(Some("25")))).await.is_err());
         assert_eq!((calls.get(), started.elapsed().as_secs()), (3, 50));
 
-        let silence = persist("mute", std::future::pending::<Result<(), Fault>>).await;
+        let silence = retry_read("mute", std::future::pending::<Result<(), Fault>>).await;
         assert!(silence.is_err_and(|it| it.message.contains("no reply from mute")));
         assert_eq!(started.elapsed().as_secs(), 110);
     }

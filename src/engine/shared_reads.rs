@@ -12,35 +12,35 @@ use super::Fault;
 use super::retry::is_retried;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Horizon {
+pub struct ReadCutoff {
     pub(super) fresh: Instant,
     /// For [`recently`].
     pub(super) recent: Instant,
 }
 
 tokio::task_local! {
-    static HORIZON: Horizon;
+    static CUTOFF: ReadCutoff;
 }
 
-impl Horizon {
+impl ReadCutoff {
     pub fn now() -> Self {
         let now = Instant::now();
         Self { fresh: now, recent: now }
     }
 
     pub fn over<F: Future>(self, reads: F) -> impl Future<Output = F::Output> {
-        HORIZON.scope(self, reads)
+        CUTOFF.scope(self, reads)
     }
 
     fn current() -> Self {
-        HORIZON.try_with(|it| *it).unwrap_or_else(|_| Self::now())
+        CUTOFF.try_with(|it| *it).unwrap_or_else(|_| Self::now())
     }
 }
 
 /// For what a waiting step need not read at every look. It is still newer than the step's last write.
 pub async fn recently<T>(reads: impl Future<Output = T>) -> T {
-    let recent = Horizon::current().recent;
-    Horizon { fresh: recent, recent }.over(reads).await
+    let recent = ReadCutoff::current().recent;
+    ReadCutoff { fresh: recent, recent }.over(reads).await
 }
 
 /// The latest reply, and when its call began.
@@ -60,10 +60,10 @@ impl<T: Clone> SharedReads<T> {
         key: &str,
         read: impl Future<Output = Result<T, Fault>>,
     ) -> Result<T, Fault> {
-        let horizon = Horizon::current().fresh;
+        let cutoff = ReadCutoff::current().fresh;
         let latest = Arc::clone(self.all().entry(key.to_owned()).or_default());
         let mut latest = latest.lock().await;
-        if let Some((_, reply)) = latest.as_ref().filter(|(began, _)| *began >= horizon) {
+        if let Some((_, reply)) = latest.as_ref().filter(|(began, _)| *began >= cutoff) {
             return reply.clone();
         }
         let (began, reply) = (Instant::now(), Box::pin(read).await);
@@ -92,12 +92,12 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_reply_serves_only_those_who_were_already_looking() {
-        let (reads, early) = (SharedReads::default(), Horizon::now());
+        let (reads, early) = (SharedReads::default(), ReadCutoff::now());
         let read = async |value| reads.get("key", async { Ok(value) }).await.unwrap();
         assert_eq!((early.over(read(1)).await, early.over(read(2)).await), (1, 1));
 
         tokio::time::advance(Duration::from_millis(1)).await;
-        assert_eq!(Horizon::now().over(read(3)).await, 3);
+        assert_eq!(ReadCutoff::now().over(read(3)).await, 3);
         reads.forget();
         assert_eq!(early.over(read(4)).await, 4);
     }
@@ -111,6 +111,6 @@ mod tests {
                 if calls.replace(1) == 0 { Err(busy) } else { Ok(()) }
             })
         };
-        assert!(Horizon::now().over(crate::engine::persist("outer", read)).await.is_ok());
+        assert!(ReadCutoff::now().over(crate::engine::retry_read("outer", read)).await.is_ok());
     }
 }

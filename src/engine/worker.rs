@@ -5,33 +5,32 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::driver::Driver;
 use super::retry::jittered;
 use super::stop::unless_stopped;
-use super::{Address, Class, Clouds, Fault, Horizon, Journal, StepNews, polling, reporting_delays};
-
-/// How long a write is given to show up in reads before its absence is believed.
-pub const READ_LAG: Duration = Duration::from_secs(10);
+use super::{
+    Address, Class, Connections, Fault, Journal, ReadCutoff, Service, StepUpdate, polling,
+    reporting_delays,
+};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// How many looks may share what a step reads only [`recently`](super::recently).
+/// How many looks may share what a step reads only `recently`.
 const LOOKS_SHARING: u32 = 4;
 /// For a look that began within the step's limit.
 const GRACE: Duration = Duration::from_secs(10);
 /// Enough for a laptop to find its network again.
-const OUTAGE_PATIENCE: Duration = Duration::from_mins(2);
+const OUTAGE_TIMEOUT: Duration = Duration::from_mins(2);
 /// Enough to reload credentials a few times. If they are still bad, a person has to act.
-const CREDENTIALS_PATIENCE: Duration = Duration::from_secs(2);
+const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Why a step ended before its work was done.
 #[derive(Debug)]
-pub(super) enum Halt {
+pub(super) enum StepError {
     Interrupted,
     Failed(Fault),
 }
 
-impl From<Fault> for Halt {
+impl From<Fault> for StepError {
     fn from(fault: Fault) -> Self {
         Self::Failed(fault)
     }
@@ -39,24 +38,24 @@ impl From<Fault> for Halt {
 
 /// What a step works with.
 #[derive(Clone, Copy)]
-pub(super) struct Tools<'a> {
+pub(super) struct StepContext<'a> {
     pub address: &'a Address,
-    pub driver: &'a dyn Driver,
-    pub clouds: &'a Clouds,
+    pub service: Service,
+    pub connections: &'a Connections,
     pub journal: &'a Journal,
     /// Whether to stay until the cloud has finished what it was asked for.
     pub awaits: bool,
     pub stop: &'a CancellationToken,
-    pub tell: &'a (dyn Fn(StepNews) + Send + Sync),
+    pub tell: &'a (dyn Fn(StepUpdate) + Send + Sync),
 }
 
 pub(super) struct Worker<'a> {
-    pub tools: Tools<'a>,
+    pub context: StepContext<'a>,
     limit: Duration,
     started: Instant,
     /// The step's start, or the end of its last write.
     waiting_since: Instant,
-    horizon: Horizon,
+    cutoff: ReadCutoff,
     backoff: Duration,
     last_said: String,
     /// The class of fault that writes keep meeting, and since when.
@@ -66,14 +65,14 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(tools: Tools<'a>, limit: Duration) -> Self {
+    pub fn new(context: StepContext<'a>, limit: Duration) -> Self {
         let started = Instant::now();
         Self {
-            tools,
+            context,
             limit,
             started,
             waiting_since: started,
-            horizon: Horizon::now(),
+            cutoff: ReadCutoff::now(),
             backoff: FIRST_BACKOFF,
             last_said: String::new(),
             setback: None,
@@ -84,32 +83,32 @@ impl<'a> Worker<'a> {
     pub fn say(&mut self, message: &str) {
         if self.last_said != message {
             message.clone_into(&mut self.last_said);
-            (self.tools.tell)(StepNews::Progress { message: message.to_owned() });
+            (self.context.tell)(StepUpdate::Progress { message: message.to_owned() });
         }
     }
 
     /// Pauses before the next look.
-    pub async fn wait(&mut self, because: &str) -> Result<(), Halt> {
+    pub async fn wait(&mut self, because: &str) -> Result<(), StepError> {
         self.say(because);
         self.poll(self.waiting_since.elapsed()).await
     }
 
     /// Pauses between attempts that are writes themselves, and so never slow down on their own.
-    pub async fn wait_longer(&mut self, because: &str) -> Result<(), Halt> {
+    pub async fn wait_longer(&mut self, because: &str) -> Result<(), StepError> {
         self.say(because);
         self.poll(self.started.elapsed()).await
     }
 
     /// Reads until it works, or until the fault has lasted too long to be a passing one.
-    pub async fn read<T, F>(&mut self, read: impl Fn() -> F) -> Result<T, Halt>
+    pub async fn read<T, F>(&mut self, read: impl Fn() -> F) -> Result<T, StepError>
     where
         F: Future<Output = Result<T, Fault>>,
     {
         let mut setback = None;
         loop {
-            let reply = timeout(self.time_left().saturating_add(GRACE), self.horizon.over(read()));
-            let reply = self.reporting_delays(self.tools.stop.run_until_cancelled(reply)).await;
-            match reply.ok_or(Halt::Interrupted)?.map_err(|_| self.overdue())? {
+            let reply = timeout(self.time_left().saturating_add(GRACE), self.cutoff.over(read()));
+            let reply = self.reporting_delays(self.context.stop.run_until_cancelled(reply)).await;
+            match reply.ok_or(StepError::Interrupted)?.map_err(|_| self.overdue())? {
                 Ok(value) => return Ok(value),
                 Err(fault) => {
                     let since = lasting_since(&mut setback, fault.class);
@@ -125,19 +124,21 @@ impl<'a> Worker<'a> {
         &mut self,
         doing: &str,
         write: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<Result<T, Class>, Halt> {
-        let Tools { driver, clouds, stop, .. } = self.tools;
-        let turn = timeout(self.time_left(), clouds.turn_at(driver.info().service));
-        let turn = stop.run_until_cancelled(turn).await.filter(|_| !stop.is_cancelled());
-        let turn = turn.ok_or(Halt::Interrupted)?.ok().filter(|_| !self.time_left().is_zero());
-        let turn = turn.ok_or_else(|| self.last_fault.take().unwrap_or_else(|| self.overdue()))?;
+    ) -> Result<Result<T, Class>, StepError> {
+        let StepContext { service, connections, stop, .. } = self.context;
+        let permit = timeout(self.time_left(), connections.permit(service));
+        let permit = stop.run_until_cancelled(permit).await.filter(|_| !stop.is_cancelled());
+        let permit =
+            permit.ok_or(StepError::Interrupted)?.ok().filter(|_| !self.time_left().is_zero());
+        let permit =
+            permit.ok_or_else(|| self.last_fault.take().unwrap_or_else(|| self.overdue()))?;
         if self.setback.is_none() {
             self.say(doing);
         }
         let result = self.reporting_delays(unless_stopped(stop, write)).await;
-        let result = result.ok_or(Halt::Interrupted)?;
-        drop(turn);
-        (self.waiting_since, self.horizon) = (Instant::now(), Horizon::now());
+        let result = result.ok_or(StepError::Interrupted)?;
+        drop(permit);
+        (self.waiting_since, self.cutoff) = (Instant::now(), ReadCutoff::now());
         match result {
             Ok(value) => {
                 (self.setback, self.last_fault) = (None, None);
@@ -153,44 +154,44 @@ impl<'a> Worker<'a> {
         }
     }
 
-    async fn back_off(&mut self, fault: Fault, since: Instant) -> Result<(), Halt> {
-        let patience = match fault.class {
+    async fn back_off(&mut self, fault: Fault, since: Instant) -> Result<(), StepError> {
+        let time_limit = match fault.class {
             Class::Throttled => self.limit,
-            Class::NotYet(patience) => patience,
-            Class::Uncertain | Class::Unreachable => OUTAGE_PATIENCE,
-            Class::Credentials => CREDENTIALS_PATIENCE,
+            Class::NotYet(time_limit) => time_limit,
+            Class::Uncertain | Class::Unreachable => OUTAGE_TIMEOUT,
+            Class::Credentials => CREDENTIALS_TIMEOUT,
             Class::Denied | Class::Permanent => Duration::ZERO,
         };
         // Nor is it worth waiting out a pause that ends after the limit.
         let asked_for = fault.pause;
-        if since.elapsed() >= patience || asked_for >= self.time_left() {
+        if since.elapsed() >= time_limit || asked_for >= self.time_left() {
             return Err(fault.into());
         }
         if self.last_said != fault.message {
             self.last_said.clone_from(&fault.message);
-            (self.tools.tell)(StepNews::Retrying { error: fault });
+            (self.context.tell)(StepUpdate::Retrying { error: fault });
         }
         let pause = jittered(self.backoff).max(asked_for);
         self.backoff = self.backoff.mul_f64(1.5).min(LONGEST_BACKOFF);
         self.rest_until(Instant::now() + pause).await?;
-        self.horizon = Horizon::now();
+        self.cutoff = ReadCutoff::now();
         Ok(())
     }
 
-    async fn poll(&mut self, waited: Duration) -> Result<(), Halt> {
-        let pause = polling::pause(waited, self.tools.driver.info().service.usual_poll);
+    async fn poll(&mut self, waited: Duration) -> Result<(), StepError> {
+        let pause = polling::pause(waited, self.context.service.usual_poll);
         let fresh = polling::end_of(pause);
         self.rest_until(fresh).await?;
         let oldest = fresh.checked_sub(pause * (LOOKS_SHARING - 1)).unwrap_or(fresh);
-        self.horizon = Horizon { fresh, recent: oldest.max(self.waiting_since) };
+        self.cutoff = ReadCutoff { fresh, recent: oldest.max(self.waiting_since) };
         Ok(())
     }
 
-    async fn rest_until(&self, end: Instant) -> Result<(), Halt> {
+    async fn rest_until(&self, end: Instant) -> Result<(), StepError> {
         if self.time_left().is_zero() {
             return Err(self.overdue().into());
         }
-        self.tools.stop.run_until_cancelled(sleep_until(end)).await.ok_or(Halt::Interrupted)
+        self.context.stop.run_until_cancelled(sleep_until(end)).await.ok_or(StepError::Interrupted)
     }
 
     async fn reporting_delays<T>(&mut self, call: impl Future<Output = T>) -> T {

@@ -8,9 +8,9 @@ use super::question::items_of;
 use super::retarget::Shelf;
 use super::saving::AnswersFile;
 use crate::answers::{
-    Answers, Checked, Document, Field, Format, KeyPath, Problem, Problems, Shape, is_for,
+    Answers, Checked, Document, Field, Format, KeyPath, Problem, Problems, Shape, TargetKind,
 };
-use crate::targets::choices::Lookup;
+use crate::targets::lookups::Lookup;
 
 pub struct Draft {
     /// Tells this draft's copy from the others in the state folder.
@@ -83,7 +83,7 @@ impl Draft {
         self.document.get(path)
     }
 
-    pub fn target(&self) -> Option<&str> {
+    pub fn target(&self) -> Option<TargetKind> {
         self.document.target()
     }
 
@@ -309,11 +309,11 @@ fn default_at(path: &KeyPath) -> Option<&'static Value> {
 }
 
 /// What a new entry starts as.
-fn blank(shape: &Shape, target: Option<&str>) -> Value {
+fn blank(shape: &Shape, target: Option<TargetKind>) -> Value {
     match shape {
         Shape::OneOf(variants) => {
             let suits = |it: &&Field| {
-                it.target.as_ref().zip(target).is_none_or(|(only, target)| is_for(only, target))
+                it.target.as_ref().zip(target).is_none_or(|(only, target)| only.contains(target))
             };
             let first =
                 variants.iter().find(suits).map(|it| (it.key.clone(), blank(&it.shape, target)));

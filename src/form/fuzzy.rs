@@ -2,7 +2,7 @@
 
 use frizbee::{CaseMatching, Config, Matcher};
 
-use crate::targets::choices::Offer;
+use crate::targets::lookups::Offer;
 
 /// The indexes of the `texts` that match each word of `query`, the best first. Those that have the
 /// words as they were typed come before those that only have their letters, and keep their order.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Draft, Question};
-use crate::answers::{Field, KeyPath, Shape, is_for};
+use crate::answers::{Field, KeyPath, Shape, TargetKind};
 
 /// Stands in a path for the name of an entry that has yet to be added.
 const NEW_ENTRY: &str = "NAME";
@@ -14,7 +14,7 @@ pub struct Spot {
     pub label: &'static str,
     pub help: &'static str,
     /// The target to change to, if the present one lacks the option.
-    pub other_target: Option<&'static str>,
+    pub other_target: Option<TargetKind>,
     /// The places in `path` at which an entry has to be added.
     gaps: Vec<usize>,
 }
@@ -62,10 +62,12 @@ fn collect(draft: &Draft, shape: &'static Shape, above: &Spot, found: &mut Vec<S
             && chosen.is_none_or(|chosen| chosen.contains_key(&field.key))
     };
     for field in shape.fields().iter().filter(is_offered) {
-        let only = if is_target { Some(&field.key) } else { field.target.as_ref() };
-        let target = above.other_target.or(draft.target()).unwrap_or_default();
-        let other =
-            only.filter(|only| !is_for(only, target)).and_then(|only| only.split(" or ").next());
+        let only = match is_target {
+            true => Vec::from_iter(TargetKind::from_key(&field.key)),
+            false => field.target.clone().map(|it| it.0).unwrap_or_default(),
+        };
+        let target = above.other_target.or(draft.target());
+        let other = only.first().copied().filter(|_| target.is_none_or(|it| !only.contains(&it)));
         let spot = Spot {
             path: above.path.child(&field.key),
             label: &field.label,
@@ -98,7 +100,7 @@ impl Draft {
     /// Makes the choices that lead to `spot`.
     pub fn head_for(&mut self, spot: &Spot) -> Arrival {
         if let Some(target) = spot.other_target {
-            self.choose(&KeyPath::dotted("target"), target.into());
+            self.choose(&KeyPath::dotted("target"), target.key().into());
         }
         let mut path = KeyPath::root();
         for (depth, key) in spot.path.keys().iter().enumerate() {

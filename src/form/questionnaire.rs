@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::question::items_of;
 use super::steps::Position;
 use super::{Alternative, Ask, Draft, Question};
-use crate::answers::{Choice, Field, KeyPath, Problem, Shape, is_for};
+use crate::answers::{Choice, Field, KeyPath, Problem, Shape, TargetSet};
 
 /// Which questions to show besides the basic ones, the answered ones and the wrong ones.
 #[derive(Debug, Clone, Copy, Default)]
@@ -114,8 +114,8 @@ impl Walk<'_> {
     }
 
     /// Whether something that is `only` for one target can be used with these answers.
-    fn suits(&self, only: &Option<String>) -> bool {
-        only.as_ref().is_none_or(|only| self.draft.target().is_some_and(|it| is_for(only, it)))
+    fn suits(&self, only: &Option<TargetSet>) -> bool {
+        only.as_ref().is_none_or(|only| self.draft.target().is_some_and(|it| only.contains(it)))
     }
 
     fn shows(&self, question: &Question, field: &Field, applies: bool) -> bool {

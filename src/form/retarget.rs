@@ -2,31 +2,35 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::answers::{Document, KeyPath, Shape, is_for};
+use crate::answers::{Document, KeyPath, Shape, TargetKind, TargetSet};
 
 #[derive(Default)]
 pub(super) struct Shelf {
     /// What was answered under each earlier target, the latest last.
-    targets: Vec<(String, Value)>,
+    targets: Vec<(TargetKind, Value)>,
     /// Answers outside `target` that the present one cannot use.
     unsuited: Vec<(KeyPath, Value)>,
 }
 
 impl Shelf {
-    pub fn retarget(&mut self, document: &mut Document, target: &str) {
+    pub fn retarget(&mut self, document: &mut Document, key: &str) {
         let path = KeyPath::dotted("target");
-        let Some(shape) = Shape::root().at(&path.child(target)) else { return };
-        if let Some(earlier) = document.target().map(str::to_owned) {
-            let answers = document.get(&path.child(&earlier)).cloned().unwrap_or_default();
+        let Some((target, shape)) =
+            TargetKind::from_key(key).zip(Shape::root().at(&path.child(key)))
+        else {
+            return;
+        };
+        if let Some(earlier) = document.target() {
+            let answers = document.get(&path.child(earlier)).cloned().unwrap_or_default();
             self.targets.retain(|(name, _)| *name != earlier);
             self.targets.push((earlier, answers));
         }
         let mut answers = json!({});
         for (name, earlier) in &self.targets {
-            let kept = if name == target { Some(earlier.clone()) } else { fitted(shape, earlier) };
+            let kept = if *name == target { Some(earlier.clone()) } else { fitted(shape, earlier) };
             lay_over(&mut answers, kept.filter(Value::is_object).unwrap_or(json!({})));
         }
-        document.set(&path, json!({ target: answers }));
+        document.set(&path, json!({ key: answers }));
 
         for (path, value) in std::mem::take(&mut self.unsuited) {
             if document.get(&path).is_none() && !is_in_removed_entry(document, &path) {
@@ -74,11 +78,11 @@ fn find_unsuited(
     shape: &Shape,
     value: &Value,
     path: &KeyPath,
-    target: &str,
+    target: TargetKind,
     found: &mut Vec<(KeyPath, Value)>,
 ) {
     let is_for_another =
-        |only: &Option<String>| only.as_ref().is_some_and(|only| !is_for(only, target));
+        |only: &Option<TargetSet>| only.as_ref().is_some_and(|only| !only.contains(target));
     let entries = value.as_object().into_iter().flatten();
     let words = || value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let is_unsuited = match shape {

@@ -75,7 +75,7 @@ impl Draft {
         let plain = document.to_yaml()?;
         let old = self.file.as_ref().and_then(|file| file.bytes.as_deref());
         let old =
-            old.map(|bytes| encoding_rs::UTF_8.decode(bytes).0).filter(|old| old.contains('#'));
+            old.and_then(|bytes| crate::files::decode(bytes).ok()).filter(|old| old.contains('#'));
         let carried = old.as_ref().map(|old| comments::carry_over(old, &plain));
 
         let mut remarks = Vec::new();

@@ -1,7 +1,6 @@
 //! What the questions can start from.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Draft, DraftCopy};
@@ -9,7 +8,6 @@ use crate::answers::{Document, Problems, Source, presets};
 
 /// So that a folder full of manifests cannot hold up the first screen.
 const MOST_FILES_OPENED: usize = 200;
-const BYTES_READ: u64 = 16 << 10;
 
 /// What the wizard takes from its surroundings.
 #[derive(Debug, Clone, Default)]
@@ -97,9 +95,7 @@ fn answers_in(folder: &Path) -> Vec<PathBuf> {
         path.extension().is_some_and(|it| it == "yaml" || it == "yml") && path.is_file()
     };
     let has_answers = |path: &PathBuf| {
-        let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(BYTES_READ).read_to_end(&mut start)).ok();
-        let text = encoding_rs::UTF_8.decode(&start).0;
+        let text = crate::answers::text::read(path).unwrap_or_default();
         ["target:", "name:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)))
     };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

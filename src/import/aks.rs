@@ -5,6 +5,7 @@ use std::path::Path;
 use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, aks_data, aks_network};
+use crate::answers::TargetKind;
 use crate::answers::{Format, KeyPath, text};
 use crate::files::with_home;
 
@@ -60,7 +61,7 @@ pub fn recognises(vars: &Entry<'_>) -> bool {
 
 /// `folder` is the one that the variables' file is in.
 pub fn convert(vars: &Entry<'_>, folder: &Path, draft: &mut Draft) {
-    let aks = draft.target("aks");
+    let aks = draft.target(TargetKind::Aks);
     draft.copy_all(vars, &KeyPath::root(), &[("prefix", "name"), ("tags", "tags")]);
     draft.copy_all(vars, &aks, SAME_MEANING);
     let is_premium = vars.get("aks_cluster_sku_tier").is("Premium");

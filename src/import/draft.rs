@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::definition::Entry;
 use super::{Note, Topic, secrets};
+use crate::answers::TargetKind;
 use crate::answers::{Document, KeyPath, Secret, Shape};
 
 /// Text that the definition has inline, and that the answers name as a file.
@@ -30,7 +31,7 @@ pub struct Draft {
 
 impl Draft {
     /// Chooses the target, and gives its key.
-    pub fn target(&mut self, name: &str) -> KeyPath {
+    pub fn target(&mut self, name: TargetKind) -> KeyPath {
         let key = KeyPath::dotted("target").child(name);
         self.document.set(&key, json!({}));
         key

@@ -6,6 +6,7 @@ use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, eksctl_pools};
 use crate::answers::KeyPath;
+use crate::answers::TargetKind;
 
 const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controller-manager", "scheduler"];
 /// eksctl's logs never expire, and this is the longest period that CloudWatch offers.
@@ -14,7 +15,7 @@ const BUILT_IN_ADDONS: [&str; 4] = ["vpc-cni", "coredns", "kube-proxy", "eks-pod
 const WITHOUT_METRICS_SERVER: [&str; 4] = ["cn-", "us-gov-", "us-iso", "eu-iso"];
 
 pub fn convert(config: &Entry<'_>, draft: &mut Draft) {
-    let eks = draft.target("eks");
+    let eks = draft.target(TargetKind::Eks);
     config.implied(&[
         ("apiVersion", "eksctl.io/v1alpha5"),
         ("kind", "ClusterConfig"),

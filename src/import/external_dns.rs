@@ -3,6 +3,7 @@
 use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, secrets};
+use crate::answers::TargetKind;
 use crate::answers::{KeyPath, Version};
 
 /// How the names of variables start that only this module has.
@@ -41,7 +42,7 @@ const HARMLESS: [&str; 8] =
 const OLDEST_THAT_RUNS: Version = Version::new(0, 10, 0);
 
 pub fn convert(vars: &Entry<'_>, draft: &mut Draft) {
-    draft.target("existing");
+    draft.target(TargetKind::Existing);
     let to = KeyPath::dotted("dns.external_dns");
     draft.copy(&vars.get("name"), &KeyPath::dotted("name"));
     draft.assume(&KeyPath::dotted("name"), "external-dns");

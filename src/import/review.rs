@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::draft::Draft;
 use super::{Note, Topic};
-use crate::answers::calendar::{self, Lapse};
+use crate::answers::calendar::{self, SupportLapse};
 use crate::answers::{Document, KeyPath, Problem, Problems, word};
 
 static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -43,7 +43,7 @@ pub fn review(draft: &Draft, document: &Document) -> Result<Vec<Note>, Problems>
         review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }
     for (lapse, problem) in calendar::lapses(&document.for_saving()) {
-        let topic = if lapse == Lapse::Ended { Topic::ToDo } else { Topic::Check };
+        let topic = if lapse == SupportLapse::Ended { Topic::ToDo } else { Topic::Check };
         review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }
     for key in &draft.defaults {

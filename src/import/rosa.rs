@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::definition::Entry;
 use super::draft::{Draft, taint};
 use super::{Topic, rosa_sign_in};
+use crate::answers::TargetKind;
 use crate::answers::{Format, KeyPath};
 
 /// How the names of variables start that only this module has.
@@ -81,7 +82,7 @@ const POOL: &[(&str, &str)] = &[
 ];
 
 pub fn convert(vars: &Entry<'_>, draft: &mut Draft) {
-    let rosa = draft.target("rosa");
+    let rosa = draft.target(TargetKind::Rosa);
     draft.copy_all(vars, &KeyPath::root(), &[("cluster_name", "name"), ("tags", "tags")]);
     draft.copy_all(vars, &rosa, SAME_MEANING);
     draft.assume(&rosa.join("iam.account_roles.create"), false);

@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 use crate::answers::is_within;
 use crate::engine::{
-    Address, Changes, Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Risk, Service, Ticket,
+    Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
+    Risk, Service,
 };
 
 /// Short, so that resolvers stop asking a zone's servers soon after it has gone.
@@ -34,7 +35,7 @@ pub struct RecordSet {
 
 /// The NS record for `domain` in the zone with the id `parent`.
 #[derive(Debug, Clone, Copy)]
-pub struct Cut<'a> {
+pub struct ZoneCut<'a> {
     pub parent: &'a str,
     pub domain: &'a str,
 }
@@ -54,18 +55,21 @@ pub trait DnsHost: Send + Sync {
 
     /// The address in its mark, and its name servers, if it is this cluster's. One that someone
     /// has pointed at other servers is theirs from then on.
-    async fn own_delegation(&self, cut: Cut<'_>) -> Result<Option<(Address, Vec<String>)>, Fault>;
+    async fn own_delegation(
+        &self,
+        cut: ZoneCut<'_>,
+    ) -> Result<Option<(Address, Vec<String>)>, Fault>;
 
     /// One write, with the mark. A new one fails, rather than overwrites, if the name is taken.
     async fn delegate(
         &self,
-        cut: Cut<'_>,
+        cut: ZoneCut<'_>,
         address: &str,
         servers: &[String],
         is_new: bool,
     ) -> Result<(), Fault>;
 
-    async fn undelegate(&self, cut: Cut<'_>) -> Result<(), Fault>;
+    async fn undelegate(&self, cut: ZoneCut<'_>) -> Result<(), Fault>;
 }
 
 /// Names as they are compared: in small letters, and without the final dot.
@@ -103,7 +107,7 @@ pub struct Zones {
     pub made: Vec<String>,
 }
 
-pub trait Delegates: Send + Sync + 'static {
+pub trait DelegationApi: Send + Sync + 'static {
     const SERVICE: Service;
     const PERMISSIONS: Permissions;
 }
@@ -119,14 +123,14 @@ pub struct Delegation<H> {
     host: PhantomData<H>,
 }
 
-impl<H: Delegates> Delegation<H> {
-    pub fn new(cut: Cut<'_>, name_servers: String, address: &str) -> Self {
+impl<H: DelegationApi> Delegation<H> {
+    pub fn new(cut: ZoneCut<'_>, name_servers: String, address: &str) -> Self {
         let [parent, domain, address] = [cut.parent, cut.domain, address].map(str::to_owned);
         Self { parent, domain, name_servers, address, host: PhantomData }
     }
 
-    fn cut(&self) -> Cut<'_> {
-        Cut { parent: &self.parent, domain: &self.domain }
+    fn cut(&self) -> ZoneCut<'_> {
+        ZoneCut { parent: &self.parent, domain: &self.domain }
     }
 
     fn id(&self) -> String {
@@ -137,7 +141,7 @@ impl<H: Delegates> Delegation<H> {
         self.name_servers.split([' ', ',']).filter(|it| !it.is_empty()).map(plain_name).collect()
     }
 
-    async fn own(host: &dyn DnsHost, cut: Cut<'_>) -> Result<Option<Live<Self>>, Fault> {
+    async fn own(host: &dyn DnsHost, cut: ZoneCut<'_>) -> Result<Option<Live<Self>>, Fault> {
         Ok(host.own_delegation(cut).await?.map(|(address, servers)| {
             let spec = Self::new(cut, servers.join(" "), address.as_str());
             Live::new(spec.id(), Owner::Keelup(address), spec)
@@ -153,8 +157,8 @@ impl<H: Delegates> Delegation<H> {
 }
 
 #[async_trait]
-impl<H: Delegates> Kind for Delegation<H> {
-    type Cloud = Zones;
+impl<H: DelegationApi> Kind for Delegation<H> {
+    type Client = Zones;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["parent", "domain"],
@@ -171,7 +175,8 @@ impl<H: Delegates> Kind for Delegation<H> {
         let mut found = Vec::new();
         for domain in own.chain(&zones.made).collect::<BTreeSet<_>>() {
             for parent in all.iter().filter(|zone| is_below(domain, &zone.domain)) {
-                found.extend(Self::own(&*zones.host, Cut { parent: &parent.id, domain }).await?);
+                found
+                    .extend(Self::own(&*zones.host, ZoneCut { parent: &parent.id, domain }).await?);
             }
         }
         Ok(found)
@@ -180,16 +185,16 @@ impl<H: Delegates> Kind for Delegation<H> {
     /// Any record at or below the name is in the way, because delegating would hide it.
     async fn get(zones: &Zones, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let Some((domain, parent)) = id.split_once(" in ") else { return Ok(None) };
-        let cut = Cut { parent, domain };
+        let cut = ZoneCut { parent, domain };
         if let Some(own) = Self::own(&*zones.host, cut).await? {
             return Ok(Some(own));
         }
         Ok(zones.host.records_within(parent, domain).await?.first().map(|record| {
             let keeper = format!("whoever wrote the record {} {}", record.name, record.kind);
-            let way_round =
+            let workaround =
                 "move such records out of the parent, or set the zone's `delegate` to false";
             Live::new(id, Owner::Other, Self::new(cut, String::new(), ""))
-                .kept_by(Some(keeper), Some(way_round))
+                .managed_by(Some(keeper), Some(workaround))
         }))
     }
 
@@ -216,9 +221,9 @@ impl<H: Delegates> Kind for Delegation<H> {
         &self,
         zones: &Zones,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         self.write(zones, false).await.map(|()| None)
     }
 

@@ -1,34 +1,31 @@
 //! Reads a file whose checksum is known: from disk, from the cache, or from its URL.
 
-use std::fs::File;
-use std::io::Read;
 use std::time::Duration;
 
 use anyhow::ensure;
 use sha2::{Digest, Sha256};
 
 use crate::engine::StateFolder;
-use crate::files::write_atomically;
+use crate::files::{ReadError, decode, read_bytes, write_atomically};
 
-const MAX_BYTES: u64 = 16 << 20;
+const MAX_MIB: u64 = 16;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum DownloadError {
     #[error("cannot be read: {0:#}")]
-    Unreadable(#[from] anyhow::Error),
+    Download(#[from] anyhow::Error),
+    #[error(transparent)]
+    Unreadable(#[from] ReadError),
     #[error("has the SHA-256 {0}")]
     OtherChecksum(String),
 }
 
-pub fn file(path: impl AsRef<std::path::Path>, sha256: &str) -> Result<String, Refusal> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    check_size(read.map_err(anyhow::Error::from)?)?;
-    verified(&bytes, sha256)
+pub fn file(path: impl AsRef<std::path::Path>, sha256: &str) -> Result<String, DownloadError> {
+    verified(&read_bytes(path.as_ref(), MAX_MIB)?, sha256)
 }
 
 /// The cache is keyed by the checksum, so a damaged copy is simply fetched again.
-pub async fn url(url: &str, sha256: &str) -> Result<String, Refusal> {
+pub async fn url(url: &str, sha256: &str) -> Result<String, DownloadError> {
     let cache = StateFolder::root().map_err(anyhow::Error::from)?.child("downloads");
     if let Ok(text) = file(cache.file(sha256), sha256) {
         return Ok(text);
@@ -46,19 +43,14 @@ async fn fetch(url: &str) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = reply.chunk().await? {
         bytes.extend(chunk);
-        check_size(bytes.len())?;
+        ensure!(bytes.len() as u64 <= MAX_MIB << 20, "it is larger than {MAX_MIB} MiB");
     }
     Ok(bytes)
 }
 
-fn check_size(length: usize) -> anyhow::Result<()> {
-    ensure!(length as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-    Ok(())
-}
-
-fn verified(bytes: &[u8], sha256: &str) -> Result<String, Refusal> {
+fn verified(bytes: &[u8], sha256: &str) -> Result<String, DownloadError> {
     match hex::encode(Sha256::digest(bytes)) {
-        found if found == sha256 => Ok(encoding_rs::UTF_8.decode(bytes).0.into_owned()),
-        found => Err(Refusal::OtherChecksum(found)),
+        found if found == sha256 => Ok(decode(bytes)?),
+        found => Err(DownloadError::OtherChecksum(found)),
     }
 }

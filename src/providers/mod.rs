@@ -9,5 +9,5 @@ pub mod ocm;
 pub mod offer;
 pub mod resolver;
 mod risks;
+pub mod secret_refs;
 pub mod txt_registry;
-pub mod vault;

@@ -10,8 +10,6 @@ use axum::{
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::aws::AwsError;
-
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
@@ -44,7 +42,49 @@ pub enum Effect {
     /// Someone else has made the same call a moment before.
     Forestalled,
     ExpiredToken,
-    Error(AwsError),
+    Error(InjectedError),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InjectedError {
+    pub status: u16,
+    pub code: String,
+    pub message: String,
+}
+
+/// One request to one emulator, which words each injected fault as its real service does.
+pub trait Endpoint {
+    type Reply;
+    type Error;
+
+    fn perform(&self) -> impl Future<Output = Result<Self::Reply, Self::Error>> + Send;
+    fn throttled(&self) -> Self::Error;
+    fn token_expired(&self) -> Self::Error;
+    fn server_error(&self) -> Self::Error;
+    fn injected(&self, error: InjectedError) -> Self::Error;
+}
+
+/// Performs the request as often as `effect` calls for: once, twice or not at all.
+pub async fn perform_with<E: Endpoint>(
+    endpoint: &E,
+    effect: Option<Effect>,
+) -> Result<E::Reply, E::Error> {
+    match effect {
+        Some(Effect::Error(error)) => Err(endpoint.injected(error)),
+        Some(Effect::Throttle) => Err(endpoint.throttled()),
+        Some(Effect::ExpiredToken) => Err(endpoint.token_expired()),
+        Some(Effect::ServerError) => Err(endpoint.server_error()),
+        Some(Effect::ServerErrorAfter) => {
+            let _ = endpoint.perform().await;
+            Err(endpoint.server_error())
+        }
+        Some(Effect::Forestalled) => {
+            let _ = endpoint.perform().await;
+            endpoint.perform().await
+        }
+        Some(Effect::LoseReply | Effect::HoldReply) | None => endpoint.perform().await,
+    }
 }
 
 #[derive(Serialize)]

@@ -2,7 +2,7 @@
 
 use ipnet::Ipv4Net;
 
-use super::aws::canvas::ranges;
+use super::aws::builder::ranges;
 use crate::answers::{Answers, Target};
 
 pub struct SubnetLayout {

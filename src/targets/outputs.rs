@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::addresses;
 use crate::answers::Answers;
 use crate::engine::{Address, Output, Outputs};
+use crate::providers::ocm::RouterRecord;
 
 #[derive(Clone, Copy)]
 pub struct Resources<'a>(pub &'a BTreeMap<Address, Outputs>);
@@ -21,16 +22,16 @@ impl Resources<'_> {
     }
 
     /// Where the cluster answers, and how its names get into DNS.
-    pub fn entrances(self, answers: &Answers) -> Vec<Output> {
+    pub fn endpoints(self, answers: &Answers) -> Vec<Output> {
         let api = self.output("api_endpoint", "Kubernetes API", addresses::CLUSTER, "endpoint");
         let service = format!("{}.service", addresses::proxy(&answers.ingress));
         let balancer =
             |address, name| self.output("ingress_address", "Ingress address", address, name);
         // A survey does not look for a router's Service, but finds the record that points at it.
         let ingress =
-            balancer(&service, "address").or_else(|| balancer(addresses::ROUTER_RECORD, "target"));
+            balancer(&service, "address").or_else(|| balancer(RouterRecord::ADDRESS, "target"));
         let for_udp = format!("{}.udp-service", addresses::proxy(&answers.ingress));
-        let url = answers.front_door().filter(|_| ingress.is_some()).map(|host| Output {
+        let url = answers.main_host().filter(|_| ingress.is_some()).map(|host| Output {
             key: "url".to_owned(),
             label: "URL".to_owned(),
             value: format!("{}://{host}/", answers.url_scheme()),

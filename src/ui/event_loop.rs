@@ -11,7 +11,7 @@ use super::terminal::FullScreen;
 use super::work::Work;
 use super::{Ending, Exit};
 use crate::form::DraftKeeper;
-use crate::targets;
+use crate::run;
 
 /// Shows `app` until it ends.
 pub async fn run(mut app: App, mut work: Work, drafts: DraftKeeper) -> anyhow::Result<Ending> {
@@ -49,7 +49,7 @@ async fn interact(
                 Effect::LookUp(lookup) => work.look_up(lookup),
                 Effect::Keep(copy) => drafts.keep(copy),
                 Effect::Preview(answers) => {
-                    app.update(Input::Sketched(targets::preview_offline(&answers)));
+                    app.update(Input::Sketched(run::preview_offline(&answers)));
                     work.verify(*answers);
                 }
                 Effect::Release => work.release(),
@@ -76,7 +76,7 @@ async fn interact(
                 Some(Ok(other)) => is_stale = matches!(other, Event::Resize(..)),
                 Some(Err(_)) | None => return Ok(None),
             },
-            news = work.news(app.is_animated()) => news?.into_iter().for_each(|input| app.update(input)),
+            update = work.update(app.is_animated()) => update?.into_iter().for_each(|input| app.update(input)),
             _ = resumed.recv() => screen.take()?,
             _ = terminate.recv() => return Ok(None),
             _ = hangup.recv() => return Ok(None),

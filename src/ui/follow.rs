@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::text;
-use crate::engine::{Event, Report, RunState, StepNews};
+use crate::engine::{Event, Report, RunState, StepUpdate};
 use crate::stdout;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,12 +41,12 @@ fn plain_line(report: &Report, run: &RunState) -> Option<String> {
                 place.region
             )
         }
-        Event::Step { action, news, .. } if text::is_echo(*action, news) => return None,
-        Event::Step { step, address, action, news } => {
-            let (_, words) = text::news(*action, news);
+        Event::Step { action, update, .. } if text::is_echo(*action, update) => return None,
+        Event::Step { step, address, action, update } => {
+            let (_, words) = text::update(*action, update);
             let started = run.steps.get(*step).and_then(|step| step.started);
-            match (news, started) {
-                (StepNews::Done, Some(started)) => {
+            match (update, started) {
+                (StepUpdate::Done, Some(started)) => {
                     let took = text::clock(run.elapsed.saturating_sub(started));
                     format!("{address}: {words} in {took} ({}/{})", run.done(), run.steps.len())
                 }
@@ -91,7 +91,7 @@ mod tests {
     #[test]
     fn json_lines_keep_control_characters_escaped() {
         let message = "a\n\u{9b}\x1bb";
-        let report = samples::step(1, 0, StepNews::Progress { message: message.to_owned() });
+        let report = samples::step(1, 0, StepUpdate::Progress { message: message.to_owned() });
         let line = json_line(&report).unwrap();
         assert!(!line.contains(char::is_control));
         assert_eq!(serde_json::from_str::<serde_json::Value>(&line).unwrap()["message"], message);

@@ -30,8 +30,8 @@ pub use plain::{Asked, ask_line_by_line};
 use crate::answers::Shape;
 use crate::engine::{Outcome, Purpose, StateFolder};
 use crate::form::{Draft, DraftKeeper, Places};
-use crate::targets::Prepared;
-use crate::targets::choices::usual_aws_region;
+use crate::run::Prepared;
+use crate::targets::lookups::usual_aws_region;
 use app::App;
 use work::Work;
 

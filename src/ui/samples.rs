@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::engine::KindId;
 use crate::engine::{
-    Action, Address, Changes, Entry, Event, Failure, Fault, FieldChange, Finding, Outcome, Output,
-    Place, Plan, Purpose, Reply, Report, Status, StepInfo, StepNews, Syntax,
+    Action, Address, ClusterLocation, Entry, Event, Failure, Fault, FieldChange, FieldChanges,
+    Finding, Outcome, Output, Plan, Purpose, Reply, Report, Status, StepInfo, StepUpdate, Syntax,
 };
 
 /// Each resource's address and kind, and the resources that it needs.
@@ -29,9 +30,9 @@ fn entry(address: &str, label: &'static str) -> Entry {
     Entry {
         address: Address::new(address),
         action: Action::Create,
-        label,
+        kind: KindId::new(label),
         id: None,
-        fields: Changes::default(),
+        fields: FieldChanges::default(),
         risks: Vec::new(),
         to_accept: Vec::new(),
         may_skip_drain: false,
@@ -47,7 +48,7 @@ fn entry(address: &str, label: &'static str) -> Entry {
 pub fn offline_plan() -> Plan {
     Plan {
         purpose: Purpose::Apply,
-        place: Place {
+        place: ClusterLocation {
             cluster: "shop".to_owned(),
             target: "eks",
             region: "us-east-1".to_owned(),
@@ -125,9 +126,9 @@ pub fn report(second: u64, event: Event) -> Report {
     Report { event, time: jiff::Timestamp::UNIX_EPOCH, elapsed_ms: second * 1000 }
 }
 
-pub fn step(second: u64, step: usize, news: StepNews) -> Report {
+pub fn step(second: u64, step: usize, update: StepUpdate) -> Report {
     let address = Address::new(RESOURCES[step].0);
-    report(second, Event::Step { step, address, action: Action::Create, news })
+    report(second, Event::Step { step, address, action: Action::Create, update })
 }
 
 /// A run that has got as far as waiting for the control plane.
@@ -135,7 +136,7 @@ pub fn run_under_way() -> Vec<Report> {
     let steps = RESOURCES.map(|(address, label, needs)| StepInfo {
         address: Address::new(address),
         action: Action::Create,
-        label,
+        kind: KindId::new(label),
         needs: needs.to_vec(),
         needs_started: Vec::new(),
         typical_seconds: 60,
@@ -143,22 +144,22 @@ pub fn run_under_way() -> Vec<Report> {
     let place = verified_plan().place;
     vec![
         report(0, Event::RunStarted { purpose: Purpose::Apply, place, steps: steps.to_vec() }),
-        step(0, 0, StepNews::Started),
-        step(0, 2, StepNews::Started),
-        step(0, 5, StepNews::Started),
-        step(2, 2, StepNews::Done),
-        step(4, 0, StepNews::Done),
-        step(4, 1, StepNews::Started),
-        step(7, 1, StepNews::Done),
-        step(7, 3, StepNews::Started),
-        step(7, 3, StepNews::Progress { message: "creating".to_owned() }),
-        step(9, 3, StepNews::Progress { message: "the cluster is CREATING".to_owned() }),
+        step(0, 0, StepUpdate::Started),
+        step(0, 2, StepUpdate::Started),
+        step(0, 5, StepUpdate::Started),
+        step(2, 2, StepUpdate::Done),
+        step(4, 0, StepUpdate::Done),
+        step(4, 1, StepUpdate::Started),
+        step(7, 1, StepUpdate::Done),
+        step(7, 3, StepUpdate::Started),
+        step(7, 3, StepUpdate::Progress { message: "creating".to_owned() }),
+        step(9, 3, StepUpdate::Progress { message: "the cluster is CREATING".to_owned() }),
     ]
 }
 
 /// The same run after one step has failed, while others go on.
 pub fn failing_run() -> Vec<Report> {
     let mut reports = run_under_way();
-    reports.push(step(75, 5, StepNews::Failed { error: refusal() }));
+    reports.push(step(75, 5, StepUpdate::Failed { error: refusal() }));
     reports
 }

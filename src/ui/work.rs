@@ -13,8 +13,9 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use super::app::Input;
 use crate::answers::Answers;
 use crate::engine::{Consent, Events, Fault, Outcome, Report, Retries, reporting_delays};
-use crate::targets::choices::{Lookup, Provider};
-use crate::targets::{self, Prepared, Request};
+use crate::run;
+use crate::run::{Prepared, RunOptions};
+use crate::targets::lookups::{Lookup, Provider};
 
 /// How often clocks and spinners move during a run.
 const TICK: Duration = Duration::from_millis(250);
@@ -72,8 +73,8 @@ impl Work {
         self.verifying = Some(AbortOnDropHandle::new(self.verifiers.spawn(async move {
             earlier.wait().await;
             let consent = Consent { is_interactive: true, ..Consent::default() };
-            let request = Request { consent, ..Request::default() };
-            let preparing = Box::pin(targets::prepare_apply(&answers, &request));
+            let request = RunOptions { consent, ..RunOptions::default() };
+            let preparing = Box::pin(run::prepare_apply(&answers, &request));
             reporting_delays(|words| drop(delayed.send(words)), preparing).await
         })));
     }
@@ -110,7 +111,7 @@ impl Work {
     }
 
     /// Waits until there is something to tell the app. Safe to cancel.
-    pub async fn news(&mut self, ticks: bool) -> anyhow::Result<Vec<Input>> {
+    pub async fn update(&mut self, ticks: bool) -> anyhow::Result<Vec<Input>> {
         tokio::select! {
             Some(found) = self.lookups.join_next() => Ok(vec![found.context("a look-up ended in an internal error")?]),
             Some(reply) = async { Some(self.verifying.as_mut()?.await) } => {
@@ -119,7 +120,7 @@ impl Work {
                 Ok(vec![Input::Verified(reply.map(|it| self.prepared.insert(it).plan().clone()))])
             }
             Some(words) = async { self.delays.as_mut()?.recv().await } => Ok(vec![Input::Delayed(words)]),
-            news = Running::news(&mut self.running, ticks) => news,
+            update = Running::update(&mut self.running, ticks) => update,
         }
     }
 
@@ -131,7 +132,7 @@ impl Work {
 }
 
 impl Running {
-    async fn news(this: &mut Option<Self>, ticks: bool) -> anyhow::Result<Vec<Input>> {
+    async fn update(this: &mut Option<Self>, ticks: bool) -> anyhow::Result<Vec<Input>> {
         let Some(running) = this else { return pending().await };
         let (first, ended) = tokio::select! {
             Some(report) = running.reports.recv() => (Some(report), None),

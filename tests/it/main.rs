@@ -6,6 +6,7 @@ mod cli;
 mod eks;
 mod files;
 mod import;
+mod layers;
 mod load;
 mod presets;
 mod released;

@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::{CREDENTIALS_FILE, Controller, Shared, handover};
+use super::controller::{CREDENTIALS_FILE, handover};
+use super::controller::{Controller, Shared};
 use crate::addons::parts::verbatim;
 use crate::addons::router;
 use crate::answers::{

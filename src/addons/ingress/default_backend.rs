@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Container, PodSpec};
 use k8s_openapi::api::networking::v1::IngressSpec;
 
 use super::{CATCH_ALL, Class, Proxy, backend};
-use crate::addons::parts::{App, Texts};
+use crate::addons::parts::{App, StringMap};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Pod, Rollout, port, resources, service_port};
 use crate::addons::{Addon, Manifest};
@@ -30,7 +30,7 @@ pub(super) fn add(proxy: &Proxy<'_>, class: Class, addon: &mut Addon) {
     // An Ingress reaches only the Services of its own namespace.
     let catch_all = App { name: &format!("{}-catch-all", proxy.app.name), namespace };
     let spec = IngressSpec { default_backend: Some(backend(service, port)), ..Default::default() };
-    let ingress = class.ingress(catch_all.metadata(Texts::new()), spec);
+    let ingress = class.ingress(catch_all.metadata(StringMap::new()), spec);
     addon.workload.push(Manifest::new(CATCH_ALL, ingress));
 }
 
@@ -45,7 +45,7 @@ fn add_server(proxy: &Proxy<'_>, app: App<'_>, addon: &mut Addon) {
     let spec = PodSpec { automount_service_account_token: Some(false), ..Default::default() };
     let pod = Pod { container, spec, ..Pod::default() };
     let own = |it: Manifest| Manifest::new(format!("default-backend.{}", it.name), it.object);
-    addon.prerequisites.push(own(app.service_account(Texts::new())));
+    addon.prerequisites.push(own(app.service_account(StringMap::new())));
     addon.services.push(own(app.inner_service(app, service_port("health", PORT, "TCP"))));
     let replicas = proxy.ingress.replicas.min(2);
     addon.workload.push(own(app.deployment(replicas, Rollout::Rolling, pod, proxy.distribution)));

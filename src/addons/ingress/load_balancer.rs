@@ -2,31 +2,32 @@
 
 use k8s_openapi::api::core::v1::{Service, ServicePort, ServiceSpec};
 
-use super::{Passage, Proxy, Surroundings, WEB_PORTS};
+use super::{ForwardedPort, IngressContext, Proxy, WEB_PORTS};
 use crate::addons::Manifest;
 use crate::addons::external_dns::ANNOTATION_PREFIXES;
-use crate::addons::parts::{App, Texts, unless_empty};
+use crate::addons::parts::{App, StringMap, unless_empty};
 use crate::addons::pods::service_port;
 use crate::answers::{Answers, HostCloud};
 
-pub(super) fn services(proxy: &Proxy<'_>, surroundings: &Surroundings) -> Vec<Manifest> {
-    let Surroundings { cloud, ref usual_sources, .. } = *surroundings;
+pub(super) fn services(proxy: &Proxy<'_>, context: &IngressContext) -> Vec<Manifest> {
+    let IngressContext { cloud, ref usual_sources, .. } = *context;
     let sources =
         Some(&proxy.ingress.source_ranges).filter(|it| !it.is_empty()).unwrap_or(usual_sources);
     // These clouds' built-in controllers refuse a Service that has both protocols.
     let keeps_udp_apart = matches!(cloud, HostCloud::Aws | HostCloud::Google);
-    let passed = |it: Passage<'_>| service_port(&it.name, it.forward.port, it.protocol);
+    let passed = |it: ForwardedPort<'_>| service_port(&it.name, it.forward.port, it.protocol);
     let web = WEB_PORTS.map(|(name, port)| service_port(name, port, "TCP"));
-    let (apart, together): (Vec<_>, Vec<_>) = (web.into_iter().chain(proxy.passages().map(passed)))
-        .partition(|port| keeps_udp_apart && port.protocol.as_deref() == Some("UDP"));
+    let (apart, together): (Vec<_>, Vec<_>) =
+        (web.into_iter().chain(proxy.forwarded_ports().map(passed)))
+            .partition(|port| keeps_udp_apart && port.protocol.as_deref() == Some("UDP"));
 
-    let mut own = Texts::new();
+    let mut own = StringMap::new();
     if let Some(hosts) = unless_empty(proxy.answers.ingress_hosts().join(",")) {
         own.extend(ANNOTATION_PREFIXES.map(|prefix| (format!("{prefix}hostname"), hosts.clone())));
     }
     own.extend(proxy.ingress.annotations.clone());
     let common = own.clone().into_iter().filter(|(key, _)| !is_for_one_balancer(key)).collect();
-    let service = |app: App<'_>, own: Texts, ports: Vec<ServicePort>| {
+    let service = |app: App<'_>, own: StringMap, ports: Vec<ServicePort>| {
         let mut annotations = cloud_annotations(proxy.answers, cloud);
         annotations.extend(own);
         let ranges = sources.iter().map(ToString::to_string).collect();
@@ -55,9 +56,9 @@ fn is_for_one_balancer(annotation: &str) -> bool {
         || ANNOTATION_PREFIXES.iter().any(|prefix| annotation.starts_with(prefix))
 }
 
-fn cloud_annotations(answers: &Answers, cloud: HostCloud) -> Texts {
+fn cloud_annotations(answers: &Answers, cloud: HostCloud) -> StringMap {
     let if_internal = |key: &str, value: &str| {
-        Texts::from_iter(answers.ingress.internal.then(|| (key.to_owned(), value.to_owned())))
+        StringMap::from_iter(answers.ingress.internal.then(|| (key.to_owned(), value.to_owned())))
     };
     match cloud {
         HostCloud::Aws => for_aws(answers),
@@ -67,11 +68,11 @@ fn cloud_annotations(answers: &Answers, cloud: HostCloud) -> Texts {
             if_internal("service.beta.kubernetes.io/azure-load-balancer-internal", "true")
         }
         HostCloud::Google => if_internal("networking.gke.io/load-balancer-type", "Internal"),
-        HostCloud::Other => Texts::new(),
+        HostCloud::Other => StringMap::new(),
     }
 }
 
-fn for_aws(answers: &Answers) -> Texts {
+fn for_aws(answers: &Answers) -> StringMap {
     let is_internal = answers.ingress.internal;
     // The list has no way to escape an `=`.
     let tags =

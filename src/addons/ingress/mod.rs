@@ -1,8 +1,12 @@
 //! The ingress controllers, and what they have in common.
 
 mod default_backend;
+pub mod history;
+mod install;
 mod load_balancer;
 mod nginx;
+pub(super) mod node_ports;
+pub(super) mod other_controllers;
 mod traefik;
 
 use ipnet::Ipv4Net;
@@ -15,10 +19,13 @@ use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec}
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::parts::{App, Home, Texts, list, texts};
+use super::parts::{AddonNamespace, App, StringMap, list, texts};
 use super::pods::{Pod, Rollout};
 use super::{Addon, Distribution, Manifest};
 use crate::answers::{Answers, Forward, HostCloud, Ingress, IngressController};
+
+pub(super) use install::{install_namespace, install_proxy, install_router};
+pub use node_ports::has_public_nodes;
 
 /// The Service's ports for HTTP and for HTTPS, by name.
 pub const WEB_PORTS: [(&str, u16); 2] = [("web", 80), ("websecure", 443)];
@@ -32,7 +39,7 @@ const JOINING_SECONDS: i32 = 25;
 const LEAVING_SECONDS: i32 = 30;
 
 /// What the manifests depend on besides the answers.
-pub struct Surroundings {
+pub struct IngressContext {
     pub cloud: HostCloud,
     pub distribution: Distribution,
     /// No certificate that browsers trust is there yet, so they are not sent on to HTTPS.
@@ -45,8 +52,12 @@ pub fn namespace(ingress: &Ingress) -> &str {
     ingress.namespace.as_deref().unwrap_or(name(ingress))
 }
 
-pub fn home(ingress: &Ingress) -> Home {
-    Home::new(namespace(ingress), (ingress.create_namespace, "ingress.namespace"), Texts::new())
+pub fn home(ingress: &Ingress) -> AddonNamespace {
+    AddonNamespace::new(
+        namespace(ingress),
+        (ingress.create_namespace, "ingress.namespace"),
+        StringMap::new(),
+    )
 }
 
 pub fn name(ingress: &Ingress) -> &'static str {
@@ -64,8 +75,8 @@ pub fn served_controllers(ingress: &Ingress) -> Vec<&'static str> {
     served.into_iter().filter(|it| it.1).map(|(class, _)| class.controller).collect()
 }
 
-pub fn manifests(answers: &Answers, surroundings: &Surroundings) -> Addon {
-    let Surroundings { distribution, holds_redirect, .. } = *surroundings;
+pub fn manifests(answers: &Answers, context: &IngressContext) -> Addon {
+    let IngressContext { distribution, holds_redirect, .. } = *context;
     let ingress = &answers.ingress;
     let app = App { name: name(ingress), namespace: namespace(ingress) };
     let proxy = Proxy { answers, ingress, app, distribution, holds_redirect };
@@ -74,7 +85,7 @@ pub fn manifests(answers: &Answers, surroundings: &Surroundings) -> Addon {
         _ => (traefik::manifests(&proxy), traefik::CLASS),
     };
     addon.prerequisites.push(class.manifest(ingress.default_class));
-    addon.services.extend(load_balancer::services(&proxy, surroundings));
+    addon.services.extend(load_balancer::services(&proxy, context));
     addon.workload.push(proxy.disruption_budget());
     default_backend::add(&proxy, class, &mut addon);
     addon
@@ -89,7 +100,7 @@ struct Proxy<'a> {
 }
 
 /// A port of the load balancer that is passed on to a Service.
-struct Passage<'a> {
+struct ForwardedPort<'a> {
     /// Of the port, in the Service and in the container.
     name: String,
     protocol: &'static str,
@@ -97,10 +108,10 @@ struct Passage<'a> {
 }
 
 impl Proxy<'_> {
-    fn passages(&self) -> impl Iterator<Item = Passage<'_>> {
+    fn forwarded_ports(&self) -> impl Iterator<Item = ForwardedPort<'_>> {
         let by_protocol = [("TCP", &self.ingress.tcp), ("UDP", &self.ingress.udp)];
         by_protocol.into_iter().flat_map(|(protocol, forwards)| {
-            forwards.values().map(move |forward| Passage {
+            forwards.values().map(move |forward| ForwardedPort {
                 name: format!("{}-{}", protocol.to_lowercase(), forward.port),
                 protocol,
                 forward,
@@ -140,7 +151,7 @@ impl Proxy<'_> {
             selector: Some(self.app.selector()),
             ..Default::default()
         });
-        let metadata = self.app.metadata(Texts::new());
+        let metadata = self.app.metadata(StringMap::new());
         Manifest::new("disruption-budget", PodDisruptionBudget { metadata, spec, status: None })
     }
 }

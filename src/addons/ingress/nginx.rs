@@ -9,8 +9,10 @@ use k8s_openapi::api::networking::v1::{
 };
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
-use super::{Class, LEAVING_SECONDS, Passage, Proxy, WEB_PORTS, backend, default_backend};
-use crate::addons::parts::{App, READ, Texts, WATCH, list, rule, rule_for_one, texts, verbatim};
+use super::{Class, ForwardedPort, LEAVING_SECONDS, Proxy, WEB_PORTS, backend, default_backend};
+use crate::addons::parts::{
+    App, READ, StringMap, WATCH, list, rule, rule_for_one, texts, verbatim,
+};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Pod, own_field, port, resources, service_port};
 use crate::addons::{Addon, Distribution, Manifest, tls};
@@ -24,22 +26,23 @@ const STATUS_PORT: u16 = 10254;
 pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
     let Proxy { app, ingress, .. } = *proxy;
     let mut addon =
-        Addon { prerequisites: app.account(Texts::new(), cluster_rules()), ..Addon::default() };
+        Addon { prerequisites: app.account(StringMap::new(), cluster_rules()), ..Addon::default() };
     addon.prerequisites.extend(app.local_rights(app, local_rules()));
     addon
         .prerequisites
         .extend((proxy.distribution == Distribution::OpenShift).then(|| app.own_user_permit()));
 
-    let mut config = Texts::new();
+    let mut config = StringMap::new();
     config.extend(proxy.redirects_to_https().then(|| ("force-ssl-redirect".into(), "true".into())));
     config.extend(ingress.config.clone());
     addon.prerequisites.push(app.config_map(config));
     for protocol in ["tcp", "udp"] {
-        let entry = |Passage { forward, .. }| {
+        let entry = |ForwardedPort { forward, .. }| {
             let (namespace, service) = forward.service.parts();
             (forward.port.to_string(), format!("{namespace}/{service}:{}", forward.target_port()))
         };
-        let entries = proxy.passages().filter(|it| it.protocol.eq_ignore_ascii_case(protocol));
+        let entries =
+            proxy.forwarded_ports().filter(|it| it.protocol.eq_ignore_ascii_case(protocol));
         let map = App { name: &format!("{protocol}-services"), ..app };
         addon.prerequisites.push(map.config_map(entries.map(entry).collect()).named(map.name));
     }
@@ -59,7 +62,7 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
 fn pod(proxy: &Proxy<'_>) -> Pod {
     let Proxy { app, ingress, answers, .. } = *proxy;
     let web = WEB_PORTS.map(|(name, number)| port(name, number, "TCP"));
-    let forwards = proxy.passages().map(|it| port(&it.name, it.forward.port, it.protocol));
+    let forwards = proxy.forwarded_ports().map(|it| port(&it.name, it.forward.port, it.protocol));
     let about_itself = |(name, field): (&str, &str)| EnvVar {
         name: name.to_owned(),
         value: None,

@@ -7,8 +7,8 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use serde_json::{Value, json};
 
-use super::{Class, LEAVING_SECONDS, Passage, Proxy, nginx};
-use crate::addons::parts::{READ, Texts, WATCH, list, rule, verbatim};
+use super::{Class, ForwardedPort, LEAVING_SECONDS, Proxy, nginx};
+use crate::addons::parts::{READ, StringMap, WATCH, list, rule, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, port, resources};
 use crate::addons::{Addon, tls};
@@ -26,8 +26,10 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
     let mut ports =
         vec![port("web", 8000, "TCP"), port("websecure", 8443, "TCP"), port("health", 8080, "TCP")];
     ports.extend(ingress.metrics.then(|| port("metrics", METRICS_PORT, "TCP")));
-    let forwards = proxy.passages().zip(FIRST_FORWARD_PORT..);
-    ports.extend(forwards.map(|(passage, number)| port(&passage.name, number, passage.protocol)));
+    let forwards = proxy.forwarded_ports().zip(FIRST_FORWARD_PORT..);
+    ports.extend(
+        forwards.map(|(forwarded, number)| port(&forwarded.name, number, forwarded.protocol)),
+    );
     let entry_points = ports.iter().flat_map(|port| {
         // Traefik answers /ping at the entry point of its own name.
         let name = port.name.as_deref().filter(|name| *name != "health").unwrap_or("traefik");
@@ -38,7 +40,7 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
         [address].into_iter().chain(grace)
     });
     let mut args: Vec<String> = entry_points.chain(flags(proxy)).collect();
-    let mut prerequisites = app.account(Texts::new(), rules());
+    let mut prerequisites = app.account(StringMap::new(), rules());
     let mut mounts = vec![Mount::scratch("/tmp"), Mount::scratch("/data")];
     let configuration = configuration(proxy);
     if !configuration.is_empty() {
@@ -106,7 +108,7 @@ fn flags(proxy: &Proxy<'_>) -> Vec<String> {
 }
 
 /// The dynamic configuration, by file name.
-fn configuration(proxy: &Proxy<'_>) -> Texts {
+fn configuration(proxy: &Proxy<'_>) -> StringMap {
     let pair =
         json!({ "certFile": format!("{FOLDER}/tls.crt"), "keyFile": format!("{FOLDER}/tls.key") });
     let tls = json!({ "tls": { "stores": { "default": { "defaultCertificate": pair } } } });
@@ -121,7 +123,7 @@ fn configuration(proxy: &Proxy<'_>) -> Texts {
 /// Null if there are none.
 fn routes(proxy: &Proxy<'_>) -> Value {
     let mut routes = Value::Null;
-    for Passage { name, protocol, forward } in proxy.passages() {
+    for ForwardedPort { name, protocol, forward } in proxy.forwarded_ports() {
         let section = &mut routes[protocol.to_lowercase()];
         section["routers"][&name] = json!({ "entryPoints": [name], "service": name });
         if protocol == "TCP" {
@@ -146,7 +148,7 @@ fn routes(proxy: &Proxy<'_>) -> Value {
 }
 
 /// The certificate is in the folder that Traefik watches, so that a new one is picked up.
-fn files(proxy: &Proxy<'_>, configuration: &Texts) -> Vec<VolumeProjection> {
+fn files(proxy: &Proxy<'_>, configuration: &StringMap) -> Vec<VolumeProjection> {
     // By name, so that pods without the certificate never get the file that tells them to use it.
     let item = |key: &String| KeyToPath { key: key.clone(), path: key.clone(), mode: None };
     let (name, items) = (proxy.app.name.to_owned(), Some(configuration.keys().map(item).collect()));

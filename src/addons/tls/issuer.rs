@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Installation;
 use crate::addons::Manifest;
-use crate::addons::parts::{App, Texts, rule, rule_for_one};
+use crate::addons::parts::{App, StringMap, rule, rule_for_one};
 use crate::answers::{Answers, Solver, Tls, Zone};
 
 /// The service account whose token gets the issuer its AWS role, and the name of its Secret.
@@ -12,7 +12,7 @@ pub const SOLVER_ACCOUNT: &str = "keelup-dns01";
 const SECRET_KEY: &str = "credentials";
 
 /// How the issuer writes to one zone.
-pub struct Prover<'a> {
+pub struct ZoneSolver<'a> {
     pub zone: &'a Zone,
     /// With it, a Route 53 solver needs no right to list zones.
     pub zone_id: Option<String>,
@@ -28,14 +28,14 @@ pub fn solver_name(tls: &Tls) -> String {
 }
 
 /// `solver_name` is that of the solver's service account and Secret.
-pub fn issuer(answers: &Answers, provers: &[Prover<'_>], solver_name: &str) -> Value {
+pub fn issuer(answers: &Answers, solvers: &[ZoneSolver<'_>], solver_name: &str) -> Value {
     let tls = &answers.tls;
     let host = if tls.staging { "acme-staging-v02" } else { "acme-v02" };
-    let solver = |it: &Prover<'_>| json!({ "selector": { "dnsZones": [it.zone.domain] }, "dns01": dns01(it, solver_name) });
+    let solver = |it: &ZoneSolver<'_>| json!({ "selector": { "dnsZones": [it.zone.domain] }, "dns01": dns01(it, solver_name) });
     let mut acme = json!({
         "server": format!("https://{host}.api.letsencrypt.org/directory"),
         "privateKeySecretRef": { "name": format!("keelup-acme-{}", tls.issuer) },
-        "solvers": provers.iter().map(solver).collect::<Value>(),
+        "solvers": solvers.iter().map(solver).collect::<Value>(),
     });
     if let Some(email) = &tls.email {
         acme["email"] = email.as_str().into();
@@ -48,7 +48,7 @@ pub fn issuer(answers: &Answers, provers: &[Prover<'_>], solver_name: &str) -> V
     })
 }
 
-fn dns01(Prover { zone, zone_id, solver }: &Prover<'_>, solver_name: &str) -> Value {
+fn dns01(ZoneSolver { zone, zone_id, solver }: &ZoneSolver<'_>, solver_name: &str) -> Value {
     let secret = solver.secret().map(|_| json!({ "name": solver_name, "key": SECRET_KEY }));
     let (name, mut fields) = match solver {
         Solver::Route53(route53) => {
@@ -101,7 +101,7 @@ pub fn solver_parts(solver: &Solver, name: &str, installation: &Installation) ->
     if uses_token(solver) {
         let controller = App { name: &installation.account, namespace: &installation.namespace };
         let may_ask = rule_for_one(app.name, rule("", &["serviceaccounts/token"], &["create"]));
-        parts.push(app.service_account(Texts::new()));
+        parts.push(app.service_account(StringMap::new()));
         parts.extend(app.local_rights(controller, vec![may_ask]));
     }
     parts

@@ -5,10 +5,8 @@ use serde_json::{Value, json};
 use super::Installation;
 use crate::addons::parts::RESTRICTED;
 use crate::addons::pins::mirrored;
-use crate::addons::{Addon, Manifest};
+use crate::addons::{Addon, Manifest, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{Answers, Patch, Solver, is_within};
-
-pub const WORKLOAD_IDENTITY_LABEL: &str = "azure.workload.identity/use";
 
 /// Whether the controller's pod has to ask Azure for its token.
 pub fn uses_workload_identity(solver: &Solver) -> bool {

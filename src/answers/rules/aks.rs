@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ipnet::Ipv4Net;
 
+use super::aks_key as key;
 use super::{aks_network, is_private};
 use crate::answers::problem::Report;
 use crate::answers::{
@@ -16,10 +17,6 @@ const MAX_NAME_LENGTH: usize = 30;
 const MAX_TAG_KEYS_LENGTH: usize = 256;
 const RESERVED_LOGINS: [&str; 7] =
     ["admin", "administrator", "azure_pg_admin", "azure_superuser", "guest", "public", "root"];
-
-pub(super) fn key(rest: &str) -> KeyPath {
-    KeyPath::dotted(&format!("target.aks.{rest}"))
-}
 
 pub(super) fn check(answers: &Answers, aks: &Aks, report: &mut Report) {
     check_name_and_tags(answers, aks, report);

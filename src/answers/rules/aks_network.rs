@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::aks::key;
+use super::aks_key as key;
 use super::{overlap, range};
 use crate::answers::problem::Report;
 use crate::answers::{Aks, AksSubnet, Answers, EgressKind, NetworkPlugin, NetworkPolicy};

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::external_dns_flags;
+use crate::answers::TargetKind;
 use crate::answers::problem::Report;
 use crate::answers::{
     Answers, DnsProvider, ExternalDns, HostCloud, KeyPath, RecordSource, Secret, Target,
@@ -151,7 +152,7 @@ fn check_provider(
             "identity",
             controller.identity == WorkloadIdentity::Irsa
                 && is_elsewhere
-                && report.target.as_deref() == Some("eks"),
+                && report.target == Some(TargetKind::Eks),
         ),
     ];
     for (option, _) in idle.iter().filter(|(_, is_idle)| *is_idle) {

@@ -34,7 +34,7 @@ const RETENTION_DAYS: [u16; 22] = [
 /// Checks the rules. A value that was refused has its default in `answers`, so a rule broken next
 /// to one is left for the next attempt rather than blamed on a value that nobody gave.
 pub(super) fn check_what_conformed(answers: &Answers, report: &mut Report) {
-    let mut found = Report { target: report.target.clone(), ..Report::default() };
+    let mut found = Report { target: report.target, ..Report::default() };
     check_tags(answers, &mut found);
     dns::check(answers, &mut found);
     ingress::check(answers, &mut found);
@@ -198,4 +198,12 @@ fn check_pools(eks: &Eks, path: &KeyPath, report: &mut Report) {
             report.error(&path.child("instance_types"), message, fix);
         }
     }
+}
+
+fn aks_key(below: &str) -> KeyPath {
+    KeyPath::dotted(&format!("target.aks.{below}"))
+}
+
+fn rosa_key(below: &str) -> KeyPath {
+    KeyPath::dotted(&format!("target.rosa.{below}"))
 }

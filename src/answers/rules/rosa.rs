@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
+use super::rosa_key as key;
 use super::{rosa_network, rosa_sign_in};
 use crate::answers::problem::Report;
 use crate::answers::{
@@ -16,10 +17,6 @@ const MAX_TAGS: usize = 25;
 const OLDEST_VERSION: Version = Version::new(4, 12, 0);
 /// How many minor versions a pool may be behind the control plane.
 pub const POOL_VERSION_LAG: u32 = 2;
-
-pub(super) fn key(below: &str) -> KeyPath {
-    KeyPath::dotted(&format!("target.rosa.{below}"))
-}
 
 pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
     check_name(&answers.name, report);

@@ -2,7 +2,7 @@
 
 use ipnet::Ipv4Net;
 
-use super::rosa::key;
+use super::rosa_key as key;
 use super::{check_new_vpc, overlap, range};
 use crate::answers::problem::Report;
 use crate::answers::{

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::AKS;
 use super::{CLOUDS, ExternalDns};
 use crate::answers::Format;
 use crate::answers::shape::Condition;
@@ -81,7 +82,7 @@ pub struct Zone {
 
     /// # Zone's resource group
     /// An existing group that the zone is in, or is made in. Left out, the cluster's.
-    #[schemars(example = &"dns-rg", extend("x-format" = Format::AzureName, "x-target" = "aks"))]
+    #[schemars(example = &"dns-rg", extend("x-format" = Format::AzureName, "x-target" = AKS))]
     pub resource_group: Option<String>,
 }
 

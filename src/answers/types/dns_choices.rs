@@ -1,5 +1,6 @@
 //! The fixed sets that external-dns's options choose from.
 
+use super::EKS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -129,7 +130,7 @@ pub enum RecordPolicy {
 #[serde(rename_all = "kebab-case")]
 pub enum WorkloadIdentity {
     /// EKS Pod Identity, which needs nothing outside the cluster.
-    #[schemars(extend("x-target" = "eks"))]
+    #[schemars(extend("x-target" = EKS))]
     PodIdentity,
     /// IAM roles for service accounts, through an IAM OIDC provider.
     Irsa,

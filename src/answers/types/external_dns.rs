@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ON_AWS;
 use super::{DnsProvider, RecordPolicy, RecordSource, ServiceType, WorkloadIdentity, ZoneType};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, Secret};
@@ -50,14 +51,14 @@ pub struct ExternalDns {
 
     /// # Workload identity
     /// How the controller takes on its IAM role.
-    #[schemars(extend("x-target" = "eks or rosa", "x-when" = while_enabled(), "x-default-on" = serde_json::json!({"rosa": "irsa"})))]
+    #[schemars(extend("x-target" = ON_AWS, "x-when" = while_enabled(), "x-default-on" = serde_json::json!({"rosa": "irsa"})))]
     pub identity: WorkloadIdentity,
 
     /// # Policy ARN
     /// Attach this IAM policy to the role instead of one limited to the listed zones.
     #[schemars(
         example = &"arn:aws:iam::111122223333:policy/ExternalDns",
-        extend("x-target" = "eks or rosa", "x-format" = Format::PolicyArn, "x-when" = while_enabled())
+        extend("x-target" = ON_AWS, "x-format" = Format::PolicyArn, "x-when" = while_enabled())
     )]
     pub policy_arn: Option<String>,
 

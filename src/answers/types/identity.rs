@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{AKS, ON_AWS, ROSA};
 use super::{Claims, Entra, Github, Gitlab, Google, Htpasswd, Ldap, Mapping};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, Secret};
@@ -32,31 +33,31 @@ pub struct Identity {
 pub enum IdentityProvider {
     /// # OpenID Connect
     /// Any provider with a public discovery document, such as Okta, Keycloak or Dex.
-    #[schemars(extend("x-target" = "eks or rosa"))]
+    #[schemars(extend("x-target" = ON_AWS))]
     Openid(Box<OpenId>),
     /// # Microsoft Entra ID
     /// The people and groups of an Azure tenant. Once on, it cannot be turned off.
-    #[schemars(extend("x-target" = "aks"))]
+    #[schemars(extend("x-target" = AKS))]
     Entra(Entra),
     /// # GitHub
     /// Members of organisations or teams, on github.com or an Enterprise server.
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Github(Github),
     /// # GitLab
     /// The users of a GitLab server.
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Gitlab(Gitlab),
     /// # Google
     /// The accounts of a Google Workspace domain.
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Google(Google),
     /// # Passwords
     /// A list of users that the cluster keeps itself (htpasswd).
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Htpasswd(Htpasswd),
     /// # LDAP
     /// A directory such as Active Directory or OpenLDAP.
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Ldap(Ldap),
 }
 
@@ -126,7 +127,7 @@ pub struct OpenId {
     /// # Client secret
     /// Where to read it, as `env:NAME` or `file:PATH`. With external authentication only the
     /// console needs one.
-    #[schemars(example = &"env:OIDC_CLIENT_SECRET", extend("x-basic" = true, "x-target" = "rosa"))]
+    #[schemars(example = &"env:OIDC_CLIENT_SECRET", extend("x-basic" = true, "x-target" = ROSA))]
     pub client_secret: Option<Secret>,
 
     /// # User name claim
@@ -160,30 +161,30 @@ pub struct OpenId {
     /// # Claims
     /// Where OpenShift's own sign-in reads each part of an identity from.
     #[serde(default)]
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     pub claims: Claims,
 
     /// # Extra scopes
     /// Scopes to ask for besides `openid`.
     #[serde(default)]
-    #[schemars(example = ["email", "profile"], extend("x-format" = Format::Word, "x-target" = "rosa"))]
+    #[schemars(example = ["email", "profile"], extend("x-format" = Format::Word, "x-target" = ROSA))]
     pub extra_scopes: Vec<String>,
 
     /// # Extra parameters
     /// Added to the request that sends a user to the provider.
     #[serde(default)]
-    #[schemars(example = serde_json::json!({"prompt": "login"}), extend("x-target" = "rosa"))]
+    #[schemars(example = serde_json::json!({"prompt": "login"}), extend("x-target" = ROSA))]
     pub extra_authorize_parameters: IndexMap<String, String>,
 
     /// # Certificate authority
     /// A PEM file to check the provider's certificate against.
-    #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File, "x-target" = "rosa"))]
+    #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File, "x-target" = ROSA))]
     pub ca_file: Option<String>,
 
     /// # Mapping
     /// How an identity becomes a user.
     #[serde(default)]
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     pub mapping: Mapping,
 }
 

@@ -5,6 +5,7 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ROSA;
 use crate::answers::Format;
 use crate::answers::shape::Condition;
 
@@ -104,7 +105,7 @@ pub struct Ingress {
     /// The router serves every name below this. Left out, `apps.` and the first zone's domain.
     #[schemars(
         example = &"apps.shop.example.com",
-        extend("x-format" = Format::Domain, "x-target" = "rosa", "x-when" = with_platform())
+        extend("x-format" = Format::Domain, "x-target" = ROSA, "x-when" = with_platform())
     )]
     pub domain: Option<String>,
 
@@ -113,7 +114,7 @@ pub struct Ingress {
     /// out, OpenShift signs one itself, which browsers do not trust.
     #[schemars(
         example = &"apps-wildcard",
-        extend("x-format" = Format::Domain, "x-target" = "rosa", "x-when" = with_platform())
+        extend("x-format" = Format::Domain, "x-target" = ROSA, "x-when" = with_platform())
     )]
     pub certificate: Option<String>,
 
@@ -185,7 +186,7 @@ pub enum IngressController {
     /// ingress-nginx at its last release. It is retired, and gets no security fixes.
     Nginx,
     /// OpenShift's own router. With a DNS zone, it gets a load balancer for that domain too.
-    #[schemars(extend("x-target" = "rosa"))]
+    #[schemars(extend("x-target" = ROSA))]
     Platform,
     /// No controller and no load balancer.
     None,

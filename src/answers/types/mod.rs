@@ -27,6 +27,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::TargetKind;
 use super::{Format, Patch};
 pub use aks::*;
 pub use dns::*;
@@ -43,8 +44,12 @@ pub use tls::*;
 /// The newest version of the answers format that this program reads, and the one it writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// The `x-target` of what is only for a cluster that keelup builds.
-const CLOUDS: &str = "eks or rosa or aks";
+// The values of `x-target`, for an option that only some targets have.
+const EKS: [TargetKind; 1] = [TargetKind::Eks];
+const ROSA: [TargetKind; 1] = [TargetKind::Rosa];
+const AKS: [TargetKind; 1] = [TargetKind::Aks];
+const ON_AWS: [TargetKind; 2] = [TargetKind::Eks, TargetKind::Rosa];
+const CLOUDS: [TargetKind; 3] = [TargetKind::Eks, TargetKind::Rosa, TargetKind::Aks];
 
 /// Everything keelup needs to know to build one cluster.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

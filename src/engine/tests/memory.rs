@@ -101,7 +101,7 @@ pub fn thing<const KIND: usize>(name: &str, settings: Value) -> Thing<KIND> {
 
 #[async_trait]
 impl<const KIND: usize> Kind for Thing<KIND> {
-    type Cloud = Memory;
+    type Client = Memory;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["settings.size"],
@@ -162,9 +162,9 @@ impl<const KIND: usize> Kind for Thing<KIND> {
         &self,
         memory: &Memory,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         for change in &changes.0 {
             let key = change.field.trim_start_matches("settings.");
             memory.write(format!("set {} {key}", live.id)).await?;
@@ -190,7 +190,7 @@ pub struct Bench {
     pub consent: Consent,
     pub stop: CancellationToken,
     pub limit: Option<Duration>,
-    clouds: Clouds,
+    connections: Connections,
 }
 
 impl Bench {
@@ -205,18 +205,24 @@ impl Bench {
     }
 
     pub fn with(catalog: Catalog) -> Self {
-        let (memory, mut clouds) = (Arc::<Memory>::default(), Clouds::default());
-        clouds.insert(Arc::clone(&memory));
+        let (memory, mut connections) = (Arc::<Memory>::default(), Connections::default());
+        connections.insert(Arc::clone(&memory));
         let (consent, stop) = Default::default();
-        Self { memory, catalog, consent, stop, limit: None, clouds }
+        Self { memory, catalog, consent, stop, limit: None, connections }
     }
 
     /// Without a blueprint, a teardown.
     pub async fn plan(&self, blueprint: Option<&Blueprint>) -> ChangeSet {
-        let (catalog, clouds) = (&self.catalog, &self.clouds);
-        let survey = &Survey::of_everything(catalog, clouds, crate::engine::Search::Full).await;
-        let context =
-            Context { survey, catalog, clouds, neighbours: &*self.memory, is_first_run: false };
+        let (catalog, connections) = (&self.catalog, &self.connections);
+        let inventory =
+            &Inventory::of_everything(catalog, connections, crate::engine::Search::Full).await;
+        let context = PlanContext {
+            inventory,
+            catalog,
+            connections,
+            neighbours: &*self.memory,
+            is_first_run: false,
+        };
         match blueprint {
             Some(blueprint) => {
                 ChangeSet::to_reach(blueprint, context, &self.consent).await.unwrap()
@@ -229,7 +235,7 @@ impl Bench {
         assert_eq!(changes.findings.iter().find(|it| it.is_error()), None);
         let folder = tempfile::tempdir().unwrap();
         let journal = Journal::load(&folder.path().join("journal"));
-        let job = Job::new(changes, &self.clouds, &*self.memory, &journal, self.limit);
+        let job = Job::new(changes, &self.connections, &*self.memory, &journal, self.limit);
         job.run(&Events::channel().0, &self.stop, Retries::never()).await.0
     }
 

@@ -1,4 +1,5 @@
 mod consent;
+mod graph;
 mod memory;
 mod pools;
 mod steps;

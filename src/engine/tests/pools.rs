@@ -9,17 +9,17 @@ struct SlowDrain;
 
 #[async_trait]
 impl Drain for SlowDrain {
-    async fn probe(&self, _: &Clouds) -> Result<(), Fault> {
+    async fn probe(&self, _: &Connections) -> Result<(), Fault> {
         Ok(())
     }
 
     async fn advance(
         &self,
-        clouds: &Clouds,
+        connections: &Connections,
         pool: &str,
         _: &[String],
     ) -> Result<Option<String>, Fault> {
-        let mut state = clouds.get::<Memory>().unwrap().state();
+        let mut state = connections.get::<Memory>().unwrap().state();
         if state.with_data.contains("budget") {
             return Ok(Some("the budget web allows no eviction".to_owned()));
         }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::engine::catalog::Listed;
+use crate::engine::catalog::ListingBuilder;
 
 const KINDS: usize = 5;
 
@@ -22,7 +22,7 @@ enum Edge {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Doubt {
+enum KeepReason {
     None,
     Data,
     Shared,
@@ -31,7 +31,7 @@ enum Doubt {
 #[derive(Debug, Clone)]
 struct Resource {
     kind: usize,
-    doubt: Doubt,
+    doubt: KeepReason,
     /// The doubt arises only after the preview.
     is_late: bool,
     /// The index of the resource whose id is in its settings.
@@ -50,8 +50,7 @@ struct World {
 fn worlds() -> impl Strategy<Value = World> {
     use Edge::*;
     let edge = prop_oneof![6 => Just(None), 1 => Just(After), 2 => Just(HeldBy), 1 => Just(NeededBy), 2 => Just(NamedBy)];
-    let doubt =
-        prop_oneof![8 => Just(Doubt::None), 1 => Just(Doubt::Data), 1 => Just(Doubt::Shared)];
+    let doubt = prop_oneof![8 => Just(KeepReason::None), 1 => Just(KeepReason::Data), 1 => Just(KeepReason::Shared)];
     let resource = (0..KINDS, doubt, any::<bool>(), 0..12usize)
         .prop_map(|(kind, doubt, is_late, names)| Resource { kind, doubt, is_late, names });
     let unlistable = proptest::option::weighted(0.25, 0..KINDS);
@@ -66,7 +65,7 @@ fn worlds() -> impl Strategy<Value = World> {
     )
 }
 
-fn link<const UPPER: usize>(listed: Listed<'_>, edge: Edge) -> Listed<'_> {
+fn link<const UPPER: usize>(listed: ListingBuilder<'_>, edge: Edge) -> ListingBuilder<'_> {
     match edge {
         Edge::None => listed,
         Edge::After => listed.after::<Thing<UPPER>>(),
@@ -93,9 +92,9 @@ impl World {
             self.resources.iter().enumerate().filter(|(_, it)| it.is_late == late)
         {
             match resource.doubt {
-                Doubt::None => {}
-                Doubt::Data => drop(state.with_data.insert(id(index))),
-                Doubt::Shared => {
+                KeepReason::None => {}
+                KeepReason::Data => drop(state.with_data.insert(id(index))),
+                KeepReason::Shared => {
                     drop(state.in_use.insert(Address::new(id(index)), "shared".into()))
                 }
             }
@@ -106,7 +105,7 @@ impl World {
     fn must_survive(&self) -> BTreeSet<usize> {
         let all = || self.resources.iter().enumerate();
         let is_doubtful =
-            |it: &Resource| it.doubt != Doubt::None || self.unlistable.contains(&it.kind);
+            |it: &Resource| it.doubt != KeepReason::None || self.unlistable.contains(&it.kind);
         let mut queue: Vec<usize> =
             all().filter(|(_, it)| is_doubtful(it)).map(|it| it.0).collect();
         let mut survivors = BTreeSet::from_iter(queue.clone());

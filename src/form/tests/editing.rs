@@ -92,7 +92,7 @@ fn the_spelt_out_command_gives_the_same_answers() {
     for name in ["eks-full", "rosa-full", "aks-full", "existing-full"] {
         let file = format!("{}/tests/answers/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
         let mut draft = opened(file.as_ref());
-        if draft.target() != Some("existing") {
+        if draft.target() != Some(crate::answers::TargetKind::Existing) {
             draft.type_in(&path("tags").child("a.b"), "null");
         }
         let words = shlex::split(&draft.spelt_out_command()).unwrap();

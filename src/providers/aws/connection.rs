@@ -15,8 +15,8 @@ use super::iam::Role;
 use super::rate_limit::RateLimited;
 use super::route53::ListedZone;
 use super::watcher::{LONGEST_BACKOFF, Watcher};
-use super::{Credentials, Partition, Tenant, required};
-use crate::engine::{Class, Fault, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, persist};
+use super::{ClusterId, Credentials, Partition, required};
+use crate::engine::{Class, Fault, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, retry_read};
 
 pub struct Aws {
     /// Retried by the SDK.
@@ -24,7 +24,7 @@ pub struct Aws {
     /// Never retried by the SDK, which cannot know whether a lost request took effect.
     pub(super) write: Clients,
     pub credentials: Credentials,
-    pub tenant: Tenant,
+    pub cluster_id: ClusterId,
     pub account: String,
     pub partition: Partition,
     /// The ARN that STS knows the credentials by.
@@ -94,10 +94,10 @@ clients! {
 
 impl Aws {
     /// Finds credentials and proves them with one call.
-    pub async fn connect(tenant: Tenant, profile: Option<&str>) -> Result<Self, Fault> {
-        let credentials = Credentials::new(&tenant.region, profile);
+    pub async fn connect(cluster_id: ClusterId, profile: Option<&str>) -> Result<Self, Fault> {
+        let credentials = Credentials::new(&cluster_id.region, profile);
         credentials.keys().await?;
-        let config = load_config(&tenant.region, profile, &credentials).await;
+        let config = load_config(&cluster_id.region, profile, &credentials).await;
         let watcher = Watcher(credentials.clone());
         let with_retries = |retries| config.to_builder().retry_config(retries).build();
         let patient = RetryConfig::standard()
@@ -110,11 +110,11 @@ impl Aws {
 
         // Without the SDK's retries, so that being offline is reported at once.
         let identify = || async { Ok(write.sts.get_caller_identity().send().await?) };
-        let identity = persist("AWS", identify).await.map_err(|fault| match fault.class {
+        let identity = retry_read("AWS", identify).await.map_err(|fault| match fault.class {
             Class::Unreachable => {
                 let place = config
                     .endpoint_url()
-                    .map_or(format!("in {}", tenant.region), |url| format!("at {url}"));
+                    .map_or(format!("in {}", cluster_id.region), |url| format!("at {url}"));
                 Fault {
                     message: fault.message.replacen("AWS", &format!("AWS {place}"), 1),
                     ..fault
@@ -123,14 +123,15 @@ impl Aws {
             // STS says the same of a region that is not enabled, or is in another partition.
             _ if fault.has_code("InvalidClientTokenId") => fault.advise(format!(
                 "renew your AWS credentials, or check that their account has enabled {}",
-                tenant.region
+                cluster_id.region
             )),
             _ => fault,
         })?;
         let caller = required(identity.arn(), "the caller's ARN")?;
         Ok(Self {
             account: required(identity.account(), "the account")?,
-            partition: Partition::of_arn(&caller).unwrap_or(Partition::of_region(&tenant.region)),
+            partition: Partition::of_arn(&caller)
+                .unwrap_or(Partition::of_region(&cluster_id.region)),
             has_custom_endpoint: config.endpoint_url().is_some(),
             cluster_created_ms: OnceLock::new(),
             role_prefixes: Vec::new(),
@@ -138,7 +139,7 @@ impl Aws {
             read,
             write,
             credentials,
-            tenant,
+            cluster_id,
             caller,
         })
     }

@@ -10,6 +10,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::error::operation::BuildError;
 
 use crate::engine::{Class, Fault, Reply, retry_after};
+use crate::errors::{causes, root_cause};
 
 const THROTTLED: [&str; 8] = [
     "SlowDown",
@@ -78,7 +79,7 @@ const ROLE_NOT_VISIBLE: [&str; 7] = [
 ];
 
 /// How long a write may take to spread through AWS.
-pub(super) const SPREADING: Class = Class::NotYet(Duration::from_mins(2));
+pub(super) const PROPAGATION_DELAY: Class = Class::NotYet(Duration::from_mins(2));
 /// As long as the step may take.
 pub(super) const UNTIL_FREE: Class = Class::NotYet(Duration::MAX);
 
@@ -131,7 +132,7 @@ fn classify(code: &str, message: &str, status: u16) -> Class {
         _ if BAD_CREDENTIALS.contains(&code) => Class::Credentials,
         _ if DENIED.contains(&code) || status == 403 => Class::Denied,
         _ if OUT_OF_STEP.contains(&code) || code.ends_with(".NotFound") || blames_new_role => {
-            SPREADING
+            PROPAGATION_DELAY
         }
         _ if IN_USE.contains(&code) => UNTIL_FREE,
         _ if !(400..500).contains(&status) => Class::Uncertain,
@@ -159,14 +160,6 @@ fn advice(class: Class, code: &str) -> Option<&'static str> {
 fn call_name<E>() -> String {
     let name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
     name.strip_suffix("Error").unwrap_or(name).to_owned()
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |error| (*error).source())
-}
-
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    causes(error).last().map(ToString::to_string).unwrap_or_default()
 }
 
 fn transport_fault<E: Error + 'static>(error: &SdkError<E, HttpResponse>) -> Fault {

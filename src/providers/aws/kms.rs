@@ -11,8 +11,8 @@ use super::eks::{other_clusters, own_cluster};
 use super::tags::CLUSTER_KEY;
 use super::{Aws, Tags, describe_each, required, text};
 use crate::engine::{
-    Changes, Class, Fault, Field, Handle, Kind, KindInfo, Live, OrAbsent, Owner, Permissions,
-    Repeat, Service, Ticket,
+    Class, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
+    Permissions, Repeat, Service,
 };
 
 const KMS: Service = Service::new("KMS", 4);
@@ -43,7 +43,7 @@ impl Handle<Key> {
 
 #[async_trait]
 impl Kind for Key {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -118,9 +118,9 @@ impl Kind for Key {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let (kms, id) = (&aws.write.kms, &live.id);
         if live.spec.state == KeyState::PendingDeletion.as_str() {
             kms.cancel_key_deletion().key_id(id).send().await?;
@@ -229,7 +229,7 @@ async fn is_signed(aws: &Aws, id: &str) -> bool {
         .ok()
         .and_then(|reply| reply.key_metadata);
     key.and_then(|key| key.description)
-        .is_some_and(|it| it.ends_with(&signature(&aws.tenant.mark())))
+        .is_some_and(|it| it.ends_with(&signature(&aws.cluster_id.owner_tag())))
 }
 
 async fn is_in_use(aws: &Aws, id: &str) -> Result<bool, Fault> {
@@ -239,7 +239,7 @@ async fn is_in_use(aws: &Aws, id: &str) -> Result<bool, Fault> {
 
 async fn describe(aws: &Aws, id: &str, tags: Vec<Tag>) -> Result<Option<Live<Key>>, Fault> {
     let (owner, tags) =
-        Tags::read(&aws.tenant, tags.iter().map(|tag| (tag.tag_key(), tag.tag_value())));
+        Tags::read(&aws.cluster_id, tags.iter().map(|tag| (tag.tag_key(), tag.tag_value())));
     if owner == Owner::Other {
         return Ok(None);
     }

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::eks::{Cluster, own_cluster};
 use super::tags::CLUSTER_KEY;
-use super::{Aws, Tags, Tenant, required};
+use super::{Aws, ClusterId, Tags, required};
 use crate::engine::{
-    Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Risk, Service,
-    Ticket, Transition,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner, Permissions,
+    Risk, Service, Transition,
 };
 
 const LOGS: Service = Service::new("CloudWatch Logs", 4);
@@ -26,8 +26,8 @@ pub struct LogGroup {
 }
 
 impl LogGroup {
-    pub fn name_for(tenant: &Tenant) -> String {
-        format!("/aws/eks/{}/cluster", tenant.cluster)
+    pub fn name_for(cluster_id: &ClusterId) -> String {
+        format!("/aws/eks/{}/cluster", cluster_id.name)
     }
 
     pub fn is_orphaned(live: &Live<Self>) -> bool {
@@ -37,7 +37,7 @@ impl LogGroup {
 
 #[async_trait]
 impl Kind for LogGroup {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fields: &[
@@ -57,7 +57,7 @@ impl Kind for LogGroup {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let found = Self::get(aws, &Self::name_for(&aws.tenant)).await?;
+        let found = Self::get(aws, &Self::name_for(&aws.cluster_id)).await?;
         Ok(Vec::from_iter(found.filter(|it| !Self::is_orphaned(it))))
     }
 
@@ -71,14 +71,14 @@ impl Kind for LogGroup {
         let arn = required(group.arn().map(|arn| arn.trim_end_matches(":*")), "the group's ARN")?;
         let reply = aws.read.logs.list_tags_for_resource().resource_arn(&arn).send().await;
         let Some(reply) = reply.or_absent("ResourceNotFoundException")? else { return Ok(None) };
-        let (mut owner, tags) = Tags::read_map(&aws.tenant, reply.tags());
+        let (mut owner, tags) = Tags::read_map(&aws.cluster_id, reply.tags());
         if owner == Owner::Other && was_made_by_own_cluster(aws, group.creation_time).await? {
             owner = Owner::Cluster;
         }
         // A deleted cluster's last logs can arrive late, and EKS then makes the group again.
         let is_orphaned = owner == Owner::Other
             && tags.get(CLUSTER_KEY).is_none()
-            && Cluster::get(aws, &aws.tenant.cluster).await?.is_none();
+            && Cluster::get(aws, &aws.cluster_id.name).await?.is_none();
         let owner = if is_orphaned { Owner::Cluster } else { owner };
         let spec = Self { name: name.to_owned(), retention_days: group.retention_in_days, tags };
         Ok(Some(
@@ -103,9 +103,9 @@ impl Kind for LogGroup {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let (logs, arn) = (&aws.write.logs, live.output("arn")?);
         if let Some(dropped) = self.tags.dropped_from(&live.spec.tags) {
             logs.untag_resource().resource_arn(arn).set_tag_keys(Some(dropped)).send().await?;

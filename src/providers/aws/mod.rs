@@ -1,6 +1,7 @@
 //! Amazon Web Services, through the official SDK.
 
 pub mod account_plan;
+mod cluster_id;
 mod connection;
 mod credentials;
 pub mod ec2;
@@ -19,17 +20,16 @@ pub mod rosa_footprint;
 pub mod route53;
 pub mod secrets;
 mod tags;
-mod tenant;
 mod watcher;
 
 use futures::{StreamExt, TryStreamExt};
 
 use crate::engine::Fault;
+pub use cluster_id::{ClusterId, digest, fit};
 pub use connection::Aws;
 pub use credentials::Credentials;
 pub use partition::Partition;
 pub use tags::Tags;
-pub use tenant::{Tenant, digest, fit};
 
 /// Runs `describe` on each item, several at a time, and keeps what still exists.
 async fn describe_each<I, T, F>(items: Vec<I>, describe: impl Fn(I) -> F) -> Result<Vec<T>, Fault>

@@ -7,8 +7,8 @@ use aws_smithy_types::DateTime;
 use aws_types::os_shim_internal::{Env, Fs};
 
 use super::ec2::{discovery, filter};
-use super::eks::versions::numbers;
 use super::{Aws, route53, text};
+use crate::answers::version_numbers;
 use crate::engine::Fault;
 use crate::providers::offer::{Offer, by_family_and_size, ec2_family};
 
@@ -57,7 +57,7 @@ pub async fn kubernetes_versions(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     };
     let mut all: Vec<Offer> =
         pages.items().send().try_collect().await?.into_iter().filter_map(describe).collect();
-    all.sort_by_key(|offer| std::cmp::Reverse(numbers(&offer.value)));
+    all.sort_by_key(|offer| std::cmp::Reverse(version_numbers(&offer.value)));
     Ok(all)
 }
 

@@ -55,7 +55,7 @@ pub async fn describe(aws: &Aws, name: &str) -> Result<Option<Live<Labels>>, Fau
                 .iter()
                 .filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())))
         };
-        let (owner, managed) = Tags::read(&aws.tenant, pairs());
+        let (owner, managed) = Tags::read(&aws.cluster_id, pairs());
         let all = pairs().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
         let health = if secret.deleted_date.is_some() { Health::Deleting } else { Health::Ready };
         let staged = |stage: &str| {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::Tenant;
-use super::tenant::digest;
+use super::ClusterId;
+use super::cluster_id::digest;
 use crate::engine::{Address, Owner};
 
 const OWN_PREFIX: &str = "keelup:";
@@ -23,12 +23,12 @@ pub struct Tags(BTreeMap<String, String>);
 
 impl Tags {
     pub fn new<'a>(
-        tenant: &Tenant,
+        cluster_id: &ClusterId,
         address: &str,
         users: impl IntoIterator<Item = (&'a String, &'a String)>,
     ) -> Self {
         let users = users.into_iter().map(|(key, value)| (key.clone(), value.clone()));
-        Self(users.collect()).with(CLUSTER_KEY, tenant.mark()).with(ADDRESS_KEY, address)
+        Self(users.collect()).with(CLUSTER_KEY, cluster_id.owner_tag()).with(ADDRESS_KEY, address)
     }
 
     /// Adds a tag, unless the user has set that key.
@@ -57,16 +57,16 @@ impl Tags {
 
     /// Sorts out all of a resource's tags: whose it is, and which tags are keelup's.
     pub(super) fn read<'a>(
-        tenant: &Tenant,
+        cluster_id: &ClusterId,
         all: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> (Owner, Self) {
         let mut all: BTreeMap<&str, &str> = all.into_iter().collect();
         let managed = all.remove(MANAGED_KEY).unwrap_or_default().as_bytes();
         let owner = match (all.get(CLUSTER_KEY), all.get(ADDRESS_KEY)) {
-            (Some(mark), Some(address)) if *mark == tenant.mark() => {
+            (Some(mark), Some(address)) if *mark == cluster_id.owner_tag() => {
                 Owner::Keelup(Address::new(*address))
             }
-            (Some(mark), None) if *mark == tenant.mark() => Owner::Cluster,
+            (Some(mark), None) if *mark == cluster_id.owner_tag() => Owner::Cluster,
             _ => Owner::Other,
         };
         all.retain(|key, _| {
@@ -81,11 +81,11 @@ impl Tags {
     }
 
     pub(super) fn read_map(
-        tenant: &Tenant,
+        cluster_id: &ClusterId,
         all: Option<&HashMap<String, String>>,
     ) -> (Owner, Self) {
         Self::read(
-            tenant,
+            cluster_id,
             all.into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str())),
         )
     }
@@ -109,8 +109,13 @@ impl Tags {
 mod tests {
     use super::*;
 
-    fn tenant(region: &str) -> Tenant {
-        Tenant { target: "eks", region: region.into(), cluster: "shop".into(), record_owner: None }
+    fn cluster_id(region: &str) -> ClusterId {
+        ClusterId {
+            target: crate::answers::TargetKind::Eks,
+            region: region.into(),
+            name: "shop".into(),
+            record_owner: None,
+        }
     }
 
     /// These exact tags are on existing resources.
@@ -124,16 +129,16 @@ mod tests {
 
     #[test]
     fn stored_tags_give_the_owner_and_leave_out_others_tags() {
-        let tenant = tenant("us-east-1");
-        let wanted = Tags::new(&tenant, "network.vpc", []).with("team", "platform");
+        let cluster_id = cluster_id("us-east-1");
+        let wanted = Tags::new(&cluster_id, "network.vpc", []).with("team", "platform");
         assert_eq!(
-            Tags::read(&tenant, STORED),
+            Tags::read(&cluster_id, STORED),
             (Owner::Keelup(Address::new("network.vpc")), wanted)
         );
     }
 
     #[test]
     fn a_namesake_in_another_region_is_someone_elses() {
-        assert_eq!(Tags::read(&tenant("eu-west-1"), STORED).0, Owner::Other);
+        assert_eq!(Tags::read(&cluster_id("eu-west-1"), STORED).0, Owner::Other);
     }
 }

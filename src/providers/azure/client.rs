@@ -1,9 +1,7 @@
 //! The connection to ARM. It sends each write once, never waits, and follows no link to another host.
 
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-use reqwest::header::HeaderMap;
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -11,9 +9,11 @@ use url::Url;
 
 use super::operations::Operations;
 use super::passwords::Passwords;
-use super::{Cloud, HandedOver, SignIn, Tenant, fault, items, name_of, replies, text, variable};
-use crate::engine::{Fault, PendingReply, StateFolder, may_write, persist, retry_after};
+use super::response::{Response, call};
+use super::{Cloud, ClusterId, HandedOver, SignIn, fault, items, replies, text, variable};
+use crate::engine::{Address, Fault, PendingReply, StateFolder, may_write, retry_read};
 
+pub const RESOURCES_VERSION: &str = "2025-04-01";
 const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 pub(super) const ARM_NAME: &str = "Azure Resource Manager";
 
@@ -27,10 +27,10 @@ pub struct Options<'a> {
 }
 
 pub struct Azure {
-    pub tenant: Tenant,
+    pub cluster_id: ClusterId,
     pub subscription: String,
     /// The Entra ID tenant of the subscription.
-    pub directory: String,
+    pub tenant: String,
     /// The claims of the caller's token.
     pub caller: Value,
     pub sign_in: SignIn,
@@ -48,64 +48,9 @@ pub struct Azure {
     user_agent: String,
 }
 
-pub(super) struct Response {
-    pub call: String,
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub body: Value,
-    /// False for a list across the subscription, which has no parent that could be gone.
-    may_be_missing: bool,
-}
-
-impl Response {
-    pub fn new(method: &Method, path: &str, status: u16, headers: HeaderMap, body: Value) -> Self {
-        let lowered = path.to_lowercase();
-        let may_be_missing =
-            ["/resourcegroups/", "/locations/"].iter().any(|it| lowered.contains(it));
-        Self { call: call(method, path), status, headers, body, may_be_missing }
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    pub fn retry_after(&self) -> Duration {
-        retry_after(self.header("retry-after"))
-    }
-
-    pub fn request_id(&self) -> Option<String> {
-        self.header("x-ms-correlation-request-id").map(str::to_owned)
-    }
-
-    pub fn refusal(&self) -> Fault {
-        let fault = fault::refusal(&self.call, self.status, &self.body, self.request_id());
-        if [429, 503].contains(&self.status) {
-            fault.retry_after(self.retry_after())
-        } else {
-            fault
-        }
-    }
-
-    pub fn accepted(self) -> Result<Self, Fault> {
-        if (200..300).contains(&self.status) { Ok(self) } else { Err(self.refusal()) }
-    }
-
-    /// Not every 404 is about the resource: one is given for an api-version that a cloud lacks.
-    pub fn is_absent(&self) -> bool {
-        let code =
-            self.body.get("error").unwrap_or(&self.body)["code"].as_str().unwrap_or_default();
-        match code {
-            // Nothing can exist of a provider that is not registered, or not in this cloud.
-            "MissingSubscriptionRegistration" | "InvalidResourceNamespace" => true,
-            "SubscriptionNotFound" => false,
-            _ => self.status == 404 && self.may_be_missing && code.ends_with("NotFound"),
-        }
-    }
-}
-
 impl Azure {
     pub async fn connect(
-        tenant: Tenant,
+        cluster_id: ClusterId,
         options: Options<'_>,
         folder: &StateFolder,
     ) -> Result<Self, Fault> {
@@ -118,9 +63,9 @@ impl Azure {
         let partner = partner_id.map(str::to_owned).or_else(|| variable("PARTNER_ID"));
         let partner = partner.map(|id| format!(" pid-{id}")).unwrap_or_default();
         let mut azure = Self {
-            tenant,
+            cluster_id,
             subscription: String::new(),
-            directory: String::new(),
+            tenant: String::new(),
             caller: sign_in.claims(cloud.scope).await?,
             sign_in,
             passwords: Passwords::new(folder),
@@ -137,7 +82,7 @@ impl Azure {
         let wanted = subscription.map(str::to_owned).or_else(|| variable("SUBSCRIPTION_ID"));
         let found = azure.find_subscription(wanted.as_deref()).await?;
         let found: replies::Subscription = replies::parse(&found)?;
-        (azure.subscription, azure.directory) =
+        (azure.subscription, azure.tenant) =
             (found.subscription_id.to_lowercase(), found.tenant_id);
         // A namesake in another subscription must neither share these secrets nor lose its own.
         azure.passwords = Passwords::new(&folder.child(&azure.subscription));
@@ -159,6 +104,11 @@ impl Azure {
         let choices = if seen.is_empty() { "one that they have a role in" } else { &seen };
         Err(Fault::permanent(problem)
             .advise(format!("set target.aks.subscription or AZURE_SUBSCRIPTION_ID to: {choices}")))
+    }
+
+    /// The address of a resource that was handed to AKS and has lost its own tags.
+    pub(super) fn address_of_retagged(&self, resource: &Value) -> Option<Address> {
+        self.handed_over.iter().find_map(|it| it.address_if_retagged(&self.cluster_id, resource))
     }
 
     /// A path within the subscription.
@@ -203,7 +153,7 @@ impl Azure {
     }
 
     async fn read(&self, link: &str) -> Result<Response, Fault> {
-        persist(ARM_NAME, || async {
+        retry_read(ARM_NAME, || async {
             let response = self.look(link).await?;
             if response.is_absent() { Ok(response) } else { response.accepted() }
         })
@@ -221,7 +171,7 @@ impl Azure {
             let request = self.request(Method::POST, &versioned(path, version), body).await?;
             Ok(self.send(request).await?.accepted()?.body)
         };
-        persist(ARM_NAME, ask).await
+        retry_read(ARM_NAME, ask).await
     }
 
     pub(super) async fn write(
@@ -309,8 +259,4 @@ impl Azure {
 fn versioned(path: &str, version: &str) -> String {
     let joint = if path.contains('?') { '&' } else { '?' };
     format!("{path}{joint}api-version={version}")
-}
-
-fn call(method: &Method, path: &str) -> String {
-    format!("{method} {}", name_of(path))
 }

@@ -5,17 +5,18 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::types::{PrivateZone, PublicZone};
-use super::{ARM, Azure, ResourceType, items, name_of, records, text};
+use super::{ARM, Azure, ResourceType, name_of, records, text};
 use crate::answers::is_within;
 use crate::engine::{Address, Fault, Permissions, Service};
 use crate::providers::dns_host::{
-    AccountZone, Cut, DELEGATION_TTL, Delegates, DnsHost, RecordSet, fingerprint, plain_name,
+    AccountZone, DELEGATION_TTL, DelegationApi, DnsHost, RecordSet, ZoneCut, fingerprint,
+    plain_name,
 };
 
 const VERSION: &str = PublicZone::API.version;
 const WRITE: &[&str] = &["Microsoft.Network/dnsZones/NS/write"];
 
-impl Delegates for Azure {
+impl DelegationApi for Azure {
     const SERVICE: Service = ARM;
     const PERMISSIONS: Permissions = Permissions {
         read: &["Microsoft.Network/dnsZones/read", "Microsoft.Network/dnsZones/*/read"],
@@ -45,7 +46,7 @@ impl DnsHost for Azure {
         let describe = |record: &Value| RecordSet {
             name: records::host_of(zone, record),
             kind: records::kind_of(text(record, "/id")),
-            values: values_of(record),
+            values: records::values_of(record),
         };
         let all = records::all_in(self, zone).await?;
         Ok(all.iter().map(describe).filter(|record| is_within(&record.name, name)).collect())
@@ -55,20 +56,25 @@ impl DnsHost for Azure {
         records::held_by_others(self, zone).await
     }
 
-    async fn own_delegation(&self, cut: Cut<'_>) -> Result<Option<(Address, Vec<String>)>, Fault> {
+    async fn own_delegation(
+        &self,
+        cut: ZoneCut<'_>,
+    ) -> Result<Option<(Address, Vec<String>)>, Fault> {
         let record = self.get(&path_of(cut), VERSION).await?;
-        Ok(record.and_then(|record| Some((address_in(self, &record)?, values_of(&record)))))
+        Ok(record.and_then(|record| {
+            Some((records::delegation_address(self, &record)?, records::values_of(&record)))
+        }))
     }
 
     async fn delegate(
         &self,
-        cut: Cut<'_>,
+        cut: ZoneCut<'_>,
         address: &str,
         servers: &[String],
         is_new: bool,
     ) -> Result<(), Fault> {
         let mark = json!({
-            "keelup_cluster": self.tenant.mark(),
+            "keelup_cluster": self.cluster_id.owner_tag(),
             "keelup_address": address,
             "keelup_servers": fingerprint(servers),
         });
@@ -83,36 +89,15 @@ impl DnsHost for Azure {
         self.write(Method::PUT, (&path_of(cut), VERSION), Some(&body), condition).await.map(drop)
     }
 
-    async fn undelegate(&self, cut: Cut<'_>) -> Result<(), Fault> {
+    async fn undelegate(&self, cut: ZoneCut<'_>) -> Result<(), Fault> {
         self.write(Method::DELETE, (&path_of(cut), VERSION), None, None).await.map(drop)
     }
 }
 
-fn path_of(cut: Cut<'_>) -> String {
+fn path_of(cut: ZoneCut<'_>) -> String {
     let name = cut
         .domain
         .strip_suffix(&format!(".{}", name_of(cut.parent).to_lowercase()))
         .unwrap_or(cut.domain);
     format!("{}/NS/{name}", cut.parent)
-}
-
-pub(super) fn address_in(azure: &Azure, record: &Value) -> Option<Address> {
-    let noted = |key: &str| record["properties"]["metadata"][key].as_str();
-    let is_as_written = noted("keelup_servers")? == fingerprint(&values_of(record));
-    (is_as_written && noted("keelup_cluster")? == azure.tenant.mark())
-        .then_some(Address::new(noted("keelup_address")?))
-}
-
-/// Public and private zones spell their fields differently.
-fn values_of(record: &Value) -> Vec<String> {
-    let lists =
-        [("ARecords", "/ipv4Address"), ("aRecords", "/ipv4Address"), ("NSRecords", "/nsdname")];
-    let listed = lists.into_iter().flat_map(|(list, field)| {
-        items(record, &format!("/properties/{list}")).iter().map(move |it| text(it, field))
-    });
-    let single = ["/properties/CNAMERecord/cname", "/properties/cnameRecord/cname"];
-    (listed.chain(single.map(|pointer| text(record, pointer))))
-        .filter(|value| !value.is_empty())
-        .map(plain_name)
-        .collect()
 }

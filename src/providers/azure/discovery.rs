@@ -83,7 +83,7 @@ pub async fn locations(azure: &Azure) -> Result<Vec<String>, Fault> {
 pub async fn versions(azure: &Azure) -> Result<Vec<MinorVersion>, Fault> {
     let path = format!(
         "/providers/Microsoft.ContainerService/locations/{}/kubernetesVersions",
-        azure.tenant.location
+        azure.cluster_id.location
     );
     let reply = azure.get(&azure.path(&path), Cluster::API.version).await?;
     let reply = reply
@@ -99,7 +99,7 @@ pub async fn versions(azure: &Azure) -> Result<Vec<MinorVersion>, Fault> {
 pub async fn sizes(azure: &Azure) -> Result<Vec<Size>, Fault> {
     let path = format!(
         "/providers/Microsoft.Compute/skus?$filter=location eq '{}'",
-        azure.tenant.location
+        azure.cluster_id.location
     );
     let all = azure.list(&azure.path(&path), "2021-07-01").await?;
     let machines = parse_each(all.iter().filter(|it| it["resourceType"] == "virtualMachines"))?;
@@ -108,7 +108,8 @@ pub async fn sizes(azure: &Azure) -> Result<Vec<Size>, Fault> {
 }
 
 pub async fn core_usage(azure: &Azure) -> Result<Vec<Usage>, Fault> {
-    let path = format!("/providers/Microsoft.Compute/locations/{}/usages", azure.tenant.location);
+    let path =
+        format!("/providers/Microsoft.Compute/locations/{}/usages", azure.cluster_id.location);
     let usage =
         |it: replies::Usage| Usage { name: it.name.value, used: it.current_value, limit: it.limit };
     let all = Vec::from_iter(
@@ -136,7 +137,7 @@ pub async fn name_objection(azure: &Azure, api: &Api, name: &str) -> Result<Opti
 pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
     let path = format!(
         "/providers/Microsoft.DBforPostgreSQL/locations/{}/capabilities",
-        azure.tenant.location
+        azure.cluster_id.location
     );
     let all = azure.list(&azure.path(&path), Server::API.version).await?;
     if all.is_empty() {

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::marks::{managed_tags, merged_tags};
+use super::ownership::{managed_tags, merged_tags};
 use super::same;
 
 /// Maps that keelup owns whole, keys included.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{items, same, text};
 use crate::engine::{Class, Fault, Reply};
+use crate::errors::root_cause;
 
 /// Another operation holds the resource, and may be as slow as a cluster's upgrade.
 const BUSY: [&str; 12] = [
@@ -25,7 +26,7 @@ const BUSY: [&str; 12] = [
 ];
 
 /// Something just made or deleted is not yet known to be, everywhere.
-const SPREADING: [&str; 6] = [
+const PROPAGATION_DELAY: [&str; 6] = [
     "CannotDeleteResource",
     "InUseSubnetCannotBeDeleted",
     "ParentResourceNotFound",
@@ -76,7 +77,7 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
     let class = match status {
         _ if is_unregistered => Class::NotYet(Duration::from_mins(20)),
         _ if has(&BUSY) || is_cluster_busy => Class::NotYet(Duration::from_mins(60)),
-        _ if has(&SPREADING) => Class::NotYet(Duration::from_mins(5)),
+        _ if has(&PROPAGATION_DELAY) => Class::NotYet(Duration::from_mins(5)),
         _ if has(&AWAITING_ROLE) => Class::NotYet(Duration::from_mins(10)),
         401 => Class::Credentials,
         403 => Class::Denied,
@@ -120,8 +121,7 @@ fn collect<'a>(error: &'a Value, causes: &mut Vec<(&'a str, &'a str)>) {
 }
 
 pub(super) fn no_reply(call: &str, error: &reqwest::Error) -> Fault {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |it| (*it).source());
-    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    let cause = root_cause(error);
     let class = if error.is_connect() { Class::Unreachable } else { Class::Uncertain };
     Fault::new(class, format!("{call} got no reply from Azure: {cause}"))
         .advise("check the network and run the same command")

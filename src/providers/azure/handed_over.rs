@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::marks::is_unmarked;
-use super::{Azure, CLUSTER_ADDRESS, same, text};
+use super::ownership::is_unmarked;
+use super::{CLUSTER_ADDRESS, ClusterId, same, text};
 use crate::engine::Address;
 
 pub struct HandedOver {
@@ -22,23 +22,27 @@ impl HandedOver {
     pub fn new(id: String, address: &str, is_in_own_group: bool) -> Self {
         Self { id, address: Address::new(address), is_own: is_in_own_group.into() }
     }
-}
 
-impl Azure {
-    /// The address of `resource`, if it is one of these and has lost its own tags.
-    pub(super) fn address_of_retagged(&self, resource: &Value) -> Option<Address> {
-        let it = self.handed_over.iter().find(|it| same(&it.id, text(resource, "/id")))?;
+    /// The address of `resource`, if it is this one and has lost its own tags.
+    pub(super) fn address_if_retagged(
+        &self,
+        cluster_id: &ClusterId,
+        resource: &Value,
+    ) -> Option<Address> {
+        if !same(&self.id, text(resource, "/id")) {
+            return None;
+        }
         let tags = &resource["tags"];
         let has_clusters_tags =
-            self.tenant.address_in(tags).is_some_and(|it| it.as_str() == CLUSTER_ADDRESS);
-        let was_own = it.is_own.fetch_or(has_clusters_tags, Ordering::Relaxed);
-        (has_clusters_tags || (was_own && is_unmarked(tags))).then(|| it.address.clone())
+            cluster_id.address_in(tags).is_some_and(|it| it.as_str() == CLUSTER_ADDRESS);
+        let was_own = self.is_own.fetch_or(has_clusters_tags, Ordering::Relaxed);
+        (has_clusters_tags || (was_own && is_unmarked(tags))).then(|| self.address.clone())
     }
 }
 
 /// The cluster's tags are no drift: they are the user's too, and AKS would only put them back.
 pub(super) fn overlook_tags(found: &mut Value, wanted: &Value) {
-    if super::marks::address_tag(&found["tags"]) == Some(CLUSTER_ADDRESS) {
+    if super::ownership::address_tag(&found["tags"]) == Some(CLUSTER_ADDRESS) {
         found["tags"] = wanted["tags"].clone();
     }
 }

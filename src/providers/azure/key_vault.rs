@@ -8,9 +8,12 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::ownership::tag;
+use super::passwords::{FINGERPRINT_TAG, STORED_TAG, Stored, VAULT_TAG, fingerprint};
 use super::types::KeyVault;
-use super::{Azure, ResourceType, name_of, same, text};
-use crate::engine::{Class, Fault, persist};
+use super::{Azure, ResourceType, group_of, name_of, same, text};
+use crate::engine::{Class, Fault, retry_read};
+use crate::providers::secret_refs::{SecretRef, random_password};
 
 const VERSION: &str = KeyVault::API.version;
 const DATA_VERSION: &str = "7.4";
@@ -21,11 +24,11 @@ pub const STORING_RIGHT: &str = "Microsoft.KeyVault/vaults/secrets/write";
 pub async fn is_recoverable(azure: &Azure, vault: &str) -> Result<bool, Fault> {
     let path = format!(
         "/providers/Microsoft.KeyVault/locations/{}/deletedVaults/{}",
-        azure.tenant.location,
+        azure.cluster_id.location,
         name_of(vault)
     );
     let deleted = azure.get(&azure.path(&path), VERSION).await?;
-    Ok(deleted.is_some_and(|it| azure.tenant.address_in(&it["properties"]["tags"]).is_some()))
+    Ok(deleted.is_some_and(|it| azure.cluster_id.address_in(&it["properties"]["tags"]).is_some()))
 }
 
 pub async fn has_password(azure: &Azure, vault: &str) -> Result<bool, Fault> {
@@ -40,11 +43,7 @@ pub(super) async fn secret_of_others(azure: &Azure, vault: &str) -> Result<Optio
 }
 
 /// Adds a version of the password, and returns its id.
-pub(super) async fn store(
-    azure: &Azure,
-    vault: &str,
-    password: &SecretString,
-) -> Result<String, Fault> {
+async fn store(azure: &Azure, vault: &str, password: &SecretString) -> Result<String, Fault> {
     let body = json!({ "properties": { "value": password.expose_secret() } });
     let reply = azure.write(Method::PUT, (&secret_in(vault), VERSION), Some(&body), None).await?;
     match name_of(text(&reply.body, "/properties/secretUriWithVersion")) {
@@ -54,17 +53,13 @@ pub(super) async fn store(
 }
 
 /// None if the vault or that version of the password is gone.
-pub(super) async fn fetch(
-    azure: &Azure,
-    vault: &str,
-    version: &str,
-) -> Result<Option<SecretString>, Fault> {
+async fn fetch(azure: &Azure, vault: &str, version: &str) -> Result<Option<SecretString>, Fault> {
     let Some(found) = azure.get(vault, VERSION).await? else { return Ok(None) };
     let mut url = address_of(azure, &found, version)?;
     url.set_query(Some(&format!("api-version={DATA_VERSION}")));
     let scope = format!("https://{}/.default", azure.cloud.vault_domain);
     let reply =
-        persist("Key Vault", || async { azure.get_from(url.clone(), &scope).await?.accepted() })
+        retry_read("Key Vault", || async { azure.get_from(url.clone(), &scope).await?.accepted() })
             .await;
     match reply {
         Ok(reply) => match text(&reply.body, "/value") {
@@ -93,4 +88,58 @@ fn address_of(azure: &Azure, vault: &Value, version: &str) -> Result<Url, Fault>
     (Url::parse(&format!("{base}/secrets/{SECRET_NAME}/{version}")).ok())
         .filter(|url| is_vault(url) || azure.is_own_origin(url))
         .ok_or_else(|| Fault::permanent("Azure gave no key vault's address for the vault"))
+}
+
+impl Azure {
+    /// A new password, which is in the vault by the time it is returned.
+    pub(super) async fn generate(
+        &self,
+        vault: &str,
+        secret_ref: &SecretRef,
+    ) -> Result<Stored, Fault> {
+        let stored = self.store_once(vault, secret_ref, random_password()?).await?;
+        self.passwords.save(secret_ref, &stored.password);
+        Ok(stored)
+    }
+
+    /// Puts the password that the server has into the vault, from this machine's copy.
+    pub(super) async fn store_copy(
+        &self,
+        vault: &str,
+        secret_ref: &SecretRef,
+        server: &Value,
+    ) -> Result<Stored, Fault> {
+        let copy = self.passwords.copy_for(secret_ref, server).ok_or_else(|| {
+            Fault::permanent("this machine no longer has the server's password")
+                .advise("run the same command to see a new preview")
+        })?;
+        self.store_once(vault, secret_ref, copy).await
+    }
+
+    async fn store_once(
+        &self,
+        vault: &str,
+        secret_ref: &SecretRef,
+        password: SecretString,
+    ) -> Result<Stored, Fault> {
+        if let Some(stored) = self.passwords.stored().get(&secret_ref.answer) {
+            return Ok(stored.clone());
+        }
+        let version = store(self, vault, &password).await?;
+        let stored = Stored { password, vault: vault.to_owned(), version };
+        self.passwords.stored().insert(secret_ref.answer.clone(), stored.clone());
+        Ok(stored)
+    }
+
+    /// The password that the server has, if its vault has it too.
+    pub async fn stored_password(&self, server: &Value) -> Result<Option<SecretString>, Fault> {
+        let noted = |key| tag(&server["tags"], key);
+        let Some((name, version)) = noted(VAULT_TAG).zip(noted(STORED_TAG)) else {
+            return Ok(None);
+        };
+        let group = group_of(text(server, "/id"));
+        let vault = format!("{group}/providers/{}/{name}", KeyVault::API.path);
+        let password = fetch(self, &vault, version).await?;
+        Ok(password.filter(|it| Some(fingerprint(it).as_str()) == noted(FINGERPRINT_TAG)))
+    }
 }

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::types::{Group, PrivateZone, PublicZone, Vnet};
 use super::{Azure, Cloud, ResourceType, SignIn, discovery, fault, items, same, text};
+use crate::answers::version_numbers;
 use crate::engine::Fault;
 use crate::providers::offer::{Offer, by_family_and_size};
 
@@ -66,7 +67,7 @@ pub async fn locations(azure: &Azure) -> Result<Vec<Offer>, Fault> {
 
 pub async fn availability_zones(azure: &Azure) -> Result<Vec<Offer>, Fault> {
     let all = physical_locations(azure).await?;
-    let here = all.iter().filter(|it| same(text(it, "/name"), &azure.tenant.location));
+    let here = all.iter().filter(|it| same(text(it, "/name"), &azure.cluster_id.location));
     let zones = here.flat_map(|it| items(it, "/availabilityZoneMappings"));
     Ok(zones.map(|it| Offer::new(text(it, "/logicalZone"), text(it, "/physicalZone"))).collect())
 }
@@ -74,8 +75,7 @@ pub async fn availability_zones(azure: &Azure) -> Result<Vec<Offer>, Fault> {
 /// Newest first. Azure names each version's support plans, and gives no dates.
 pub async fn versions(azure: &Azure) -> Result<Vec<Offer>, Fault> {
     let mut all = discovery::versions(azure).await?;
-    let minor = |number: &str| number.split('.').nth(1).and_then(|it| it.parse::<u32>().ok());
-    all.sort_by_key(|version| std::cmp::Reverse(minor(&version.number)));
+    all.sort_by_key(|version| std::cmp::Reverse(version_numbers(&version.number)));
     let describe = |version: discovery::MinorVersion| {
         let has_ended = !version.plans.iter().any(|plan| plan == "KubernetesOfficial");
         let support =
@@ -128,7 +128,7 @@ pub async fn dns_zones(azure: &Azure) -> Result<Vec<Offer>, Fault> {
 
 async fn local_networks(azure: &Azure) -> Result<Vec<Value>, Fault> {
     let mut all = everywhere::<Vnet>(azure).await?;
-    all.retain(|it| same(text(it, "/location"), &azure.tenant.location));
+    all.retain(|it| same(text(it, "/location"), &azure.cluster_id.location));
     Ok(all)
 }
 

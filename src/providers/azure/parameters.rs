@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::marks::tag;
 use super::operations::{Progress, Subject};
+use super::ownership::tag;
 use super::types::{SERVER_SETTINGS, Server};
 use super::{ARM, Azure, ResourceType, same, text};
 use crate::engine::{
-    Changes, Class, Fault, Field, Health, Kind, KindInfo, Live, Owner, Permissions, Risk, Ticket,
-    Transition,
+    Class, Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Owner,
+    Permissions, Risk, Transition,
 };
 
 /// On a server, a digest of the parameters with which its creation was approved.
@@ -62,7 +62,7 @@ fn risk(it: &Transition) -> Option<Risk> {
 
 #[async_trait]
 impl Kind for Parameters {
-    type Cloud = Azure;
+    type Client = Azure;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),
@@ -100,8 +100,8 @@ impl Kind for Parameters {
         };
         let version = Server::API.version;
         let (all, host) = tokio::try_join!(azure.list(id, version), azure.get(&server, version))?;
-        let names = |holds: fn(&Value) -> bool| {
-            let chosen = all.iter().filter(|it| holds(&it["properties"]));
+        let names = |contents: fn(&Value) -> bool| {
+            let chosen = all.iter().filter(|it| contents(&it["properties"]));
             Some(Vec::from_iter(chosen.map(|it| text(it, "/name").to_lowercase())).join(" "))
         };
         let is_settled =
@@ -136,9 +136,9 @@ impl Kind for Parameters {
         &self,
         azure: &Azure,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let is_set = |name: &str, wanted: &str| {
             live.spec.values.get(name).is_some_and(|it| same(it.trim_end_matches(PENDING), wanted))
         };
@@ -155,7 +155,7 @@ impl Kind for Parameters {
             azure.write(method, (&path, Server::API.version), body.as_ref(), None).await?;
         let subject = Subject {
             id: live.id.clone(),
-            kind: Self::INFO.label.to_owned(),
+            kind: Self::INFO.id.to_string(),
             address: None,
             deletes: false,
         };

@@ -14,20 +14,19 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::marks::tag;
-use super::types::KeyVault;
-use super::{Azure, ResourceType, group_of, key_vault, name_of, text};
-use crate::engine::{Fault, StateFolder};
+use super::name_of;
+use super::ownership::tag;
+use crate::engine::StateFolder;
 use crate::files::write_atomically;
-use crate::providers::vault::{Sealed, random_password};
+use crate::providers::secret_refs::SecretRef;
 
 /// A password cannot be read from its server, so it is sent again whenever this tag changes.
 pub const VERSION_TAG: &str = "keelup-secret-version";
 /// The name of the vault, once the password is in it.
 pub const VAULT_TAG: &str = "keelup-secret-vault";
-const STORED_TAG: &str = "keelup-secret-id";
+pub(super) const STORED_TAG: &str = "keelup-secret-id";
 /// Tells whether a copy is the password in force.
-const FINGERPRINT_TAG: &str = "keelup-secret-fingerprint";
+pub(super) const FINGERPRINT_TAG: &str = "keelup-secret-fingerprint";
 /// Keys the fingerprint of a password from before there were vaults.
 const SEED_FILE: &str = "seed";
 
@@ -57,8 +56,8 @@ impl PasswordVersion {
 #[derive(Clone)]
 pub(super) struct Stored {
     pub password: SecretString,
-    vault: String,
-    version: String,
+    pub vault: String,
+    pub version: String,
 }
 
 impl Stored {
@@ -82,7 +81,7 @@ pub fn is_stored(server: &Value) -> bool {
 }
 
 /// A password has over 100 random bits, so its digest gives nothing away.
-fn fingerprint(password: &SecretString) -> String {
+pub(super) fn fingerprint(password: &SecretString) -> String {
     hex::encode(&Sha256::digest(password.expose_secret())[..6])
 }
 
@@ -98,21 +97,21 @@ impl Passwords {
         Self { folder: account_folder.child("secrets"), stored: Mutex::default() }
     }
 
-    pub fn file_of(&self, sealed: &Sealed) -> PathBuf {
-        self.folder.file(&sealed.answer)
+    pub fn file_of(&self, secret_ref: &SecretRef) -> PathBuf {
+        self.folder.file(&secret_ref.answer)
     }
 
     /// This machine's copy, if it is the password that has this fingerprint.
-    pub fn copy(&self, sealed: &Sealed, in_force: &str) -> Option<SecretString> {
-        self.read(&sealed.answer).filter(|it| {
+    pub fn copy(&self, secret_ref: &SecretRef, in_force: &str) -> Option<SecretString> {
+        self.read(&secret_ref.answer).filter(|it| {
             fingerprint(it) == in_force
                 || self.seeded_fingerprint(it).is_some_and(|it| it == in_force)
         })
     }
 
     /// The same, going by the server's tags.
-    pub fn copy_for(&self, sealed: &Sealed, server: &Value) -> Option<SecretString> {
-        self.copy(sealed, tag(&server["tags"], FINGERPRINT_TAG)?)
+    pub fn copy_for(&self, secret_ref: &SecretRef, server: &Value) -> Option<SecretString> {
+        self.copy(secret_ref, tag(&server["tags"], FINGERPRINT_TAG)?)
     }
 
     /// Deletes the copies that none of `servers` has any more. Each comes with the answer that its
@@ -149,64 +148,14 @@ impl Passwords {
     }
 
     /// The vault has it, so a run can do without the copy.
-    fn save(&self, sealed: &Sealed, password: &SecretString) {
-        let write = |_| write_atomically(&self.file_of(sealed), password.expose_secret());
+    pub(super) fn save(&self, secret_ref: &SecretRef, password: &SecretString) {
+        let write = |_| write_atomically(&self.file_of(secret_ref), password.expose_secret());
         if !matches!(self.folder.create().map(write), Ok(Ok(()))) {
-            tracing::warn!("no copy of {} could be saved on this machine", sealed.answer);
+            tracing::warn!("no copy of {} could be saved on this machine", secret_ref.answer);
         }
     }
 
-    fn stored(&self) -> MutexGuard<'_, HashMap<String, Stored>> {
+    pub(super) fn stored(&self) -> MutexGuard<'_, HashMap<String, Stored>> {
         self.stored.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Azure {
-    /// A new password, which is in the vault by the time it is returned.
-    pub(super) async fn generate(&self, vault: &str, sealed: &Sealed) -> Result<Stored, Fault> {
-        let stored = self.store_once(vault, sealed, random_password()?).await?;
-        self.passwords.save(sealed, &stored.password);
-        Ok(stored)
-    }
-
-    /// Puts the password that the server has into the vault, from this machine's copy.
-    pub(super) async fn store_copy(
-        &self,
-        vault: &str,
-        sealed: &Sealed,
-        server: &Value,
-    ) -> Result<Stored, Fault> {
-        let copy = self.passwords.copy_for(sealed, server).ok_or_else(|| {
-            Fault::permanent("this machine no longer has the server's password")
-                .advise("run the same command to see a new preview")
-        })?;
-        self.store_once(vault, sealed, copy).await
-    }
-
-    async fn store_once(
-        &self,
-        vault: &str,
-        sealed: &Sealed,
-        password: SecretString,
-    ) -> Result<Stored, Fault> {
-        if let Some(stored) = self.passwords.stored().get(&sealed.answer) {
-            return Ok(stored.clone());
-        }
-        let version = key_vault::store(self, vault, &password).await?;
-        let stored = Stored { password, vault: vault.to_owned(), version };
-        self.passwords.stored().insert(sealed.answer.clone(), stored.clone());
-        Ok(stored)
-    }
-
-    /// The password that the server has, if its vault has it too.
-    pub async fn stored_password(&self, server: &Value) -> Result<Option<SecretString>, Fault> {
-        let noted = |key| tag(&server["tags"], key);
-        let Some((name, version)) = noted(VAULT_TAG).zip(noted(STORED_TAG)) else {
-            return Ok(None);
-        };
-        let group = group_of(text(server, "/id"));
-        let vault = format!("{group}/providers/{}/{name}", KeyVault::API.path);
-        let password = key_vault::fetch(self, &vault, version).await?;
-        Ok(password.filter(|it| Some(fingerprint(it).as_str()) == noted(FINGERPRINT_TAG)))
     }
 }

@@ -10,11 +10,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::client::Response;
-use super::operations::Standing;
+use super::response::{OperationState, Response};
 use super::types::*;
 use super::{Arm, ResourceType, same, text};
-use crate::engine::{Changes, Class, Health, Kind, Owner};
+use crate::engine::{Class, FieldChanges, Health, Kind, Owner};
 
 #[derive(Deserialize)]
 struct Recording {
@@ -92,8 +91,10 @@ fn every_recorded_operation_is_followed_to_its_end() {
         for exchange in &exchanges {
             let reply = exchange.reply();
             if let Some(reports_status) = running.remove(&exchange.path()) {
-                match reply.standing(reports_status).unwrap() {
-                    Standing::Running => drop(running.insert(exchange.path(), reports_status)),
+                match reply.state(reports_status).unwrap() {
+                    OperationState::Running => {
+                        drop(running.insert(exchange.path(), reports_status))
+                    }
                     end => ends.push((end, text(&reply.body, "/status").to_owned())),
                 }
             } else if exchange.request.method == "GET" {
@@ -108,7 +109,7 @@ fn every_recorded_operation_is_followed_to_its_end() {
     for (end, status) in ends {
         assert_eq!(
             end,
-            if status == "Failed" { Standing::Displaced } else { Standing::Over },
+            if status == "Failed" { OperationState::Displaced } else { OperationState::Over },
             "{status}"
         );
     }
@@ -121,7 +122,7 @@ fn drift<T: ResourceType>(sent: &Value, found: &Value) -> String {
     let live = Arm::<T>::read(Owner::Cluster, found.clone()).unwrap();
     assert_eq!(live.health, Health::Ready, "{}", live.id);
     let wanted = Arm::<T>::new(&live.id, sent.clone());
-    Changes::between(&json!(wanted.managed_part(live.spec)), &json!(wanted)).names()
+    FieldChanges::between(&json!(wanted.managed_part(live.spec)), &json!(wanted)).names()
 }
 
 fn drift_of(found: &Value) -> Option<Drift> {

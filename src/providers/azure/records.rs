@@ -9,11 +9,11 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::marks::{RECORD_OWNER_TAG, tag};
+use super::ownership::{RECORD_OWNER_TAG, tag};
 use super::types::{Cluster, Identity, PrivateZone, PublicZone};
-use super::{ARM, Azure, ResourceType, delegation, items, name_of, text};
-use crate::engine::{Class, Fault, Kind, KindInfo, Live, Owner, Permissions, READ_LAG};
-use crate::providers::dns_host::data_within;
+use super::{ARM, Azure, ResourceType, items, name_of, text};
+use crate::engine::{Address, Class, Fault, Kind, KindInfo, Live, Owner, Permissions, READ_LAG};
+use crate::providers::dns_host::{data_within, fingerprint, plain_name};
 use crate::providers::txt_registry::{mark_name, names_owner};
 
 /// The zones in which to look for what the controller left.
@@ -30,7 +30,7 @@ pub struct DnsRecords {
 
 #[async_trait]
 impl Kind for DnsRecords {
-    type Cloud = RecordScope;
+    type Client = RecordScope;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {
@@ -89,7 +89,7 @@ impl Azure {
                 |it: &Value| Identity::API.address(self, it).is_some_and(|it| it.group() == "dns");
             bearers.extend(identities.into_iter().filter(is_bearer));
             let tagged = bearers.iter().find_map(|it| tag(&it["tags"], RECORD_OWNER_TAG));
-            let untagged = || bearers.first().map(|_| self.tenant.untagged_record_owner());
+            let untagged = || bearers.first().map(|_| self.cluster_id.untagged_record_owner());
             Ok::<_, Fault>(tagged.map(str::to_owned).or_else(untagged))
         };
         self.record_owner.get_or_try_init(read).await.cloned()
@@ -109,7 +109,7 @@ pub(super) async fn held_by_others(azure: &Azure, zone: &str) -> Result<Option<S
     let is_data = |it: &&Value| {
         let is_challenge =
             kind_of(text(it, "/id")) == "TXT" && text(it, "/name").starts_with("_acme-challenge");
-        !is_challenge && delegation::address_in(azure, it).is_none()
+        !is_challenge && delegation_address(azure, it).is_none()
     };
     let first = others.iter().find(is_data);
     Ok(first.map(|it| format!("records that are not this cluster's, such as {}", describe(it))))
@@ -168,4 +168,26 @@ async fn sorted_out(azure: &Azure, zone: &str) -> Result<(Vec<Value>, Vec<Value>
     let (mut own, others): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_marked);
     own.extend(marks);
     Ok((own, others))
+}
+
+/// The address of an NS record set that keelup wrote for this cluster, and nobody has changed.
+pub(super) fn delegation_address(azure: &Azure, record: &Value) -> Option<Address> {
+    let noted = |key: &str| record["properties"]["metadata"][key].as_str();
+    let is_as_written = noted("keelup_servers")? == fingerprint(&values_of(record));
+    (is_as_written && noted("keelup_cluster")? == azure.cluster_id.owner_tag())
+        .then_some(Address::new(noted("keelup_address")?))
+}
+
+/// Public and private zones spell their fields differently.
+pub(super) fn values_of(record: &Value) -> Vec<String> {
+    let lists =
+        [("ARecords", "/ipv4Address"), ("aRecords", "/ipv4Address"), ("NSRecords", "/nsdname")];
+    let listed = lists.into_iter().flat_map(|(list, field)| {
+        items(record, &format!("/properties/{list}")).iter().map(move |it| text(it, field))
+    });
+    let single = ["/properties/CNAMERecord/cname", "/properties/cnameRecord/cname"];
+    (listed.chain(single.map(|pointer| text(record, pointer))))
+        .filter(|value| !value.is_empty())
+        .map(plain_name)
+        .collect()
 }

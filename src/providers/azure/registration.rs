@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::types::RESOURCES_VERSION;
+use super::client::RESOURCES_VERSION;
 use super::{ARM, Azure, replies, same};
 use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
 
@@ -29,7 +29,7 @@ async fn state_of(azure: &Azure, namespace: &str) -> Result<String, Fault> {
 
 #[async_trait]
 impl Kind for Registration {
-    type Cloud = Azure;
+    type Client = Azure;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(5),

@@ -21,7 +21,7 @@ pub struct RegistryEgress {
 
 #[async_trait]
 impl Kind for RegistryEgress {
-    type Cloud = Azure;
+    type Client = Azure;
 
     const INFO: KindInfo = KindInfo::quick("registry rule for the cluster", ARM);
 

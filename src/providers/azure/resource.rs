@@ -11,18 +11,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::document::{drop_nulls, merge, nested, project, remove};
-use super::holdings::Holds;
-use super::marks::merged_tags;
+
 use super::operations::{Progress, Subject};
+use super::ownership::merged_tags;
 use super::passwords::{self, VAULT_TAG, VERSION_TAG};
-use super::types::{Api, KeyVault, Update};
-use super::{Azure, holdings, key_vault, name_of, replies, same, succession, text};
+use super::types::{Contents, KeyVault, ResourceType, Update};
+use super::{Azure, data_at_risk, key_vault, name_of, pool_replacement, replies, same, text};
 use crate::answers::Secret;
 use crate::engine::{
-    Address, Changes, Effect, Fault, FieldChange, Health, Kind, KindInfo, LAST_OPERATION, Live,
-    Outputs, Owner, Replacement, Risk, Ticket,
+    Address, Effect, Fault, FieldChange, FieldChanges, Health, Kind, KindInfo, LAST_OPERATION,
+    Live, OperationId, Outputs, Owner, Replacement, Risk,
 };
-use crate::providers::vault::{self, Sealed};
+use crate::providers::secret_refs::{self, SecretRef};
 
 /// What ARM adds to every resource, and takes in no request.
 const READ_ONLY: [&str; 8] = [
@@ -36,11 +36,6 @@ const READ_ONLY: [&str; 8] = [
     "properties.resourceGuid",
 ];
 
-pub trait ResourceType: Send + Sync + 'static {
-    const INFO: KindInfo;
-    const API: Api;
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Arm<T> {
@@ -52,7 +47,7 @@ pub struct Arm<T> {
     at_creation: Value,
     /// By the dotted path at which each is sent.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    secrets: BTreeMap<String, Sealed>,
+    secrets: BTreeMap<String, SecretRef>,
     /// The id of the key vault in which a generated secret is stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     vault: Option<String>,
@@ -75,7 +70,7 @@ impl<T: ResourceType> Arm<T> {
         Self { at_creation, ..self }
     }
 
-    pub fn with_secret(mut self, path: &str, secret: Sealed) -> Self {
+    pub fn with_secret(mut self, path: &str, secret: SecretRef) -> Self {
         self.secrets.insert(path.to_owned(), secret);
         self
     }
@@ -176,23 +171,22 @@ impl<T: ResourceType> Arm<T> {
         body.iter_mut().for_each(drop_nulls);
         let deletes = method == Method::DELETE;
         let response = azure.write(method, (id, T::API.version), body.as_ref(), condition).await?;
-        let subject =
-            Subject { id: id.to_owned(), kind: T::INFO.label.to_owned(), address, deletes };
+        let subject = Subject { id: id.to_owned(), kind: T::INFO.id.to_string(), address, deletes };
         azure.operations.note(subject, &response);
         Ok(())
     }
 
     async fn add_secrets(&self, azure: &Azure, body: &mut Value) -> Result<(), Fault> {
-        for (path, sealed) in &self.secrets {
+        for (path, secret_ref) in &self.secrets {
             let secret = match &self.vault {
-                Some(vault) if sealed.from == Secret::Generate => {
-                    let stored = azure.generate(vault, sealed).await?;
+                Some(vault) if secret_ref.from == Secret::Generate => {
+                    let stored = azure.generate(vault, secret_ref).await?;
                     stored.mark(&mut body["tags"]);
                     stored.password
                 }
                 _ => {
                     passwords::unmark(body.get_mut("tags"));
-                    vault::read(&sealed.from)?
+                    secret_refs::read(&secret_ref.from)?
                 }
             };
             merge(body, &nested(path, secret.expose_secret().into()));
@@ -208,7 +202,7 @@ impl<T: ResourceType> Arm<T> {
     }
 
     /// Only the settings that differ, each whole.
-    fn patch(&self, found: &Value, changes: &Changes) -> Value {
+    fn patch(&self, found: &Value, changes: &FieldChanges) -> Value {
         let mut patch = Self::new("", self.body_beside(found)).body;
         patch.retain(|key, _| {
             changes.touch(key) || (key == "tags" && changes.touch(LAST_OPERATION))
@@ -234,12 +228,12 @@ impl<T: ResourceType> Arm<T> {
 
 #[async_trait]
 impl<T: ResourceType> Kind for Arm<T> {
-    type Cloud = Azure;
+    type Client = Azure;
 
     const INFO: KindInfo = T::INFO;
 
     async fn list(azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
-        let in_flight = azure.in_flight(T::INFO.label);
+        let in_flight = azure.in_flight(T::INFO.id);
         let busy = try_join_all(in_flight.iter().map(|id| Self::get(azure, id))).await?;
         let mut found = T::API.list(azure).await?;
         found.retain(|it| !in_flight.iter().any(|id| same(id, text(it, "/id"))));
@@ -279,15 +273,16 @@ impl<T: ResourceType> Kind for Arm<T> {
     fn succeeding(self, old: &[Live<Self>]) -> Self {
         let (ids, bodies): (Vec<_>, Vec<_>) =
             old.iter().map(|it| (it.id.as_str(), it.spec.body())).unzip();
-        let mut successor = self.with_document(&succession::free_id(&self.id, &ids), self.body());
-        if let Some(count) = succession::first_count(&self.body(), &bodies) {
+        let mut successor =
+            self.with_document(&pool_replacement::free_id(&self.id, &ids), self.body());
+        if let Some(count) = pool_replacement::first_count(&self.body(), &bodies) {
             successor.at_creation = json!({ "properties": { "count": count } });
         }
         successor
     }
 
     fn known_as(live: &Live<Self>) -> Vec<String> {
-        let domain = (T::API.holds == Holds::Records).then(|| name_of(&live.id).to_owned());
+        let domain = (T::API.contents == Contents::Records).then(|| name_of(&live.id).to_owned());
         [live.id.clone()].into_iter().chain(domain).collect()
     }
 
@@ -327,9 +322,9 @@ impl<T: ResourceType> Kind for Arm<T> {
         &self,
         azure: &Azure,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if live.spec.body.is_empty() {
             return self
                 .with_document(&live.id, self.body())
@@ -355,20 +350,20 @@ impl<T: ResourceType> Kind for Arm<T> {
         if changes.touch(&format!("tags.{VERSION_TAG}")) {
             self.add_secrets(azure, &mut body).await?;
         } else if changes.touch(&format!("tags.{VAULT_TAG}"))
-            && let Some((vault, sealed)) = self.vault.as_ref().zip(self.secrets.values().next())
+            && let Some((vault, secret_ref)) = self.vault.as_ref().zip(self.secrets.values().next())
         {
-            azure.store_copy(vault, sealed, &found).await?.mark(&mut body["tags"]);
+            azure.store_copy(vault, secret_ref, &found).await?.mark(&mut body["tags"]);
         }
         let subject = (live.id.as_str(), live.address().cloned());
         Self::send(azure, method, subject, Some(body), condition).await.map(|()| None)
     }
 
     async fn data_at_risk(azure: &Azure, live: &Live<Self>) -> Result<Option<String>, Fault> {
-        holdings::data_in(azure, T::API.holds, &live.id, &json!(live.spec.body)).await
+        data_at_risk::data_in(azure, T::API.contents, &live.id, &json!(live.spec.body)).await
     }
 
     async fn delete(azure: &Azure, live: &Live<Self>) -> Result<(), Fault> {
-        holdings::clear_the_way(azure, T::API.holds, &live.spec.body(), &live.id).await?;
+        data_at_risk::clear_the_way(azure, T::API.contents, &live.spec.body(), &live.id).await?;
         Self::send(azure, Method::DELETE, (&live.id, live.address().cloned()), None, None).await
     }
 }

@@ -49,10 +49,10 @@ pub(super) fn entra(it: &Transition) -> Option<Risk> {
         return Some(Risk::exposes("people no longer sign in through Entra ID"));
     }
     let (old, new) = (it.old, it.new);
-    let tenant = text(old, "/tenantID");
+    let cluster_id = text(old, "/tenantID");
     let is_admin = |group| texts(&new["adminGroupObjectIDs"]).any(|it| same(it, group));
-    let message = if !tenant.is_empty() && !same(tenant, text(new, "/tenantID")) {
-        format!("the people of the tenant {tenant} can no longer sign in")
+    let message = if !cluster_id.is_empty() && !same(cluster_id, text(new, "/tenantID")) {
+        format!("the people of the tenant {cluster_id} can no longer sign in")
     } else if old["enableAzureRBAC"] == true && new["enableAzureRBAC"] != true {
         "whoever has rights in the cluster through an Azure role loses them".to_owned()
     } else {

@@ -89,12 +89,12 @@ impl RoleAssignment {
 }
 
 fn mark(azure: &Azure) -> String {
-    format!("keelup {} {} ", azure.subscription, azure.tenant.mark())
+    format!("keelup {} {} ", azure.subscription, azure.cluster_id.owner_tag())
 }
 
 #[async_trait]
 impl Kind for RoleAssignment {
-    type Cloud = Azure;
+    type Client = Azure;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["scope", "role", "principal"],

@@ -1,7 +1,7 @@
 //! Tokens from Entra ID, by whichever means the environment offers.
 
 use std::collections::HashMap;
-use std::error::Error;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ use tokio::sync::Mutex;
 
 use super::Cloud;
 use crate::answers::AzureCredentials;
-use crate::engine::{Class, Fault, persist};
+use crate::engine::{Class, Fault, retry_read};
+use crate::errors::causes;
 
 /// The application that stands for every AKS API server, in every cloud.
 pub const KUBERNETES_SCOPE: &str = "6dae42f8-4368-4678-94ff-3960e28e3630/.default";
@@ -68,7 +69,7 @@ impl SignIn {
     }
 
     pub async fn token(&self, scope: &str) -> Result<AccessToken, Fault> {
-        persist("Azure's sign-in", || self.current_token(scope)).await
+        retry_read("Azure's sign-in", || self.current_token(scope)).await
     }
 
     async fn current_token(&self, scope: &str) -> Result<AccessToken, Fault> {
@@ -170,9 +171,8 @@ fn offered() -> AzureCredentials {
 }
 
 fn fault(error: azure_core::Error) -> Fault {
-    let causes = std::iter::successors(Some(&error as &(dyn Error + 'static)), |it| (*it).source());
     let mut kinds =
-        causes.filter_map(|it| it.downcast_ref::<azure_core::Error>()).map(|it| it.kind());
+        causes(&error).filter_map(|it| it.downcast_ref::<azure_core::Error>()).map(|it| it.kind());
     let passing = kinds.find_map(|kind| match kind {
         ErrorKind::Connection => Some(Class::Unreachable),
         ErrorKind::Io => Some(Class::Uncertain),

@@ -4,21 +4,21 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{Azure, Role, RoleAssignment};
-use crate::engine::{Fault, Kind, KindInfo, Live};
+use crate::engine::{Fault, Kind, KindId, KindInfo, Live};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct VaultReader(pub RoleAssignment);
 
-fn wrapped(Live { id, owner, health, spec, outputs }: Live<RoleAssignment>) -> Live<VaultReader> {
-    Live { id, owner, health, spec: VaultReader(spec), outputs }
+fn wrapped(live: Live<RoleAssignment>) -> Live<VaultReader> {
+    live.map(VaultReader)
 }
 
 #[async_trait]
 impl Kind for VaultReader {
-    type Cloud = Azure;
+    type Client = Azure;
 
-    const INFO: KindInfo = KindInfo { label: "key vault role", ..RoleAssignment::INFO };
+    const INFO: KindInfo = KindInfo { id: KindId::new("key vault role"), ..RoleAssignment::INFO };
 
     async fn list(azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
         let all = RoleAssignment::around(azure, &azure.path("")).await?.into_iter();

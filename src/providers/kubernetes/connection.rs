@@ -1,7 +1,6 @@
 //! A client for one cluster, which finds the cluster and renews its token by itself. It reads the
 //! user's kubeconfig only if it is given a context.
 
-use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -14,11 +13,12 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::{context, kubeconfig};
-use crate::engine::{Class, Fault, PendingReply, Reply, may_write, persist};
+use crate::engine::{Class, Fault, PendingReply, Reply, may_write, retry_read};
+use crate::errors::root_cause;
 
 const API: &str = "the Kubernetes API";
 /// Long enough for a new endpoint's name, or a new right of access, to spread.
-const SPREADING: Duration = Duration::from_mins(2);
+const PROPAGATION_DELAY: Duration = Duration::from_mins(2);
 /// How long Azure allows for a new role to take effect.
 const NEW_ROLE: Duration = Duration::from_mins(10);
 /// For an endpoint that may well be closed to this machine.
@@ -60,7 +60,7 @@ pub struct Location {
 }
 
 pub struct Kubernetes {
-    door: Door,
+    auth: Auth,
     /// Written on each object, to tell this cluster's answers from any others applied to it.
     pub(super) mark: String,
     session: Mutex<Option<Session>>,
@@ -79,7 +79,7 @@ pub(super) enum Intent {
     Write,
 }
 
-enum Door {
+enum Auth {
     OfCloud(Box<dyn Access>),
     OfContext(Box<Config>),
 }
@@ -92,12 +92,12 @@ struct Session {
 
 impl Kubernetes {
     pub fn new(access: impl Access + 'static, mark: String) -> Self {
-        Self::behind(Door::OfCloud(Box::new(access)), mark)
+        Self::behind(Auth::OfCloud(Box::new(access)), mark)
     }
 
-    fn behind(door: Door, mark: String) -> Self {
+    fn behind(auth: Auth, mark: String) -> Self {
         let (session, answered_at, secrets_refusal) = Default::default();
-        Self { door, mark, session, answered_at, secrets_refusal }
+        Self { auth, mark, session, answered_at, secrets_refusal }
     }
 
     pub async fn of_context(
@@ -105,8 +105,8 @@ impl Kubernetes {
         context: &str,
         mark: String,
     ) -> Result<Self, Fault> {
-        let door = Door::OfContext(Box::new(context::config(file, context).await?));
-        Ok(Self::behind(door, mark))
+        let auth = Auth::OfContext(Box::new(context::config(file, context).await?));
+        Ok(Self::behind(auth, mark))
     }
 
     /// Sends a request that only reads. None if there is no cluster.
@@ -140,7 +140,7 @@ impl Kubernetes {
             let _pending = PendingReply::from(API);
             return self.attempt(intent, &request).await;
         }
-        persist(API, || self.attempt(intent, &request)).await
+        retry_read(API, || self.attempt(intent, &request)).await
     }
 
     async fn attempt<T, F>(
@@ -183,12 +183,12 @@ impl Kubernetes {
         if let Some(session) = current.as_ref() {
             return Ok(Some((session.clone(), false)));
         }
-        let (config, location) = match &self.door {
-            Door::OfCloud(access) => {
+        let (config, location) = match &self.auth {
+            Auth::OfCloud(access) => {
                 let Some(location) = access.locate().await? else { return Ok(None) };
                 (config_for(&location, access.credential().await?).await?, location)
             }
-            Door::OfContext(config) => {
+            Auth::OfContext(config) => {
                 let url = config.cluster_url.to_string();
                 (*config.clone(), Location { url, certificate: String::new(), restriction: None })
             }
@@ -204,22 +204,20 @@ impl Kubernetes {
             if let kube::Error::Auth(error) = error {
                 return sign_in_fault(error);
             }
-            let cause =
-                std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
-            let cause = cause.map(ToString::to_string).unwrap_or_default();
+            let cause = root_cause(error);
             let message =
                 format!("the Kubernetes API at {} cannot be reached: {cause}", location.url);
             return match &location.restriction {
-                Some(way_in) => {
-                    let patience = if has_answered { SPREADING } else { BRIEFLY };
-                    Fault::new(Class::NotYet(patience), message).advise(way_in)
+                Some(how_to_reach) => {
+                    let patience = if has_answered { PROPAGATION_DELAY } else { BRIEFLY };
+                    Fault::new(Class::NotYet(patience), message).advise(how_to_reach)
                 }
-                None => Fault::new(Class::NotYet(SPREADING), message)
+                None => Fault::new(Class::NotYet(PROPAGATION_DELAY), message)
                     .advise("check the network and run the same command"),
             };
         };
         let is_refusal = matches!(status.code, 401 | 403);
-        if is_refusal && matches!(&self.door, Door::OfCloud(access) if access.awaits_role()) {
+        if is_refusal && matches!(&self.auth, Auth::OfCloud(access) if access.awaits_role()) {
             let message = format!(
                 "your new role in the cluster has not taken effect, which can take ten minutes ({})",
                 status.message
@@ -231,9 +229,9 @@ impl Kubernetes {
             _ if status.message.contains("failed calling webhook") => Class::NotYet(WEBHOOK_START),
             // A manifest that does not fit its schema, as after a wrong patch, gets a 500.
             _ if status.message.starts_with("failed to create typed patch") => Class::Permanent,
-            401 if matches!(self.door, Door::OfContext(_)) => Class::Credentials,
-            403 if matches!(self.door, Door::OfContext(_)) => Class::Denied,
-            401 | 403 | 404 | 409 => Class::NotYet(SPREADING),
+            401 if matches!(self.auth, Auth::OfContext(_)) => Class::Credentials,
+            403 if matches!(self.auth, Auth::OfContext(_)) => Class::Denied,
+            401 | 403 | 404 | 409 => Class::NotYet(PROPAGATION_DELAY),
             429 => Class::Throttled,
             500.. => Class::Uncertain,
             _ => Class::Permanent,
@@ -246,15 +244,15 @@ impl Kubernetes {
             ),
             message: status.message.clone(),
             reply: Some(Box::new(Reply { call: "Kubernetes".to_owned(), code, request_id: None })),
-            advice: is_refusal.then(|| match &self.door {
-                Door::OfCloud(_) if intent == Intent::Read => LET_IT_READ.to_owned(),
-                Door::OfCloud(access) => access.advice_if_refused(),
-                Door::OfContext(_) if status.code == 401 => SIGN_IN_AGAIN.to_owned(),
-                Door::OfContext(_) if intent == Intent::Read => {
+            advice: is_refusal.then(|| match &self.auth {
+                Auth::OfCloud(_) if intent == Intent::Read => LET_IT_READ.to_owned(),
+                Auth::OfCloud(access) => access.advice_if_refused(),
+                Auth::OfContext(_) if status.code == 401 => SIGN_IN_AGAIN.to_owned(),
+                Auth::OfContext(_) if intent == Intent::Read => {
                     "to read, it takes the `get` and `list` rules that `keelup permissions` prints"
                         .to_owned()
                 }
-                Door::OfContext(_) => {
+                Auth::OfContext(_) => {
                     "`keelup permissions` prints the role that it takes".to_owned()
                 }
             }),

@@ -5,7 +5,7 @@ use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
-use super::marks::MANAGED_BY;
+use super::ownership::MANAGED_BY;
 use super::projection::MANAGER;
 use super::resources::unless_missing;
 use super::{KUBERNETES, Kubernetes, each};
@@ -31,7 +31,7 @@ const FIXTURES: [(&str, &str); 14] = [
 ];
 
 /// A kind that cannot be discovered or listed is an error, since it could hold anything.
-pub(super) async fn first_stranger(
+pub(super) async fn first_unmanaged(
     cluster: &Kubernetes,
     namespace: &str,
 ) -> Result<Option<Value>, Fault> {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::marks::annotation;
 use super::meaning::{host_names, is_default_class, is_load_balancer};
+use super::ownership::annotation;
 use super::types::{INGRESS, ROUTER};
 use super::{Kubernetes, id_of, load_balancer_address};
 use crate::engine::{Fault, Owner};

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Kubernetes;
 use super::resources::unless_missing;
-use crate::engine::{Clouds, Drain, Fault};
+use crate::engine::{Connections, Drain, Fault};
 
 /// Tells the nodes that keelup cordoned from those that a person did.
 const CORDONED: &str = "keelup/cordoned";
@@ -21,17 +21,17 @@ pub struct NodeDrain {
 
 #[async_trait]
 impl Drain for NodeDrain {
-    async fn probe(&self, clouds: &Clouds) -> Result<(), Fault> {
-        nodes(connection(clouds)?, &ListParams::default().limit(1)).await.map(drop)
+    async fn probe(&self, connections: &Connections) -> Result<(), Fault> {
+        nodes(connection(connections)?, &ListParams::default().limit(1)).await.map(drop)
     }
 
     async fn advance(
         &self,
-        clouds: &Clouds,
+        connections: &Connections,
         pool: &str,
         leaving: &[String],
     ) -> Result<Option<String>, Fault> {
-        let cluster = connection(clouds)?;
+        let cluster = connection(connections)?;
         let all = nodes(cluster, &ListParams::default()).await?;
         let pool_of = |node: &Node| node.labels().get(self.pool_label).cloned().unwrap_or_default();
         let (going, staying): (Vec<&Node>, Vec<&Node>) =
@@ -60,8 +60,8 @@ impl Drain for NodeDrain {
     }
 }
 
-fn connection(clouds: &Clouds) -> Result<&Kubernetes, Fault> {
-    clouds.get().ok_or_else(|| Fault::permanent("there is no connection to Kubernetes"))
+fn connection(connections: &Connections) -> Result<&Kubernetes, Fault> {
+    connections.get().ok_or_else(|| Fault::permanent("there is no connection to Kubernetes"))
 }
 
 async fn nodes(cluster: &Kubernetes, params: &ListParams) -> Result<Vec<Node>, Fault> {

@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::meaning::{arguments, is_proxy};
-use crate::engine::Changes;
+use crate::engine::FieldChanges;
 
 /// Traefik's and ingress-nginx's.
 const GRACE_FLAGS: [&str; 2] = [".requestAcceptGraceTimeout=", "--shutdown-grace-period="];
@@ -30,7 +30,7 @@ pub(super) fn is_lacking(deployment: &Value) -> bool {
 /// Whether `found` is such a controller, and differs from `wanted` only in what can wait.
 pub(super) fn defers_change(found: &Value, wanted: &Value) -> bool {
     is_lacking(found)
-        && Changes::between(&without_deferred(found), &without_deferred(wanted)).is_empty()
+        && FieldChanges::between(&without_deferred(found), &without_deferred(wanted)).is_empty()
 }
 
 fn without_deferred(deployment: &Value) -> Value {

@@ -12,9 +12,9 @@ use crate::engine::Fault;
 
 /// Something that the caller may or may not be allowed to do.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Deed {
+pub struct AccessCheck<'a> {
     pub verb: &'static str,
-    pub on: Type,
+    pub on: Type<'a>,
     pub namespace: Option<String>,
 }
 
@@ -32,12 +32,12 @@ impl Kubernetes {
         Ok(served.is_some_and(|list| list.resources.iter().any(|it| it.name == resource)))
     }
 
-    pub async fn allows(&self, deed: &Deed) -> Result<bool, Fault> {
+    pub async fn allows(&self, check: &AccessCheck<'_>) -> Result<bool, Fault> {
         let attributes = ResourceAttributes {
-            verb: Some(deed.verb.to_owned()),
-            group: Some(deed.on.group.to_owned()),
-            resource: Some(deed.on.plural()),
-            namespace: deed.namespace.clone(),
+            verb: Some(check.verb.to_owned()),
+            group: Some(check.on.group.to_owned()),
+            resource: Some(check.on.plural()),
+            namespace: check.namespace.clone(),
             ..Default::default()
         };
         let spec = SelfSubjectAccessReviewSpec {

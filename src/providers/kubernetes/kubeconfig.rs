@@ -5,10 +5,24 @@ use serde_json::{Value, json};
 
 use super::Location;
 
-pub const EXEC_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
+const EXEC_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
+
+/// The settings of a kubeconfig user that runs keelup with `args` as its credential plugin.
+pub fn exec_plugin(args: &[String]) -> Value {
+    json!({ "apiVersion": EXEC_API_VERSION, "command": own_command(), "args": args })
+}
+
+/// What kubectl expects from a credential plugin.
+pub fn exec_credential(token: &str, expires: Option<jiff::Timestamp>) -> Value {
+    let mut status = json!({ "token": token });
+    if let Some(expires) = expires {
+        status["expirationTimestamp"] = format!("{expires:.0}").into();
+    }
+    json!({ "kind": "ExecCredential", "apiVersion": EXEC_API_VERSION, "status": status })
+}
 
 /// The bare name if that finds this program, so that the file survives an upgrade that moves it.
-pub fn own_command() -> String {
+fn own_command() -> String {
     const NAME: &str = "keelup";
     let on_path = which::which(NAME).ok().and_then(|path| path.canonicalize().ok());
     match std::env::current_exe().and_then(|path| path.canonicalize()) {

@@ -19,7 +19,7 @@ pub struct LoadBalancerService {
 
 #[async_trait]
 impl Kind for LoadBalancerService {
-    type Cloud = Kubernetes;
+    type Client = Kubernetes;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),

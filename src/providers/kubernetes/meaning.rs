@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::each;
-use super::marks::annotation;
+use super::ownership::annotation;
 use crate::providers::risks::cover_internet;
 
 pub(super) const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";

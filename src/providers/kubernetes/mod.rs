@@ -3,18 +3,18 @@
 mod connection;
 mod contents;
 mod context;
+mod data_at_risk;
 mod dependents;
 mod drain;
-mod gates;
+mod extra_kinds;
 mod graceful_shutdown;
 mod health;
-mod holdings;
 mod inquiries;
 pub mod kubeconfig;
 mod load_balancer_service;
-mod marks;
 mod meaning;
 mod object;
+mod ownership;
 mod projection;
 mod resources;
 mod risks;
@@ -22,6 +22,7 @@ mod router;
 mod secret_data;
 mod token;
 mod troubles;
+mod waits;
 
 use serde_json::Value;
 
@@ -31,18 +32,19 @@ pub use connection::{Access, Credential, Kubernetes, Location};
 pub use context::contexts;
 pub use dependents::outage_without;
 pub use drain::NodeDrain;
-pub use gates::{ApiServer, Need, Release, Requirement};
+pub use extra_kinds::KindMarker;
 pub use health::{Condition, load_balancer_address};
-pub use inquiries::Deed;
+pub use inquiries::AccessCheck;
 pub use load_balancer_service::LoadBalancerService;
-pub use marks::keeper_of;
 pub use meaning::{
     admits_everyone, arguments, is_internal, is_load_balancer, is_proxy, redirects_to_https,
 };
-pub use object::{Certificate, Object};
-pub use resources::{APPLIED, Type, types};
+pub use object::{Certificate, Object, is_object};
+pub use ownership::manager_of;
+pub use resources::{ALWAYS_LISTED, Type, types};
 pub use router::{Router, RouterAddress};
 pub use secret_data::references as secret_references;
+pub use waits::{ApiServer, Prerequisite, Release, Requirement};
 
 const KUBERNETES: Service = Service::new("Kubernetes", 8);
 

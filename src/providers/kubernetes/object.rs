@@ -11,15 +11,15 @@ use serde_json::Value;
 
 use super::dependents::is_entrance;
 use super::projection::{MANAGER, digest, is_autoscaled, managed_part};
-use super::resources::{Place, unless_missing};
+use super::resources::{ObjectPath, qualified_id, unless_missing};
 use super::types::{CERTIFICATE, SECRET};
 use super::{
-    APPLIED, KUBERNETES, Kubernetes, Type, graceful_shutdown, health, holdings, id_of, marks,
-    outage_without, risks, secret_data,
+    ALWAYS_LISTED, KUBERNETES, KindMarker, Kubernetes, Type, data_at_risk, graceful_shutdown,
+    health, outage_without, ownership, risks, secret_data,
 };
 use crate::engine::{
-    Address, Changes, Effect, Fault, FieldChange, Handle, Health, Kind, KindInfo, Live, Owner,
-    Risk, Ticket,
+    Address, Class, Effect, Entry, Fault, FieldChange, FieldChanges, Handle, Health, Kind,
+    KindInfo, Live, OperationId, Owner, Risk,
 };
 
 pub type Object = Applied<Ordinary>;
@@ -51,6 +51,11 @@ impl Tier for Issued {
     const IS_FOR_CERTIFICATES: bool = true;
 }
 
+/// Whether a plan's entry is for a Kubernetes object, of either kind.
+pub fn is_object(entry: &Entry) -> bool {
+    entry.is::<Object>() || entry.is::<Certificate>()
+}
+
 impl Handle<Object> {
     /// Of a Secret: changes whenever its values may have.
     pub fn revision(&self) -> String {
@@ -60,7 +65,7 @@ impl Handle<Object> {
 
 impl<T: Tier> Applied<T> {
     pub fn new(mut manifest: Value, mark: &str, address: &str) -> Self {
-        marks::mark(&mut manifest, mark, address);
+        ownership::mark(&mut manifest, mark, address);
         Self(manifest, PhantomData)
     }
 
@@ -71,16 +76,17 @@ impl<T: Tier> Applied<T> {
     /// Has it kept for as long as others use cert-manager, or the issuer of this name.
     pub fn part_of_tls(mut self, issuer: Option<&str>) -> Self {
         let whole = issuer.map_or("cert-manager".to_owned(), |name| format!("issuer/{name}"));
-        marks::annotate(&mut self.0, holdings::PART_OF, &whole);
+        ownership::annotate(&mut self.0, data_at_risk::PART_OF, &whole);
         self
     }
 
     /// The objects of these types that carry keelup's label.
     pub(super) async fn list_of(
         cluster: &Kubernetes,
-        types: &[Type],
+        types: &[Type<'_>],
     ) -> Result<Vec<Live<Self>>, Fault> {
-        let labelled = ListParams::default().labels(&format!("{}={MANAGER}", marks::MANAGED_BY));
+        let labelled =
+            ListParams::default().labels(&format!("{}={MANAGER}", ownership::MANAGED_BY));
         let found = cluster.list(types, None, &labelled).await?;
         Ok(join_all(found.into_iter().map(|object| Self::describe(cluster, object))).await)
     }
@@ -94,35 +100,36 @@ impl<T: Tier> Applied<T> {
             *why = cause;
         }
         let address = health::load_balancer_address(&object);
-        let revision = (object["kind"] == "Secret")
-            .then(|| marks::annotation(&object, marks::REVISION).unwrap_or("none").to_owned());
-        let keeper = (owner == Owner::Other).then(|| marks::keeper_of(&object)).flatten();
-        let way_round = (object["kind"] == "Namespace")
+        let revision = (object["kind"] == "Secret").then(|| {
+            ownership::annotation(&object, ownership::REVISION).unwrap_or("none").to_owned()
+        });
+        let manager = (owner == Owner::Other).then(|| ownership::manager_of(&object)).flatten();
+        let workaround = (object["kind"] == "Namespace")
             .then_some("to use it as it is, set its add-on's `create_namespace` to false");
-        Live::new(id_of(&object), owner, Self(object, PhantomData))
+        Live::new(qualified_id(&object), owner, Self(object, PhantomData))
             .with_health(health)
             .with_output("address", address)
             .with_output("revision", revision)
-            .kept_by(keeper, way_round)
+            .managed_by(manager, workaround)
     }
 
     async fn apply(&self, cluster: &Kubernetes, leaves_replicas: bool) -> Result<(), Fault> {
-        let (id, mut manifest) = (id_of(&self.0), self.0.clone());
-        marks::annotate(&mut manifest, marks::DIGEST, &digest(&self.0));
+        let (id, mut manifest) = (qualified_id(&self.0), self.0.clone());
+        ownership::annotate(&mut manifest, ownership::DIGEST, &digest(&self.0));
         secret_data::reveal(&mut manifest)?;
         if leaves_replicas && let Some(Value::Object(spec)) = manifest.get_mut("spec") {
             spec.remove("replicas");
         }
-        let place = Place::of(&id)?;
+        let path = ObjectPath::of(&id)?;
         let (params, patch) = (PatchParams::apply(MANAGER).force(), Patch::Apply(&manifest));
-        let apply = |client| async { place.api(client).patch(place.name, &params, &patch).await };
+        let apply = |client| async { path.api(client).patch(path.name, &params, &patch).await };
         cluster.write(apply).await?.map(drop).ok_or_else(|| Fault::permanent("the cluster is gone"))
     }
 }
 
 #[async_trait]
 impl<T: Tier> Kind for Applied<T> {
-    type Cloud = Kubernetes;
+    type Client = Kubernetes;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(10),
@@ -133,7 +140,7 @@ impl<T: Tier> Kind for Applied<T> {
     };
 
     async fn list(cluster: &Kubernetes) -> Result<Vec<Live<Self>>, Fault> {
-        let mut types = APPLIED.to_vec();
+        let mut types = ALWAYS_LISTED.to_vec();
         types.retain(|it| (*it == CERTIFICATE) == T::IS_FOR_CERTIFICATES);
         let apart = Vec::from_iter(types.extract_if(.., |it| *it == SECRET));
         let (found, secrets) =
@@ -147,6 +154,12 @@ impl<T: Tier> Kind for Applied<T> {
             }
             secrets => found.extend(secrets?),
         }
+        let own = found.iter().filter(|it| !it.is_foreign());
+        let further = Vec::from_iter(own.filter_map(|it| Some(KindMarker::read(&it.spec.0)?.0)));
+        if !further.is_empty() {
+            let further = Self::list_of(cluster, &further).await?;
+            found.extend(further);
+        }
         Ok(found)
     }
 
@@ -156,7 +169,7 @@ impl<T: Tier> Kind for Applied<T> {
     }
 
     fn chosen_id(&self) -> Option<String> {
-        Some(id_of(&self.0))
+        Some(qualified_id(&self.0))
     }
 
     fn managed_part(&self, found: Self) -> Self {
@@ -175,16 +188,16 @@ impl<T: Tier> Kind for Applied<T> {
 
     async fn create(&self, cluster: &Kubernetes, _token: &str) -> Result<String, Fault> {
         self.apply(cluster, false).await?;
-        Ok(id_of(&self.0))
+        Ok(qualified_id(&self.0))
     }
 
     async fn update(
         &self,
         cluster: &Kubernetes,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         self.apply(cluster, is_autoscaled(&live.spec.0)).await.map(|()| None)
     }
 
@@ -199,9 +212,11 @@ impl<T: Tier> Kind for Applied<T> {
         Ok(Vec::from_iter(outage_without(cluster, &live.spec.0).await?.map(Risk::interrupts)))
     }
 
-    /// An ingress that stays needs its own parts, its certificate and its records.
+    /// An ingress that stays needs its own parts, its certificate and its records. An object of a
+    /// further type needs its marker.
     fn rests_on(live: &Live<Self>, other: &Address) -> bool {
-        is_entrance(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group())
+        (is_entrance(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group()))
+            || KindMarker::needed_by(&live.spec.0).is_some_and(|it| it.address() == other.as_str())
     }
 
     fn known_as(live: &Live<Self>) -> Vec<String> {
@@ -212,17 +227,26 @@ impl<T: Tier> Kind for Applied<T> {
         cluster: &Kubernetes,
         live: &Live<Self>,
     ) -> Result<Option<String>, Fault> {
-        holdings::of(cluster, &live.spec.0).await
+        data_at_risk::of(cluster, &live.spec.0).await
     }
 
     async fn delete(cluster: &Kubernetes, live: &Live<Self>) -> Result<(), Fault> {
-        let place = Place::of(&live.id)?;
+        if let Some(KindMarker(of)) = KindMarker::read(&live.spec.0)
+            && let Some(left) =
+                Self::list_of(cluster, &[of]).await?.iter().find(|it| !it.is_foreign())
+        {
+            return Err(Fault::new(
+                Class::NotYet(Self::INFO.limit),
+                format!("{} has to be deleted first", left.id),
+            ));
+        }
+        let path = ObjectPath::of(&live.id)?;
         let params = match T::IS_FOR_CERTIFICATES {
             true => DeleteParams::foreground(),
             false => DeleteParams::background(),
         };
         let delete =
-            |client| async { unless_missing(place.api(client).delete(place.name, &params).await) };
+            |client| async { unless_missing(path.api(client).delete(path.name, &params).await) };
         cluster.write(delete).await.map(drop)
     }
 }

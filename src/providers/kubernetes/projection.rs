@@ -12,7 +12,7 @@
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::{each, marks};
+use super::{each, ownership};
 
 pub(super) const MANAGER: &str = "keelup";
 
@@ -24,10 +24,10 @@ pub(super) fn managed_part(live: &Value, wanted: &Value) -> Value {
     let own =
         managers(live).find(|entry| entry["manager"] == MANAGER && entry["operation"] == "Apply");
     let projection = Projection {
-        is_last_applied: marks::annotation(live, marks::DIGEST) == Some(&digest(wanted)),
+        is_last_applied: ownership::annotation(live, ownership::DIGEST) == Some(&digest(wanted)),
     };
     let mut part = projection.of(live, wanted, own.map_or(&Value::Null, |it| &it["fieldsV1"]));
-    marks::remove_annotations(&mut part, &[marks::DIGEST, marks::REVISION]);
+    ownership::remove_annotations(&mut part, &[ownership::DIGEST, ownership::REVISION]);
     if is_autoscaled(live)
         && let Some(replicas) = part.pointer_mut("/spec/replicas")
     {

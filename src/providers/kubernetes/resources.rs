@@ -10,16 +10,16 @@ use crate::engine::Fault;
 use types::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Type {
-    pub group: &'static str,
-    pub version: &'static str,
-    pub kind: &'static str,
+pub struct Type<'a> {
+    pub group: &'a str,
+    pub version: &'a str,
+    pub kind: &'a str,
 }
 
 pub mod types {
     use super::Type;
 
-    pub(super) const fn of(group: &'static str, kind: &'static str) -> Type {
+    pub(super) const fn of(group: &'static str, kind: &'static str) -> Type<'static> {
         Type { group, version: "v1", kind }
     }
 
@@ -43,8 +43,9 @@ pub mod types {
     pub const SERVICE: Type = of("", "Service");
 }
 
-/// Every type that keelup applies. One left out here would never be found again.
-pub const APPLIED: [Type; 19] = [
+/// The types that every run lists. Any other can be applied too, and is listed for as long as
+/// its [`KindMarker`](super::KindMarker) exists. Released clusters have these with no marker.
+pub const ALWAYS_LISTED: [Type; 19] = [
     CERTIFICATE,
     CLUSTER_ISSUER,
     CLUSTER_ROLE,
@@ -66,13 +67,29 @@ pub const APPLIED: [Type; 19] = [
     of(RBAC, "RoleBinding"),
 ];
 
-impl Type {
-    /// The type of a manifest, if it is one that keelup applies.
-    pub fn of_manifest(manifest: &Value) -> Option<Self> {
-        let is_its_type = |it: &Self| {
-            manifest["kind"] == it.kind && manifest["apiVersion"] == it.resource().api_version
-        };
-        APPLIED.into_iter().find(is_its_type)
+impl<'a> Type<'a> {
+    /// None if it lacks `apiVersion` or `kind`.
+    pub fn of_manifest(manifest: &'a Value) -> Option<Self> {
+        let (api_version, kind) = (manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?);
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Some(Self { group, version, kind })
+    }
+
+    pub fn is_always_listed(self) -> bool {
+        ALWAYS_LISTED.contains(&self)
+    }
+
+    /// The first part of an id: the kind alone, or as in `StorageClass.v1.storage.k8s.io`.
+    fn in_id(self) -> String {
+        let Self { group, version, kind } = self;
+        if self.is_always_listed() { kind.to_owned() } else { format!("{kind}.{version}.{group}") }
+    }
+
+    fn from_id(text: &'a str) -> Option<Self> {
+        match Vec::from_iter(text.splitn(3, '.'))[..] {
+            [kind, version, group] => Some(Self { group, version, kind }),
+            _ => ALWAYS_LISTED.into_iter().find(|it| it.kind == text),
+        }
     }
 
     /// Its name in paths and in RBAC rules.
@@ -100,17 +117,24 @@ impl Type {
     }
 }
 
+/// The id from which [`ObjectPath`] can tell where the object is, whatever its type.
+pub(super) fn qualified_id(object: &Value) -> String {
+    let (of, metadata) = (Type::of_manifest(object).map(Type::in_id), &object["metadata"]);
+    let parts = [of.as_deref(), metadata["namespace"].as_str(), metadata["name"].as_str()];
+    Vec::from_iter(parts.into_iter().flatten()).join("/")
+}
+
 /// Where in the API an object is.
-pub(super) struct Place<'a> {
-    pub of: Type,
+pub(super) struct ObjectPath<'a> {
+    pub of: Type<'a>,
     pub namespace: Option<&'a str>,
     pub name: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ObjectPath<'a> {
     pub fn of(id: &'a str) -> Result<Self, Fault> {
         let parts: Vec<&str> = id.split('/').collect();
-        let of = APPLIED.into_iter().find(|it| Some(&it.kind) == parts.first());
+        let of = parts.first().and_then(|it| Type::from_id(it));
         match (of, parts.as_slice()) {
             (Some(of), [_, name]) => Ok(Self { of, namespace: None, name }),
             (Some(of), [_, namespace, name]) => Ok(Self { of, namespace: Some(namespace), name }),
@@ -134,15 +158,15 @@ pub(super) fn unless_missing<T>(reply: kube::Result<T>) -> kube::Result<Option<T
 impl Kubernetes {
     /// The object with this id, whoever owns it.
     pub async fn read(&self, id: &str) -> Result<Option<Value>, Fault> {
-        let place = Place::of(id)?;
-        let get = |client| async { unless_missing(place.api(client).get(place.name).await) };
-        Ok(self.call(get).await?.flatten().map(|object| place.of.manifest(&object)))
+        let path = ObjectPath::of(id)?;
+        let get = |client| async { unless_missing(path.api(client).get(path.name).await) };
+        Ok(self.call(get).await?.flatten().map(|object| path.of.manifest(&object)))
     }
 
     /// The objects of these types, in one namespace or in all.
     pub async fn list(
         &self,
-        types: &[Type],
+        types: &[Type<'_>],
         namespace: Option<&str>,
         params: &ListParams,
     ) -> Result<Vec<Value>, Fault> {
@@ -160,7 +184,7 @@ impl Kubernetes {
         Ok(self.call(list_each).await?.into_iter().flatten().flatten().collect())
     }
 
-    pub async fn everywhere(&self, types: &[Type]) -> Result<Vec<Value>, Fault> {
+    pub async fn everywhere(&self, types: &[Type<'_>]) -> Result<Vec<Value>, Fault> {
         self.list(types, None, &ListParams::default()).await
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::types::ROUTER;
 use super::{KUBERNETES, Kubernetes, Object};
-use crate::engine::{Class, Fault, Field, Handle, Kind, KindInfo, Live, Owner};
+use crate::engine::{Class, Fault, Handle, Kind, KindInfo, Live, Owner, Readiness, Wait};
 
 /// Waits for the load balancer that the operator gives a router.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,41 +22,30 @@ impl Handle<RouterAddress> {
 }
 
 #[async_trait]
-impl Kind for RouterAddress {
-    type Cloud = Kubernetes;
-
+impl Wait for RouterAddress {
+    type Client = Kubernetes;
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),
-        fields: &[Field::harmless("router")],
         ..KindInfo::quick("router's load balancer", KUBERNETES)
     };
 
-    async fn list(_cluster: &Kubernetes) -> Result<Vec<Live<Self>>, Fault> {
-        Ok(Vec::new())
-    }
-
-    async fn get(cluster: &Kubernetes, router: &str) -> Result<Option<Live<Self>>, Fault> {
-        let service =
-            Object::get(cluster, &format!("Service/openshift-ingress/router-{router}")).await?;
-        Ok(service.map(|mut service| {
-            Live::new(router, Owner::Cluster, Self { router: router.to_owned() })
-                .with_output("address", service.outputs.remove("address"))
-                .with_health(service.health)
-        }))
-    }
-
-    fn chosen_id(&self) -> Option<String> {
+    fn id(&self) -> Option<String> {
         Some(self.router.clone())
     }
 
-    async fn create(&self, _cluster: &Kubernetes, _token: &str) -> Result<String, Fault> {
-        let message = "the ingress operator has not made the router's Service yet";
-        Err(Fault::new(Class::NotYet(Duration::MAX), message)
-            .advise("read the IngressController's status, and run the same command"))
-    }
-
-    async fn delete(_cluster: &Kubernetes, _live: &Live<Self>) -> Result<(), Fault> {
-        Ok(())
+    async fn check(&self, cluster: &Kubernetes) -> Result<Readiness, Fault> {
+        let id = format!("Service/openshift-ingress/router-{}", self.router);
+        let Some(service) = Object::get(cluster, &id).await? else {
+            let message = "the ingress operator has not made the router's Service yet";
+            let advice = "read the IngressController's status, then run the same command";
+            return Ok(Readiness::Missing(
+                Fault::new(Class::NotYet(Duration::MAX), message).advise(advice),
+            ));
+        };
+        Ok(match service.health.trouble() {
+            Some(why) => Readiness::Pending(why.to_owned()),
+            None => Readiness::Ready(service.outputs),
+        })
     }
 }
 
@@ -67,7 +56,7 @@ pub struct Router {}
 
 #[async_trait]
 impl Kind for Router {
-    type Cloud = Kubernetes;
+    type Client = Kubernetes;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),

@@ -13,10 +13,10 @@ use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::marks;
+use super::ownership;
 use crate::answers::Secret;
 use crate::engine::Fault;
-use crate::providers::vault;
+use crate::providers::secret_refs;
 
 /// The keys of a Secret's manifest, each with where its value comes from.
 pub fn references(manifest: &Value) -> Vec<(String, Secret)> {
@@ -34,7 +34,7 @@ pub fn references(manifest: &Value) -> Vec<(String, Secret)> {
 pub(super) fn reveal(manifest: &mut Value) -> Result<(), Fault> {
     for (key, secret) in references(manifest) {
         manifest["data"][key] = encoded(&secret)?.into();
-        marks::annotate(manifest, marks::REVISION, &uuid::Uuid::new_v4().to_string());
+        ownership::annotate(manifest, ownership::REVISION, &uuid::Uuid::new_v4().to_string());
     }
     Ok(())
 }
@@ -43,7 +43,7 @@ pub(super) fn conceal(found: &mut Value) {
     if found["kind"] != "Secret" {
         return;
     }
-    marks::remove_annotations(found, &["kubectl.kubernetes.io/last-applied-configuration"]);
+    ownership::remove_annotations(found, &["kubectl.kubernetes.io/last-applied-configuration"]);
     if let Some(Value::Object(data)) = found.get_mut("data") {
         data.values_mut().for_each(|value| *value = tag(value.as_str().unwrap_or_default()).into());
     }
@@ -61,7 +61,7 @@ pub(super) fn compare(part: &mut Value, found: &Value, wanted: &Value) {
 }
 
 fn encoded(secret: &Secret) -> Result<String, Fault> {
-    Ok(STANDARD.encode(vault::read(secret)?.expose_secret()))
+    Ok(STANDARD.encode(secret_refs::read(secret)?.expose_secret()))
 }
 
 fn tag(encoded: &str) -> String {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::text;
 use crate::providers::aws::digest;
-use crate::providers::vault::{self, Sealed};
+use crate::providers::secret_refs::{self, SecretRef};
 
 /// The output of a cluster that has any.
 pub(super) const ARE_SET: &str = "has_certificates";
@@ -16,9 +16,9 @@ const NONE: &str = "none";
 const DIGEST_LENGTH: usize = 8;
 
 /// As `NAME=DIGEST` for each, from where each goes. None if one is not at hand.
-pub fn digests(by_pointer: &BTreeMap<String, Sealed>) -> Option<String> {
-    let entry = |(pointer, sealed): (&String, &Sealed)| {
-        let (name, pem) = (pointer.rsplit('/').next()?, vault::read(&sealed.from).ok()?);
+pub fn digests(by_pointer: &BTreeMap<String, SecretRef>) -> Option<String> {
+    let entry = |(pointer, secret_ref): (&String, &SecretRef)| {
+        let (name, pem) = (pointer.rsplit('/').next()?, secret_refs::read(&secret_ref.from).ok()?);
         Some(format!("{}={}", name.replace("~1", "/"), digest(pem.expose_secret(), DIGEST_LENGTH)))
     };
     let entries: Vec<String> = by_pointer.iter().map(entry).collect::<Option<_>>()?;

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::engine::Changes;
+use crate::engine::FieldChanges;
 use crate::providers::aws::digest;
 
 const PREFIX: &str = "keelup_";
@@ -34,7 +34,7 @@ impl Claim {
     pub const FIELDS: [&str; 2] = ["claimed_as", "outdated_fingerprint"];
 
     /// Whether a new claim is all that `changes` take.
-    pub fn is_all_of(changes: &Changes) -> bool {
+    pub fn is_all_of(changes: &FieldChanges) -> bool {
         changes.0.iter().all(|change| Self::FIELDS.contains(&change.field.as_str()))
     }
 

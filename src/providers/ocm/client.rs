@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::fault::{refusal, transport};
 use super::sign_in::SignIn;
 use super::{OCM, items, text};
-use crate::engine::{Fault, PendingReply, SharedReads, may_write, persist, retry_after};
+use crate::engine::{Fault, PendingReply, SharedReads, may_write, retry_after, retry_read};
 
 const CLUSTERS_API: &str = "/api/clusters_mgmt/v1";
 const PAGE_SIZE: usize = 100;
@@ -53,9 +53,13 @@ pub(super) fn http() -> Result<reqwest::Client, Fault> {
             .advise("check RHCS_TRUSTED_CAS")
     };
     let trusted = std::env::var("RHCS_TRUSTED_CAS").unwrap_or_default();
-    let pem = std::fs::read(&trusted).unwrap_or_else(|_| trusted.into_bytes());
+    let authorities = Certificate::from_pem_bundle(trusted.as_bytes()).map_err(unusable)?;
+    if authorities.is_empty() && !trusted.trim().is_empty() {
+        return Err(Fault::permanent("RHCS_TRUSTED_CAS holds no PEM certificate")
+            .advise("set it to the text of the file: export RHCS_TRUSTED_CAS=\"$(cat FILE)\""));
+    }
     reqwest::Client::builder()
-        .tls_certs_merge(Certificate::from_pem_bundle(&pem).map_err(unusable)?)
+        .tls_certs_merge(authorities)
         .user_agent(concat!("keelup/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .connect_timeout(Duration::from_secs(5))
@@ -152,7 +156,7 @@ impl Ocm {
                 answer => answer.accepted().map(Some),
             }
         };
-        persist(OCM.name, ask).await
+        retry_read(OCM.name, ask).await
     }
 
     pub(super) async fn post(&self, path: &str, body: &Value) -> Result<Value, Fault> {

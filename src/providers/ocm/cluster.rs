@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::document::Document;
-use super::tenancy::{
+use super::rosa_client::{
     ID_NOTE, MARK, ORGANIZATION_NOTE, beforehand, has_failed_to_install, is_installed, state_of,
 };
 use super::upgrade::{self, Upgradable};
-use super::{OCM, Tenancy, certificates, items, one_line, risks, text, zero_egress};
+use super::{OCM, RosaClient, certificates, items, one_line, risks, text, zero_egress};
 use crate::engine::{
-    Address, Changes, Effect, Fault, FieldChange, Handle, Health, Kind, KindInfo, Live, Owner,
-    Permissions, Repeat, Ticket, recently,
+    Address, Effect, Fault, FieldChange, FieldChanges, Handle, Health, Kind, KindInfo, Live,
+    OperationId, Owner, Permissions, Repeat, recently,
 };
 use crate::providers::aws::leftovers::{Scope, Volume};
 use crate::providers::aws::rosa_footprint;
@@ -72,7 +72,7 @@ fn managed_properties(list: &Value) -> Vec<String> {
 
 #[async_trait]
 impl Kind for Cluster {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(12),
@@ -84,9 +84,9 @@ impl Kind for Cluster {
         ..KindInfo::quick("ROSA cluster", OCM)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        match tenancy.namesake().await? {
-            Some(found) => Ok(vec![describe(tenancy, found).await?]),
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        match rosa_client.namesake().await? {
+            Some(found) => Ok(vec![describe(rosa_client, found).await?]),
             None => Ok(Vec::new()),
         }
     }
@@ -108,7 +108,7 @@ impl Kind for Cluster {
         if is_changeable { Effect::InPlace } else { Effect::Replaces }
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let mut body = self.0.for_creation(&self.0.open()?);
         let group = body.as_object_mut().and_then(|fields| fields.remove("channel_group"));
         let of_channel = text(&body, "/channel").and_then(|channel| channel.split('-').next());
@@ -117,34 +117,37 @@ impl Kind for Cluster {
         if let Some(group) = group {
             body["version"]["channel_group"] = group;
         }
-        let aws = &tenancy.aws;
+        let aws = &rosa_client.aws;
         let mut properties = Map::from_iter([
             ("rosa_creator_arn".to_owned(), aws.caller.as_str().into()),
-            (MARK.to_owned(), aws.tenant.mark().into()),
+            (MARK.to_owned(), aws.cluster_id.owner_tag().into()),
         ]);
         self.write_properties(&mut properties);
         body["properties"] = properties.into();
 
-        let trial = tenancy.ocm.dry_run("/clusters", &body).await;
+        let trial = rosa_client.ocm.dry_run("/clusters", &body).await;
         trial.and_then(|answer| answer.accepted()).map_err(beforehand)?;
-        tenancy.take_note(ORGANIZATION_NOTE, &tenancy.organization).await.map_err(beforehand)?;
-        let made = tenancy.ocm.post("/clusters", &body).await?;
-        tenancy.remember_cluster(Some(&made));
+        rosa_client
+            .take_note(ORGANIZATION_NOTE, &rosa_client.organization)
+            .await
+            .map_err(beforehand)?;
+        let made = rosa_client.ocm.post("/clusters", &body).await?;
+        rosa_client.remember_cluster(Some(&made));
         // For the case that someone else deletes it. A teardown takes the note again if need be.
         if let Some(id) = text(&made, "/id") {
-            tenancy.take_note(ID_NOTE, id).await.ok();
+            rosa_client.take_note(ID_NOTE, id).await.ok();
         }
-        Ok(aws.tenant.cluster.clone())
+        Ok(aws.cluster_id.name.clone())
     }
 
     /// OCM takes a new channel and an upgrade only by themselves, so each has a call of its own.
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         _live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let wanted = self.0.open()?;
         let (body, mut patch) = (&wanted.body, wanted.changed(changes));
         patch.retain(|field, _| field == "proxy" || field == "registry_config");
@@ -160,32 +163,36 @@ impl Kind for Cluster {
         }
         if !patch.is_empty() || changes.touch("properties") || changes.touch("outdated_fingerprint")
         {
-            tenancy.patch_cluster(patch, |all| self.write_properties(all)).await?;
+            rosa_client.patch_cluster(patch, |all| self.write_properties(all)).await?;
             return Ok(None);
         }
-        let path = tenancy.ready_cluster().await?.path;
+        let path = rosa_client.ready_cluster().await?.path;
         if changes.touch("channel") {
-            tenancy
+            rosa_client
                 .ocm
                 .patch(&path, &json!({ "kind": "Cluster", "channel": body["channel"] }))
                 .await?;
         } else if changes.touch("channel_group") {
             let version = json!({ "kind": "Version", "channel_group": body["channel_group"] });
-            tenancy.ocm.patch(&path, &json!({ "kind": "Cluster", "version": version })).await?;
+            rosa_client.ocm.patch(&path, &json!({ "kind": "Cluster", "version": version })).await?;
         } else {
             let version = text(body, "/version").unwrap_or_default();
-            upgrade::join_channel_of(version, tenancy, &path).await?;
-            Upgradable::control_plane(tenancy, &path).start(version).await?;
+            upgrade::join_channel_of(version, rosa_client, &path).await?;
+            Upgradable::control_plane(rosa_client, &path).start(version).await?;
         }
         Ok(None)
     }
 
-    async fn data_at_risk(tenancy: &Tenancy, live: &Live<Self>) -> Result<Option<String>, Fault> {
+    async fn data_at_risk(
+        rosa_client: &RosaClient,
+        live: &Live<Self>,
+    ) -> Result<Option<String>, Fault> {
         if live.health == Health::Deleting {
             return Ok(None);
         }
         // The id is never used twice, so a volume of any age is this cluster's.
-        let scope = Scope { since: Some(0), ..Scope::empty(&tenancy.aws, live.output("ocm_id")?) };
+        let scope =
+            Scope { since: Some(0), ..Scope::empty(&rosa_client.aws, live.output("ocm_id")?) };
         let volumes = Volume::list(&scope).await?.into_iter().filter(|it| it.spec.is_users());
         let named: Vec<String> =
             volumes.map(|it| format!("{} ({})", it.spec.claim(), it.id)).collect();
@@ -193,30 +200,30 @@ impl Kind for Cluster {
             .then(|| format!("volumes that ROSA deletes with it: {}", named.join(", "))))
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
         let id = live.output("ocm_id")?;
         // What it leaves in the VPC is named after this id. Without a record there is nowhere to say so.
-        if tenancy.note(ID_NOTE).await?.as_deref() != Some(id) {
-            match tenancy.take_note(ID_NOTE, id).await {
+        if rosa_client.note(ID_NOTE).await?.as_deref() != Some(id) {
+            match rosa_client.take_note(ID_NOTE, id).await {
                 Err(fault) if fault.has_code("ResourceNotFoundException") => {}
                 noted => noted?,
             }
         }
-        tenancy.ocm.delete(&format!("/clusters/{id}")).await?;
-        tenancy.remember_deletion();
+        rosa_client.ocm.delete(&format!("/clusters/{id}")).await?;
+        rosa_client.remember_deletion();
         Ok(())
     }
 }
 
-async fn describe(tenancy: &Tenancy, mut found: Value) -> Result<Live<Cluster>, Fault> {
-    let name = &tenancy.aws.tenant.cluster;
-    if !tenancy.owns(&found) {
+async fn describe(rosa_client: &RosaClient, mut found: Value) -> Result<Live<Cluster>, Fault> {
+    let name = &rosa_client.aws.cluster_id.name;
+    if !rosa_client.owns(&found) {
         return Ok(Live::new(name, Owner::Other, Cluster(Document::default())));
     }
     let id = text(&found, "/id").ok_or_else(|| Fault::incomplete("the cluster's id"))?.to_owned();
     let path = format!("/clusters/{id}");
-    let health = health(tenancy, &path, &found).await?;
-    zero_egress::note_added_hosts(tenancy, &path, &mut found).await?;
+    let health = health(rosa_client, &path, &found).await?;
+    zero_egress::note_added_hosts(rosa_client, &path, &mut found).await?;
     let domain = text(&found, "/domain_prefix").zip(text(&found, "/dns/base_domain"));
     let live = Live::new(
         name,
@@ -238,20 +245,20 @@ async fn describe(tenancy: &Tenancy, mut found: Value) -> Result<Live<Cluster>, 
     }
     found["channel_group"] = text(&found, "/version/channel_group").unwrap_or("stable").into();
     found["version"] = upgrade::number_of(&found["version"]).into();
-    Ok(Live { spec: Cluster(Document { secrets_fingerprint, ..Document::new(found) }), ..live })
+    Ok(live.map(|_| Cluster(Document { secrets_fingerprint, ..Document::new(found) })))
 }
 
-async fn health(tenancy: &Tenancy, path: &str, cluster: &Value) -> Result<Health, Fault> {
+async fn health(rosa_client: &RosaClient, path: &str, cluster: &Value) -> Result<Health, Fault> {
     let state = state_of(cluster);
     let said = |field: &str| text(&cluster["status"], field).map(str::to_owned);
     let (as_health, details): (fn(String) -> Health, _) = match state {
         "uninstalling" => return Ok(Health::Deleting),
         "ready" => {
-            let upgrade = Upgradable::control_plane(tenancy, path).progress().await?;
+            let upgrade = Upgradable::control_plane(rosa_client, path).progress().await?;
             return Ok(upgrade.map_or(Health::Ready, Health::Busy));
         }
         "error" if has_failed_to_install(cluster) => {
-            let checks = inflight_checks(tenancy, path).await;
+            let checks = inflight_checks(rosa_client, path).await;
             (
                 Health::Failed,
                 [said("/provision_error_code"), said("/provision_error_message"), checks],
@@ -262,8 +269,11 @@ async fn health(tenancy: &Tenancy, path: &str, cluster: &Value) -> Result<Health
             (Health::Unready, [said("/description"), said("/provision_error_message"), None])
         }
         _ => {
-            let (checks, log) =
-                recently(join(inflight_checks(tenancy, path), last_log_line(tenancy, path))).await;
+            let (checks, log) = recently(join(
+                inflight_checks(rosa_client, path),
+                last_log_line(rosa_client, path),
+            ))
+            .await;
             (Health::Busy, [said("/description"), checks, log])
         }
     };
@@ -273,8 +283,8 @@ async fn health(tenancy: &Tenancy, path: &str, cluster: &Value) -> Result<Health
 }
 
 /// This and the log only add to the picture, so being unable to read them is no fault.
-async fn inflight_checks(tenancy: &Tenancy, path: &str) -> Option<String> {
-    let reply = tenancy.ocm.get(&format!("{path}/inflight_checks"), &[]).await.ok()??;
+async fn inflight_checks(rosa_client: &RosaClient, path: &str) -> Option<String> {
+    let reply = rosa_client.ocm.get(&format!("{path}/inflight_checks"), &[]).await.ok()??;
     let describe = |check: &Value| {
         let (name, state) = (text(check, "/name")?, text(check, "/state")?);
         let details =
@@ -285,7 +295,8 @@ async fn inflight_checks(tenancy: &Tenancy, path: &str) -> Option<String> {
     (!checks.is_empty()).then(|| checks.join(", "))
 }
 
-async fn last_log_line(tenancy: &Tenancy, path: &str) -> Option<String> {
-    let reply = tenancy.ocm.get(&format!("{path}/logs/install"), &[("tail", "1")]).await.ok()??;
+async fn last_log_line(rosa_client: &RosaClient, path: &str) -> Option<String> {
+    let reply =
+        rosa_client.ocm.get(&format!("{path}/logs/install"), &[("tail", "1")]).await.ok()??;
     Some(format!("log: {}", text(&reply, "/content")?.trim_end().lines().last()?))
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::document::{Document, clear_unset};
 use super::part::{Collection, Edit};
 use super::risks::{parts, sign_in};
-use super::tenancy::OwnCluster;
+use super::rosa_client::OwnCluster;
 use super::{OCM, text};
 use crate::engine::{Fault, KindInfo, Outputs, Repeat, Risk};
 

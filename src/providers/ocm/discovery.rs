@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::quoted;
 pub use super::fault::ACCEPT_TERMS;
-use super::{Tenancy, items, text};
+use super::{RosaClient, items, text};
 use crate::answers::Version;
 use crate::engine::Fault;
 
@@ -41,12 +41,13 @@ impl Release {
 }
 
 /// What a new cluster or pool can have, oldest first.
-pub async fn releases(tenancy: &Tenancy, group: &str) -> Result<Vec<Release>, Fault> {
+pub async fn releases(rosa_client: &RosaClient, group: &str) -> Result<Vec<Release>, Fault> {
     let search = format!(
         "enabled = 'true' AND rosa_enabled = 'true' AND hosted_control_plane_enabled = 'true' AND channel_group = {}",
         quoted(group)
     );
-    let found = tenancy.ocm.list("/versions", &[("product", "hcp"), ("search", &search)]).await?;
+    let found =
+        rosa_client.ocm.list("/versions", &[("product", "hcp"), ("search", &search)]).await?;
     let mut releases: Vec<Release> = found.iter().filter_map(Release::of).collect();
     releases.sort_by(|a, b| a.version.cmp(&b.version));
     Ok(releases)
@@ -54,66 +55,72 @@ pub async fn releases(tenancy: &Tenancy, group: &str) -> Result<Vec<Release>, Fa
 
 /// One release, even if it is no longer offered.
 pub async fn release(
-    tenancy: &Tenancy,
+    rosa_client: &RosaClient,
     version: &Version,
     group: &str,
 ) -> Result<Option<Release>, Fault> {
     let link = super::upgrade::link(&version.to_string(), group);
     let path = format!("/versions/{}", text(&link, "/id").unwrap_or_default());
-    Ok(tenancy.ocm.get(&path, &[]).await?.as_ref().and_then(Release::of))
+    Ok(rosa_client.ocm.get(&path, &[]).await?.as_ref().and_then(Release::of))
 }
 
 /// The regions that have hosted control planes.
-pub async fn regions(tenancy: &Tenancy) -> Result<BTreeSet<String>, Fault> {
-    let mut all = tenancy.ocm.list("/cloud_providers/aws/regions", &[]).await?;
+pub async fn regions(rosa_client: &RosaClient) -> Result<BTreeSet<String>, Fault> {
+    let mut all = rosa_client.ocm.list("/cloud_providers/aws/regions", &[]).await?;
     all.retain(|region| region["enabled"] == true && region["supports_hypershift"] == true);
     Ok(ids(&all))
 }
 
-pub async fn machine_types(tenancy: &Tenancy) -> Result<BTreeSet<String>, Fault> {
-    Ok(ids(&tenancy.ocm.list("/machine_types", &[("search", "cloud_provider.id = 'aws'")]).await?))
+pub async fn machine_types(rosa_client: &RosaClient) -> Result<BTreeSet<String>, Fault> {
+    Ok(ids(&rosa_client
+        .ocm
+        .list("/machine_types", &[("search", "cloud_provider.id = 'aws'")])
+        .await?))
 }
 
 /// The AWS accounts that can pay for a cluster.
-pub async fn billing_accounts(tenancy: &Tenancy) -> Result<BTreeSet<String>, Fault> {
-    let path = format!("/api/accounts_mgmt/v1/organizations/{}/quota_cost", tenancy.organization);
+pub async fn billing_accounts(rosa_client: &RosaClient) -> Result<BTreeSet<String>, Fault> {
+    let path =
+        format!("/api/accounts_mgmt/v1/organizations/{}/quota_cost", rosa_client.organization);
     let query =
         [("fetchCloudAccounts", "true"), ("search", "quota_id='cluster|byoc|moa|marketplace'")];
-    let quotas = tenancy.ocm.list(&path, &query).await?;
+    let quotas = rosa_client.ocm.list(&path, &query).await?;
     let accounts = quotas.iter().flat_map(|quota| items(quota, "/cloud_accounts"));
     let in_aws = accounts.filter(|account| account["cloud_provider_id"] == "aws");
     Ok(in_aws.filter_map(|account| text(account, "/cloud_account_id")).map(str::to_owned).collect())
 }
 
 /// Whether the organisation has linked an OCM role in the tenant's AWS account.
-pub async fn has_ocm_role(tenancy: &Tenancy) -> Result<bool, Fault> {
-    let path =
-        format!("/api/accounts_mgmt/v1/organizations/{}/labels/sts_ocm_role", tenancy.organization);
-    let label = tenancy.ocm.get(&path, &[]).await?.unwrap_or_default();
+pub async fn has_ocm_role(rosa_client: &RosaClient) -> Result<bool, Fault> {
+    let path = format!(
+        "/api/accounts_mgmt/v1/organizations/{}/labels/sts_ocm_role",
+        rosa_client.organization
+    );
+    let label = rosa_client.ocm.get(&path, &[]).await?.unwrap_or_default();
     let mut arns = text(&label, "/value").unwrap_or_default().split(',');
-    Ok(arns.any(|arn| arn.split(':').nth(4) == Some(&tenancy.aws.account)))
+    Ok(arns.any(|arn| arn.split(':').nth(4) == Some(&rosa_client.aws.account)))
 }
 
-pub async fn has_accepted_terms(tenancy: &Tenancy) -> Result<bool, Fault> {
+pub async fn has_accepted_terms(rosa_client: &RosaClient) -> Result<bool, Fault> {
     let question = json!({ "event_code": "register", "site_code": "ocm" });
     let path = "/api/authorizations/v1/self_terms_review";
-    let review = tenancy.ocm.inquire(Method::POST, path, &[], Some(&question)).await?;
+    let review = rosa_client.ocm.inquire(Method::POST, path, &[], Some(&question)).await?;
     Ok(review.ok_or_else(|| Fault::incomplete("a review"))?["terms_required"] != true)
 }
 
 /// Whether the caller may `update` or `delete` the cluster with this id.
-pub async fn may(tenancy: &Tenancy, action: &str, cluster_id: &str) -> Result<bool, Fault> {
+pub async fn may(rosa_client: &RosaClient, action: &str, cluster_id: &str) -> Result<bool, Fault> {
     let question =
         json!({ "action": action, "resource_type": "Cluster", "cluster_id": cluster_id });
     let path = "/api/authorizations/v1/self_access_review";
-    let review = tenancy.ocm.inquire(Method::POST, path, &[], Some(&question)).await?;
+    let review = rosa_client.ocm.inquire(Method::POST, path, &[], Some(&question)).await?;
     Ok(review.ok_or_else(|| Fault::incomplete("a review"))?["allowed"] == true)
 }
 
 /// Of the certificate that an OIDC configuration's issuer presents.
-pub async fn thumbprint(tenancy: &Tenancy, config_id: &str) -> Result<String, Fault> {
+pub async fn thumbprint(rosa_client: &RosaClient, config_id: &str) -> Result<String, Fault> {
     let question = json!({ "oidc_config_id": config_id });
-    let reply = tenancy
+    let reply = rosa_client
         .ocm
         .inquire(Method::POST, "/aws_inquiries/oidc_thumbprint", &[], Some(&question))
         .await?;
@@ -130,13 +137,13 @@ pub struct StsPolicy {
 }
 
 /// By id.
-pub async fn sts_policies(tenancy: &Tenancy) -> Result<BTreeMap<String, StsPolicy>, Fault> {
+pub async fn sts_policies(rosa_client: &RosaClient) -> Result<BTreeMap<String, StsPolicy>, Fault> {
     let entry = |item: &Value| {
         let (arn, details) =
             (text(item, "/arn").map(str::to_owned), text(item, "/details").unwrap_or_default());
         Some((text(item, "/id")?.to_owned(), StsPolicy { arn, details: details.to_owned() }))
     };
-    Ok(tenancy
+    Ok(rosa_client
         .ocm
         .list("/aws_inquiries/sts_policies", &[])
         .await?
@@ -154,7 +161,9 @@ pub struct CredentialRequest {
     pub since: Option<Version>,
 }
 
-pub async fn credential_requests(tenancy: &Tenancy) -> Result<Vec<CredentialRequest>, Fault> {
+pub async fn credential_requests(
+    rosa_client: &RosaClient,
+) -> Result<Vec<CredentialRequest>, Fault> {
     let request = |item: &Value| {
         Some(CredentialRequest {
             id: text(item, "/name")?.to_owned(),
@@ -164,7 +173,7 @@ pub async fn credential_requests(tenancy: &Tenancy) -> Result<Vec<CredentialRequ
             since: text(item, "/operator/min_version").and_then(Version::parse),
         })
     };
-    let all = tenancy
+    let all = rosa_client
         .ocm
         .list("/aws_inquiries/sts_credential_requests", &[("is_hypershift", "true")])
         .await?;
@@ -175,8 +184,8 @@ pub async fn credential_requests(tenancy: &Tenancy) -> Result<Vec<CredentialRequ
 }
 
 /// The organisation's ROSA clusters, other than the tenant's own.
-pub async fn other_clusters(tenancy: &Tenancy) -> Result<Vec<Value>, Fault> {
-    let mut all = tenancy.ocm.list("/clusters", &[("search", "product.id = 'rosa'")]).await?;
-    all.retain(|cluster| !tenancy.owns(cluster));
+pub async fn other_clusters(rosa_client: &RosaClient) -> Result<Vec<Value>, Fault> {
+    let mut all = rosa_client.ocm.list("/clusters", &[("search", "product.id = 'rosa'")]).await?;
+    all.retain(|cluster| !rosa_client.owns(cluster));
     Ok(all)
 }

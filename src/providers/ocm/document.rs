@@ -6,9 +6,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{HtpasswdUser, Tenancy};
-use crate::engine::{Changes, Fault};
-use crate::providers::vault::{self, Sealed};
+use super::{HtpasswdUser, RosaClient};
+use crate::engine::{Fault, FieldChanges};
+use crate::providers::secret_refs::{self, SecretRef};
 
 /// Maps that are keelup's as a whole, so that an entry too many is a difference.
 const WHOLE: [&str; 3] = ["labels", "properties", "extra_authorize_parameters"];
@@ -26,7 +26,7 @@ pub struct Document {
     pub at_creation: Value,
     /// By the JSON pointer to where each goes. OCM never returns them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub secrets: BTreeMap<String, Sealed>,
+    pub secrets: BTreeMap<String, SecretRef>,
     /// Stands for the secrets in comparisons. None if they are not at hand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secrets_fingerprint: Option<String>,
@@ -73,8 +73,8 @@ impl Document {
 
     pub(super) fn open(&self) -> Result<Opened, Fault> {
         let (mut body, mut secrets) = (Value::from(self.fields.clone()), Vec::new());
-        for (pointer, sealed) in &self.secrets {
-            let secret = vault::read(&sealed.from)?;
+        for (pointer, secret_ref) in &self.secrets {
+            let secret = secret_refs::read(&secret_ref.from)?;
             let (parent, key) = pointer.rsplit_once('/').unwrap_or_default();
             if let Some(Value::Object(parent)) = body.pointer_mut(parent) {
                 parent.insert(key.replace("~1", "/"), secret.expose_secret().into());
@@ -84,10 +84,10 @@ impl Document {
         Ok(Opened { body, secrets })
     }
 
-    pub(super) async fn open_with_users(&self, tenancy: &Tenancy) -> Result<Opened, Fault> {
+    pub(super) async fn open_with_users(&self, rosa_client: &RosaClient) -> Result<Opened, Fault> {
         let (mut opened, mut items) = (self.open()?, Vec::new());
         for user in &self.users {
-            let (item, password) = user.open(tenancy).await?;
+            let (item, password) = user.open(rosa_client).await?;
             items.push(item);
             opened.secrets.push(password);
         }
@@ -107,7 +107,7 @@ impl Document {
 
 impl Opened {
     /// Each top-level field that has changed. Blanks stay, since they are what clears a value.
-    pub fn changed(&self, changes: &Changes) -> Map<String, Value> {
+    pub fn changed(&self, changes: &FieldChanges) -> Map<String, Value> {
         let fields = self.body.as_object().into_iter().flatten();
         let changed = fields.filter(|(name, value)| changes.touch(name) && !value.is_null());
         changed.map(|(name, value)| (name.clone(), value.clone())).collect()

@@ -9,8 +9,8 @@ use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{NodePools, Part, Tenancy, text};
-use crate::engine::{Clouds, Drain, Fault, Kind};
+use super::{NodePools, Part, RosaClient, text};
+use crate::engine::{Connections, Drain, Fault, Kind};
 use crate::providers::kubernetes::types::{NODE, POD};
 use crate::providers::kubernetes::{Condition, Kubernetes, Type};
 
@@ -22,36 +22,41 @@ pub struct OwnDrain;
 #[async_trait]
 impl Drain for OwnDrain {
     /// ROSA's drain takes nothing of this machine.
-    async fn probe(&self, _clouds: &Clouds) -> Result<(), Fault> {
+    async fn probe(&self, _clouds: &Connections) -> Result<(), Fault> {
         Ok(())
     }
 
     async fn advance(
         &self,
-        clouds: &Clouds,
+        connections: &Connections,
         pool: &str,
         _leaving: &[String],
     ) -> Result<Option<String>, Fault> {
-        let Some((tenancy, cluster)) = clouds.get::<Tenancy>().zip(clouds.get()) else {
+        let Some((rosa_client, cluster)) = connections.get::<RosaClient>().zip(connections.get())
+        else {
             return Ok(None);
         };
-        let found = Part::<NodePools>::get(tenancy, pool).await?;
+        let found = Part::<NodePools>::get(rosa_client, pool).await?;
         // With a time limit, the answers say that no budget is to hold it up for good.
         if found.is_none_or(|it| NodePools::drain_minutes(&it.spec.document).is_some()) {
             return Ok(None);
         }
-        Ok(obstacle(tenancy, cluster, pool).await)
+        Ok(obstacle(rosa_client, cluster, pool).await)
     }
 }
 
 /// Names the budgets that let no pod leave the pool now. None also if that cannot be seen from here.
-pub async fn obstacle(tenancy: &Tenancy, cluster: &Kubernetes, pool: &str) -> Option<String> {
+pub async fn obstacle(
+    rosa_client: &RosaClient,
+    cluster: &Kubernetes,
+    pool: &str,
+) -> Option<String> {
     let mut budgets = cluster.everywhere(&[BUDGET]).await.ok()?;
     budgets.retain(|budget| budget["status"]["disruptionsAllowed"] == 0);
     if budgets.is_empty() {
         return None;
     }
-    let own = tenancy.cluster().await.ok()??;
+    let own = rosa_client.cluster().await.ok()??;
     let in_full =
         format!("{}-{pool}", text(&own.description, "/domain_prefix").unwrap_or_default());
     let (nodes, mut pods) =

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{OCM, Tenancy, text};
-use crate::engine::{Changes, Fault, Field, Kind, KindInfo, Live, Owner, Risk, Ticket};
+use super::{OCM, RosaClient, text};
+use crate::engine::{Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Risk};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Endpoint {
@@ -16,7 +16,7 @@ pub struct Endpoint {
 
 #[async_trait]
 impl Kind for Endpoint {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(10),
@@ -31,12 +31,12 @@ impl Kind for Endpoint {
         ..KindInfo::quick("API endpoint", OCM)
     };
 
-    async fn list(_tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
-    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
-        let Some(cluster) = tenancy.cluster().await? else { return Ok(None) };
+    async fn get(rosa_client: &RosaClient, id: &str) -> Result<Option<Live<Self>>, Fault> {
+        let Some(cluster) = rosa_client.cluster().await? else { return Ok(None) };
         let listening = text(&cluster.description, "/api/listening");
         let listening =
             listening.ok_or_else(|| Fault::incomplete("where the API answers"))?.to_owned();
@@ -49,16 +49,16 @@ impl Kind for Endpoint {
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let patch = json!({ "kind": "Cluster", "api": self });
-        tenancy.ocm.patch(&tenancy.ready_cluster().await?.path, &patch).await.map(|()| None)
+        rosa_client.ocm.patch(&rosa_client.ready_cluster().await?.path, &patch).await.map(|()| None)
     }
 
-    async fn delete(_tenancy: &Tenancy, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! Sorts OCM's errors by what can be done about them.
 
-use std::error::Error;
 use std::time::Duration;
 
 use reqwest::StatusCode;
@@ -8,13 +7,14 @@ use serde_json::Value;
 
 use super::{one_line, text};
 use crate::engine::{Class, Fault, Reply};
+use crate::errors::root_cause;
 
 const TERMS_CODE: &str = "CLUSTERS-MGMT-451";
 pub const ACCEPT_TERMS: &str = "accept Red Hat's terms at https://www.redhat.com/wapps/tnc/ackrequired?site=ocm&event=register";
 pub(super) const SIGN_IN: &str = "run `rosa login --use-auth-code`, or set RHCS_CLIENT_ID and RHCS_CLIENT_SECRET to a service account with the roles OCM Cluster Provisioner and OCM Cluster Viewer; an offline token in RHCS_TOKEN works too";
 
 /// How long a write may take to spread, within OCM or from IAM to it.
-pub(super) const SPREADING: Class = Class::NotYet(Duration::from_mins(2));
+pub(super) const PROPAGATION_DELAY: Class = Class::NotYet(Duration::from_mins(2));
 
 /// The calls for which OCM uses roles that may be seconds old.
 const USES_NEW_ROLES: [&str; 2] = ["POST /clusters", "POST /oidc_configs"];
@@ -42,8 +42,8 @@ pub(super) fn refusal(call: &str, status: StatusCode, body: &Value) -> Fault {
             (Class::Denied, Some("ask an administrator of your Red Hat organisation for the right"))
         }
         429 => (Class::Throttled, None),
-        404 | 409 => (SPREADING, None),
-        400 if blames_new_role => (SPREADING, None),
+        404 | 409 => (PROPAGATION_DELAY, None),
+        400 if blames_new_role => (PROPAGATION_DELAY, None),
         400..500 => (Class::Permanent, None),
         _ => (Class::Uncertain, None),
     };
@@ -53,8 +53,7 @@ pub(super) fn refusal(call: &str, status: StatusCode, body: &Value) -> Fault {
 }
 
 pub(super) fn transport(server: &str, error: &reqwest::Error) -> Fault {
-    let cause = std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
-    let cause = cause.map(ToString::to_string).unwrap_or_default();
+    let cause = root_cause(error);
     let fault = match error.is_connect() {
         true => Fault::new(Class::Unreachable, format!("{server} cannot be reached: {cause}")),
         false => Fault::new(Class::Uncertain, format!("no usable reply from {server}: {cause}")),
@@ -71,9 +70,9 @@ mod tests {
     #[test]
     fn only_a_refusal_that_iam_may_yet_put_right_is_tried_again() {
         for (call, reason, class) in [
-            ("POST /clusters", "Failed to assume role", SPREADING),
-            ("POST /clusters", "UnauthorizedOperation: ec2:DescribeSubnets", SPREADING),
-            ("POST /oidc_configs", "AccessDeniedException", SPREADING),
+            ("POST /clusters", "Failed to assume role", PROPAGATION_DELAY),
+            ("POST /clusters", "UnauthorizedOperation: ec2:DescribeSubnets", PROPAGATION_DELAY),
+            ("POST /oidc_configs", "AccessDeniedException", PROPAGATION_DELAY),
             ("POST /clusters", "Machine type 'a' is not supported", Class::Permanent),
             ("POST /clusters/a/node_pools", "Label 'role' is not valid", Class::Permanent),
         ] {

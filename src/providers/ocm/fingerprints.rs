@@ -11,7 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use crate::engine::{Class, Fault, Live};
 use crate::providers::aws::Aws;
 use crate::providers::aws::secrets::{self, Labels, SecretVersion};
-use crate::providers::vault::{self, Sealed};
+use crate::providers::secret_refs::{self, SecretRef};
 
 /// Starts the id of each version of the record that holds a key, and not a seed.
 const KEY_LABEL: &str = "keelup-key-";
@@ -44,7 +44,7 @@ impl Fingerprints {
             Ok(Some(found)) if found.id.starts_with(KEY_LABEL) => RecordValue::Key(found.value),
             Ok(Some(found)) => RecordValue::Seed(found.value),
             Ok(None) => {
-                let key = hex::encode(vault::random_bytes()?).into();
+                let key = hex::encode(secret_refs::random_bytes()?).into();
                 return Ok(Self { value: RecordValue::Key(key), has_seed: false });
             }
             Err(fault) if fault.class == Class::Denied => RecordValue::Withheld(fault),
@@ -67,17 +67,17 @@ impl Fingerprints {
     }
 
     /// Differs whenever one of the secrets does. None if they or the key are not at hand.
-    pub fn current<'a>(&self, all: impl IntoIterator<Item = &'a Sealed>) -> Option<String> {
-        let secrets = all.into_iter().map(|it| vault::read(&it.from).ok());
+    pub fn current<'a>(&self, all: impl IntoIterator<Item = &'a SecretRef>) -> Option<String> {
+        let secrets = all.into_iter().map(|it| secret_refs::read(&it.from).ok());
         fingerprint(&self.key().ok()?, secrets)
     }
 
     /// What the same secrets had under the seed, for as long as there is one.
-    pub fn under_seed<'a>(&self, all: impl IntoIterator<Item = &'a Sealed>) -> Option<String> {
+    pub fn under_seed<'a>(&self, all: impl IntoIterator<Item = &'a SecretRef>) -> Option<String> {
         let RecordValue::Seed(seed) = &self.value else { return None };
-        let open = |sealed: &Sealed| match sealed.is_generated() {
-            true => self.derived_password(&sealed.answer).ok().flatten(),
-            false => vault::read(&sealed.from).ok(),
+        let open = |secret_ref: &SecretRef| match secret_ref.is_generated() {
+            true => self.derived_password(&secret_ref.answer).ok().flatten(),
+            false => secret_refs::read(&secret_ref.from).ok(),
         };
         fingerprint(seed, all.into_iter().map(open))
     }
@@ -86,7 +86,7 @@ impl Fingerprints {
     pub(super) fn derived_password(&self, answer: &str) -> Result<Option<SecretString>, Fault> {
         match &self.value {
             RecordValue::Seed(seed) => {
-                Ok(Some(vault::password(&sign(seed, &["password", answer]))))
+                Ok(Some(secret_refs::password(&sign(seed, &["password", answer]))))
             }
             RecordValue::Withheld(fault) if self.has_seed => Err(fault.clone()),
             RecordValue::Key(_) | RecordValue::Withheld(_) => Ok(None),

@@ -9,15 +9,15 @@ use super::claim::Claim;
 use super::client::segment;
 use super::document::censor;
 use super::password::version_in;
-use super::tenancy::beforehand;
-use super::{Collection, IdentityProviders, OCM, Password, Tenancy, text};
+use super::rosa_client::beforehand;
+use super::{Collection, IdentityProviders, OCM, Password, RosaClient, text};
 use crate::answers::Admin;
 use crate::engine::{
-    Address, Changes, Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Risk, Ticket,
-    Transition,
+    Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
+    Risk, Transition,
 };
 use crate::providers::aws::secrets;
-use crate::providers::vault::{self, Sealed};
+use crate::providers::secret_refs::{self, SecretRef};
 
 pub(super) const PATH: &str = "htpasswd_users";
 pub(super) const PROVIDER_TYPE: &str = "HTPasswdIdentityProvider";
@@ -47,7 +47,7 @@ pub struct HtpasswdUser {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Source {
     #[serde(flatten)]
-    pub sealed: Sealed,
+    pub secret_ref: SecretRef,
     /// Of a generated one, as the answers have it.
     pub version: u16,
     /// What the provider's claim has if no password has changed since the seed gave them.
@@ -80,19 +80,22 @@ impl HtpasswdUser {
         format!("{provider}/{username}")
     }
 
-    pub fn sealed(&self) -> Option<&Sealed> {
-        self.password.as_ref().map(|source| &source.sealed)
+    pub fn secret_ref(&self) -> Option<&SecretRef> {
+        self.password.as_ref().map(|source| &source.secret_ref)
     }
 
     /// The user as a request has it, and the password in that.
-    pub(super) async fn open(&self, tenancy: &Tenancy) -> Result<(Value, SecretString), Fault> {
-        let sealed = self.sealed().ok_or_else(|| Fault::permanent("it has no password"))?;
+    pub(super) async fn open(
+        &self,
+        rosa_client: &RosaClient,
+    ) -> Result<(Value, SecretString), Fault> {
+        let secret_ref = self.secret_ref().ok_or_else(|| Fault::permanent("it has no password"))?;
         let password = match self.version_id() {
             Some(id) => {
-                let name = Password::name_for(&tenancy.aws.tenant, &sealed.answer);
-                secrets::value_of(&tenancy.aws, &name, id).await.map_err(beforehand)?
+                let name = Password::name_for(&rosa_client.aws.cluster_id, &secret_ref.answer);
+                secrets::value_of(&rosa_client.aws, &name, id).await.map_err(beforehand)?
             }
-            None => vault::read(&sealed.from)?,
+            None => secret_refs::read(&secret_ref.from)?,
         };
         Ok((json!({ "username": self.username, "password": password.expose_secret() }), password))
     }
@@ -120,19 +123,19 @@ impl HtpasswdUser {
     }
 
     /// The users of keelup's providers, or of one of them.
-    async fn find(tenancy: &Tenancy, only: Option<&str>) -> Result<Vec<Live<Self>>, Fault> {
-        let cluster = tenancy.installed_cluster().await?.filter(IdentityProviders::is_served);
+    async fn find(rosa_client: &RosaClient, only: Option<&str>) -> Result<Vec<Live<Self>>, Fault> {
+        let cluster = rosa_client.installed_cluster().await?.filter(IdentityProviders::is_served);
         let Some(cluster) = cluster else { return Ok(Vec::new()) };
         let claim_on = |path: &str, key: &str| match Claim::read(
             cluster.property(&Claim::property(path, key))?,
-            tenancy.ocm.now(),
+            rosa_client.ocm.now(),
         )? {
             Claim::Held { address, fingerprint } => Some((address, fingerprint)),
             Claim::Leaving { .. } => None,
         };
         let (providers, mut found) =
             (format!("{}/{}", cluster.path, IdentityProviders::PATH), Vec::new());
-        for provider in tenancy.ocm.list(&providers, &[]).await? {
+        for provider in rosa_client.ocm.list(&providers, &[]).await? {
             let Some((name, id)) = text(&provider, "/name").zip(text(&provider, "/id")) else {
                 continue;
             };
@@ -141,9 +144,9 @@ impl HtpasswdUser {
             else {
                 continue;
             };
-            let of_all = of_all.filter(|_| tenancy.fingerprints.has_seed());
+            let of_all = of_all.filter(|_| rosa_client.fingerprints.has_seed());
             let path = format!("{providers}/{}/{PATH}", segment(id));
-            for user in tenancy.ocm.list(&path, &[]).await? {
+            for user in rosa_client.ocm.list(&path, &[]).await? {
                 let (username, id) = text(&user, "/username")
                     .zip(text(&user, "/id"))
                     .ok_or_else(|| Fault::incomplete("a user's name and id"))?;
@@ -175,7 +178,7 @@ fn risk_of_new_password(it: &Transition<'_>) -> Option<Risk> {
     let unasked =
         |why: &str| Risk::interrupts(format!("the password of {user} stops working: {why}"));
     let left_out =
-        || unasked(&format!("it was given, and {} now generates one", source.sealed.answer));
+        || unasked(&format!("it was given, and {} now generates one", source.secret_ref.answer));
     let old = found.fingerprint.as_deref();
     Some(match old.and_then(|it| it.strip_prefix(STORED)).map(version_in) {
         _ if old.is_none() && found.claimed_as.is_empty() => unasked("someone else made that user"),
@@ -183,7 +186,7 @@ fn risk_of_new_password(it: &Transition<'_>) -> Option<Risk> {
         _ if old.is_some_and(|it| it.starts_with(OF_PROVIDER)) && source.under_seed.is_none() => {
             return None;
         }
-        _ if !source.sealed.is_generated() => asked,
+        _ if !source.secret_ref.is_generated() => asked,
         Some(version) if version < wanted.version() => asked,
         Some(_) => unasked("the stored one has been lost or overwritten"),
         // Only the admin's is generated when nothing is said.
@@ -198,7 +201,7 @@ fn risk_of_new_password(it: &Transition<'_>) -> Option<Risk> {
 
 #[async_trait]
 impl Kind for HtpasswdUser {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
     const INFO: KindInfo = KindInfo {
         fixed: &["provider", "username"],
         fields: &[
@@ -210,13 +213,13 @@ impl Kind for HtpasswdUser {
         ..KindInfo::quick("htpasswd user", OCM)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        Self::find(tenancy, None).await
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        Self::find(rosa_client, None).await
     }
 
-    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
+    async fn get(rosa_client: &RosaClient, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let provider = id.split('/').next();
-        Ok(Self::find(tenancy, provider).await?.into_iter().find(|user| user.id == id))
+        Ok(Self::find(rosa_client, provider).await?.into_iter().find(|user| user.id == id))
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -229,38 +232,43 @@ impl Kind for HtpasswdUser {
         Self { fingerprint, password: self.password.clone(), ..found }
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
-        let provider = super::Part::<IdentityProviders>::get(tenancy, &self.provider).await;
-        let provider = (provider.map_err(beforehand)?)
-            .ok_or_else(|| Fault::new(super::fault::SPREADING, "its provider is not there yet"))?;
-        let (body, password) = self.open(tenancy).await?;
-        tenancy.patch_cluster(Map::new(), |all| self.write_claim(all)).await.map_err(beforehand)?;
-        let made = tenancy.ocm.post(&format!("{}/{PATH}", provider.output("path")?), &body).await;
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
+        let provider = super::Part::<IdentityProviders>::get(rosa_client, &self.provider).await;
+        let provider = (provider.map_err(beforehand)?).ok_or_else(|| {
+            Fault::new(super::fault::PROPAGATION_DELAY, "its provider is not there yet")
+        })?;
+        let (body, password) = self.open(rosa_client).await?;
+        rosa_client
+            .patch_cluster(Map::new(), |all| self.write_claim(all))
+            .await
+            .map_err(beforehand)?;
+        let made =
+            rosa_client.ocm.post(&format!("{}/{PATH}", provider.output("path")?), &body).await;
         made.map_err(|fault| censor(fault, &[password]))?;
         Ok(Self::id_of(&self.provider, &self.username))
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("fingerprint") {
-            let (body, password) = self.open(tenancy).await?;
-            tenancy.ready_cluster().await?;
+            let (body, password) = self.open(rosa_client).await?;
+            rosa_client.ready_cluster().await?;
             let patch = json!({ "password": body["password"] });
-            let sent = tenancy.ocm.patch(live.output("path")?, &patch).await;
+            let sent = rosa_client.ocm.patch(live.output("path")?, &patch).await;
             sent.map_err(|fault| censor(fault, &[password]))?;
         }
         // Last, so that the password is sent again if the run ends in between.
-        tenancy.patch_cluster(Map::new(), |all| self.write_claim(all)).await.map(|()| None)
+        rosa_client.patch_cluster(Map::new(), |all| self.write_claim(all)).await.map(|()| None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        tenancy.ocm.delete(live.output("path")?).await?;
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        rosa_client.ocm.delete(live.output("path")?).await?;
         let property = Claim::property(PATH, &live.id);
-        tenancy.patch_cluster(Map::new(), |all| drop(all.remove(&property))).await
+        rosa_client.patch_cluster(Map::new(), |all| drop(all.remove(&property))).await
     }
 }

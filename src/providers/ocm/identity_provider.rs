@@ -5,7 +5,7 @@ use super::claim::Claim;
 use super::document::{Document, clear_unset};
 use super::htpasswd_user::{self, PROVIDER_TYPE, READS_PASSWORDS};
 use super::part::{Collection, Edit, Place};
-use super::tenancy::OwnCluster;
+use super::rosa_client::OwnCluster;
 use super::{HtpasswdUser, OCM, risks, text};
 use crate::engine::{Fault, KindInfo, Outputs, Risk};
 
@@ -66,17 +66,19 @@ impl Collection for IdentityProviders {
     }
 
     /// The claims on its users go with it, or they would take in later namesakes.
-    async fn remove(Place { tenancy, path }: Place<'_>, item: &Value) -> Result<(), Fault> {
+    async fn remove(Place { rosa_client, path }: Place<'_>, item: &Value) -> Result<(), Fault> {
         let users = match item["type"] == PROVIDER_TYPE {
-            true => tenancy.ocm.list(&format!("{path}/{}", htpasswd_user::PATH), &[]).await?,
+            true => rosa_client.ocm.list(&format!("{path}/{}", htpasswd_user::PATH), &[]).await?,
             false => Vec::new(),
         };
-        tenancy.ocm.delete(path).await?;
+        rosa_client.ocm.delete(path).await?;
         let claim_on = |user: &Value| {
             let id = HtpasswdUser::id_of(text(item, "/name")?, text(user, "/username")?);
             Some(Claim::property(htpasswd_user::PATH, &id))
         };
         let claims: Vec<String> = users.iter().filter_map(claim_on).collect();
-        tenancy.patch_cluster(Map::new(), |all| all.retain(|key, _| !claims.contains(key))).await
+        rosa_client
+            .patch_cluster(Map::new(), |all| all.retain(|key, _| !claims.contains(key)))
+            .await
     }
 }

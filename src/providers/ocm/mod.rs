@@ -26,10 +26,10 @@ mod password;
 mod password_files;
 mod record;
 mod risks;
+mod rosa_client;
 mod router_record;
 mod sign_in;
 mod singles;
-mod tenancy;
 mod upgrade;
 pub mod zero_egress;
 
@@ -52,11 +52,11 @@ pub use identity_provider::IdentityProviders;
 pub use node_pool::NodePools;
 pub use oidc_config::{BaseDomain, OidcConfig};
 pub use part::{Collection, Part};
-pub use password::{Holder, Password, escaped};
+pub use password::{Password, PasswordOwner, escaped};
 pub use record::{Record, Seed};
+pub use rosa_client::RosaClient;
 pub use router_record::RouterRecord;
 pub use singles::{Autoscaler, BreakGlass};
-pub use tenancy::Tenancy;
 
 /// Red Hat's own clients ask every 15 seconds, or more seldom.
 pub const OCM: Service = Service {

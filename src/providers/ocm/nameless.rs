@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::client::{REQUEST_LIMIT, segment};
 use super::discovery::other_clusters;
-use super::tenancy::beforehand;
-use super::{Tenancy, text};
+use super::rosa_client::beforehand;
+use super::{RosaClient, text};
 use crate::engine::{Class, Fault};
 use crate::providers::aws::digest;
 
@@ -38,19 +38,19 @@ pub(super) struct Recognised {
 }
 
 impl Nameless {
-    pub async fn find(&self, tenancy: &Tenancy) -> Result<Option<Recognised>, Fault> {
-        let note = tenancy.note(self.subject).await?.unwrap_or_default();
+    pub async fn find(&self, rosa_client: &RosaClient) -> Result<Option<Recognised>, Fault> {
+        let note = rosa_client.note(self.subject).await?.unwrap_or_default();
         let words: Vec<&str> = note.split(' ').collect();
         let (sent, earlier) = match words[..] {
             ["id", id] => {
-                let item = tenancy.ocm.get(&self.path_of(id), &[]).await?;
+                let item = rosa_client.ocm.get(&self.path_of(id), &[]).await?;
                 return Ok(item.map(|item| Recognised { id: id.to_owned(), item, is_noted: true }));
             }
             ["sent", time, ref earlier @ ..] => (time.parse().unwrap_or_default(), earlier),
             _ => return Ok(None),
         };
-        let (others, mut candidates) = (other_clusters(tenancy).await?, Vec::new());
-        for (id, item) in self.made_around(tenancy, sent).await? {
+        let (others, mut candidates) = (other_clusters(rosa_client).await?, Vec::new());
+        for (id, item) in self.made_around(rosa_client, sent).await? {
             if !earlier.contains(&digest(&id, DIGEST_LENGTH).as_str())
                 && others.iter().all(|cluster| text(cluster, self.used_as) != Some(&id))
             {
@@ -70,33 +70,33 @@ impl Nameless {
         Ok(candidates.pop())
     }
 
-    pub async fn create(&self, tenancy: &Tenancy, body: &Value) -> Result<String, Fault> {
-        let now = tenancy.ocm.now().as_second();
-        let earlier = self.made_around(tenancy, now).await.map_err(beforehand)?;
+    pub async fn create(&self, rosa_client: &RosaClient, body: &Value) -> Result<String, Fault> {
+        let now = rosa_client.ocm.now().as_second();
+        let earlier = self.made_around(rosa_client, now).await.map_err(beforehand)?;
         let earlier: String =
             earlier.iter().map(|(id, _)| format!(" {}", digest(id, DIGEST_LENGTH))).collect();
-        tenancy
+        rosa_client
             .take_note(self.subject, &format!("sent {now}{earlier}"))
             .await
             .map_err(beforehand)?;
-        match tenancy.ocm.post(self.path, body).await {
+        match rosa_client.ocm.post(self.path, body).await {
             Ok(made) => {
                 let id = text(&made, "/id").ok_or_else(|| Fault::incomplete("an id"))?;
                 // If this fails, the next look recognises it by the time and tries again.
-                self.note_id(tenancy, id).await.ok();
+                self.note_id(rosa_client, id).await.ok();
                 Ok(id.to_owned())
             }
             Err(fault) => {
                 if fault.class != Class::Uncertain {
-                    tenancy.take_note(self.subject, "").await.ok();
+                    rosa_client.take_note(self.subject, "").await.ok();
                 }
                 Err(fault)
             }
         }
     }
 
-    pub async fn note_id(&self, tenancy: &Tenancy, id: &str) -> Result<(), Fault> {
-        tenancy.take_note(self.subject, &format!("id {id}")).await
+    pub async fn note_id(&self, rosa_client: &RosaClient, id: &str) -> Result<(), Fault> {
+        rosa_client.take_note(self.subject, &format!("id {id}")).await
     }
 
     pub fn path_of(&self, id: &str) -> String {
@@ -105,7 +105,7 @@ impl Nameless {
 
     async fn made_around(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         sent: i64,
     ) -> Result<Vec<(String, Value)>, Fault> {
         let slack = CLOCK_SLACK + REQUEST_LIMIT.as_secs().cast_signed();
@@ -116,6 +116,6 @@ impl Nameless {
             ((self.is_of_sort)(&item) && window.contains(&created.as_second()))
                 .then_some((id, item))
         };
-        Ok(tenancy.ocm.list(self.path, &[]).await?.into_iter().filter_map(entry).collect())
+        Ok(rosa_client.ocm.list(self.path, &[]).await?.into_iter().filter_map(entry).collect())
     }
 }

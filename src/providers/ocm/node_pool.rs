@@ -7,7 +7,7 @@ use super::client::Query;
 use super::part::{Collection, Edit, Part, Place};
 use super::upgrade::{self, Upgradable};
 use super::{Document, OCM, drain, one_line, risks, text};
-use crate::engine::{Clouds, Fault, Health, KindInfo, Live, Outputs, Replacement, Risk};
+use crate::engine::{Connections, Fault, Health, KindInfo, Live, Outputs, Replacement, Risk};
 use crate::providers::aws::digest;
 
 /// With a suffix of five, the longest name that OCM takes.
@@ -108,8 +108,8 @@ impl Collection for NodePools {
         }))
     }
 
-    async fn holdup(clouds: &Clouds, pool: &str) -> Option<String> {
-        drain::obstacle(clouds.get()?, clouds.get()?, pool).await
+    async fn holdup(connections: &Connections, pool: &str) -> Option<String> {
+        drain::obstacle(connections.get()?, connections.get()?, pool).await
     }
 
     fn claim_detail(pool: &Document) -> Option<String> {

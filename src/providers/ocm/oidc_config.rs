@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::nameless::{Nameless, Recognised};
-use super::{OCM, Tenancy, discovery, text};
+use super::{OCM, RosaClient, discovery, text};
 use crate::engine::{
-    Address, Changes, Fault, Field, Handle, Kind, KindInfo, Live, Owner, Repeat, Ticket,
+    Address, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, Owner, Repeat,
 };
 
 const CONFIGS: Nameless = Nameless {
@@ -41,8 +41,8 @@ impl OidcConfig {
     pub const ADDRESS: &str = "oidc.config";
 
     /// The issuer of any configuration, without its scheme.
-    pub async fn issuer_of(tenancy: &Tenancy, id: &str) -> Result<Option<String>, Fault> {
-        Ok(tenancy.ocm.get(&CONFIGS.path_of(id), &[]).await?.as_ref().and_then(issuer))
+    pub async fn issuer_of(rosa_client: &RosaClient, id: &str) -> Result<Option<String>, Fault> {
+        Ok(rosa_client.ocm.get(&CONFIGS.path_of(id), &[]).await?.as_ref().and_then(issuer))
     }
 }
 
@@ -63,7 +63,7 @@ impl Handle<OidcConfig> {
 
 #[async_trait]
 impl Kind for OidcConfig {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -72,12 +72,12 @@ impl Kind for OidcConfig {
         ..KindInfo::quick("OIDC configuration", OCM)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(Recognised { id, item, is_noted }) = CONFIGS.find(tenancy).await? else {
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        let Some(Recognised { id, item, is_noted }) = CONFIGS.find(rosa_client).await? else {
             return Ok(Vec::new());
         };
         // An issuer that has gone has none, and its configuration must still be found.
-        let thumbprint = discovery::thumbprint(tenancy, &id).await.ok();
+        let thumbprint = discovery::thumbprint(rosa_client, &id).await.ok();
         let managed = item["managed"] == true;
         let own = |pointer| text(&item, pointer).filter(|_| !managed).map(str::to_owned);
         let spec = Self {
@@ -96,26 +96,26 @@ impl Kind for OidcConfig {
         Self { installer_role_arn: self.installer_role_arn.clone(), ..found }
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let mut body = json!(self);
         if let Some(fields) = body.as_object_mut() {
             fields.retain(|name, value| name != "noted" && !value.is_null());
         }
-        CONFIGS.create(tenancy, &body).await
+        CONFIGS.create(rosa_client, &body).await
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        CONFIGS.note_id(tenancy, &live.id).await.map(|()| None)
+    ) -> Result<Option<OperationId>, Fault> {
+        CONFIGS.note_id(rosa_client, &live.id).await.map(|()| None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        tenancy.ocm.delete(&CONFIGS.path_of(&live.id)).await
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        rosa_client.ocm.delete(&CONFIGS.path_of(&live.id)).await
     }
 }
 
@@ -129,14 +129,14 @@ pub struct BaseDomain {
 impl BaseDomain {
     pub const ADDRESS: &str = "cluster.base-domain";
 
-    pub async fn exists(tenancy: &Tenancy, domain: &str) -> Result<bool, Fault> {
-        Ok(tenancy.ocm.get(&DOMAINS.path_of(domain), &[]).await?.is_some())
+    pub async fn exists(rosa_client: &RosaClient, domain: &str) -> Result<bool, Fault> {
+        Ok(rosa_client.ocm.get(&DOMAINS.path_of(domain), &[]).await?.is_some())
     }
 }
 
 #[async_trait]
 impl Kind for BaseDomain {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -144,8 +144,8 @@ impl Kind for BaseDomain {
         ..KindInfo::quick("base domain", OCM)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        Ok(Vec::from_iter(DOMAINS.find(tenancy).await?.map(|found| {
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        Ok(Vec::from_iter(DOMAINS.find(rosa_client).await?.map(|found| {
             Live::new(
                 found.id,
                 Owner::Keelup(Address::new(Self::ADDRESS)),
@@ -154,21 +154,21 @@ impl Kind for BaseDomain {
         })))
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
-        DOMAINS.create(tenancy, &json!({ "kind": "DNSDomain", "cluster_arch": "hcp" })).await
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
+        DOMAINS.create(rosa_client, &json!({ "kind": "DNSDomain", "cluster_arch": "hcp" })).await
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        DOMAINS.note_id(tenancy, &live.id).await.map(|()| None)
+    ) -> Result<Option<OperationId>, Fault> {
+        DOMAINS.note_id(rosa_client, &live.id).await.map(|()| None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        tenancy.ocm.delete(&DOMAINS.path_of(&live.id)).await
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        rosa_client.ocm.delete(&DOMAINS.path_of(&live.id)).await
     }
 }

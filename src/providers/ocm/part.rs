@@ -12,11 +12,11 @@ use serde_json::{Map, Value};
 use super::claim::Claim;
 use super::client::{Query, segment};
 use super::document::{Document, Opened};
-use super::tenancy::{OwnCluster, beforehand};
-use super::{Tenancy, text};
+use super::rosa_client::{OwnCluster, beforehand};
+use super::{RosaClient, text};
 use crate::engine::{
-    Address, Changes, Clouds, Fault, Health, Kind, KindInfo, Live, Outputs, Owner, Risk, Ticket,
-    recently,
+    Address, Connections, Fault, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Outputs,
+    Owner, Risk, recently,
 };
 
 /// What sets one collection apart. Each method has the commonest behaviour as its default.
@@ -76,7 +76,7 @@ pub trait Collection: Send + Sync + Sized + 'static {
     fn overlook(_wanted: &Document, _found: &mut Document) {}
 
     /// See [`Kind::holdup`].
-    async fn holdup(_clouds: &Clouds, _key: &str) -> Option<String> {
+    async fn holdup(_clouds: &Connections, _key: &str) -> Option<String> {
         None
     }
 
@@ -91,21 +91,21 @@ pub trait Collection: Send + Sync + Sized + 'static {
     }
 
     async fn remove(place: Place<'_>, _item: &Value) -> Result<(), Fault> {
-        place.tenancy.ocm.delete(place.path).await
+        place.rosa_client.ocm.delete(place.path).await
     }
 }
 
 /// Where one item is.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
-    pub(super) tenancy: &'a Tenancy,
+    pub(super) rosa_client: &'a RosaClient,
     pub(super) path: &'a str,
 }
 
 pub struct Edit<'a> {
     pub(super) place: Place<'a>,
     pub(super) wanted: &'a Opened,
-    pub(super) changes: &'a Changes,
+    pub(super) changes: &'a FieldChanges,
 }
 
 impl Edit<'_> {
@@ -121,7 +121,7 @@ impl Edit<'_> {
             fields.entry(*name).or_insert_with(|| self.wanted.body[*name].clone());
         }
         fields.insert("kind".to_owned(), C::KIND.into());
-        self.place.tenancy.ocm.patch(self.place.path, &fields.into()).await
+        self.place.rosa_client.ocm.patch(self.place.path, &fields.into()).await
     }
 }
 
@@ -156,20 +156,21 @@ impl<C: Collection> Part<C> {
         properties.insert(Claim::property(C::PATH, key), claim.to_string().into());
     }
 
-    async fn find(tenancy: &Tenancy, only: Option<&str>) -> Result<Vec<Live<Self>>, Fault> {
-        let cluster = recently(tenancy.installed_cluster()).await?.filter(C::is_served);
+    async fn find(rosa_client: &RosaClient, only: Option<&str>) -> Result<Vec<Live<Self>>, Fault> {
+        let cluster = recently(rosa_client.installed_cluster()).await?.filter(C::is_served);
         let Some(cluster) = cluster else { return Ok(Vec::new()) };
         let mut parts = Vec::new();
-        for item in tenancy.ocm.list(&format!("{}/{}", cluster.path, C::PATH), C::QUERY).await? {
+        for item in rosa_client.ocm.list(&format!("{}/{}", cluster.path, C::PATH), C::QUERY).await?
+        {
             if let Some(key) = C::key(&item).filter(|key| only.is_none_or(|only| key == only)) {
-                parts.push(Self::describe(tenancy, &cluster, key, item).await?);
+                parts.push(Self::describe(rosa_client, &cluster, key, item).await?);
             }
         }
         Ok(parts)
     }
 
     async fn describe(
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         cluster: &OwnCluster,
         key: String,
         mut item: Value,
@@ -177,7 +178,7 @@ impl<C: Collection> Part<C> {
         let id = text(&item, "/id").ok_or_else(|| Fault::incomplete("an id"))?;
         let path = format!("{}/{}/{}", cluster.path, C::PATH, segment(id));
         let claim = cluster.property(&Claim::property(C::PATH, &key));
-        let claim = claim.and_then(|text| Claim::read(text, tenancy.ocm.now()));
+        let claim = claim.and_then(|text| Claim::read(text, rosa_client.ocm.now()));
         let owner = match &claim {
             Some(claim) => Owner::Keelup(Address::new(claim.address())),
             None if C::is_adoptable(&key) => Owner::Cluster,
@@ -186,7 +187,7 @@ impl<C: Collection> Part<C> {
         let health = match (&claim, &owner) {
             (Some(Claim::Leaving { .. }), _) => Health::Deleting,
             (_, Owner::Other) => Health::Ready,
-            _ => C::examine(Place { tenancy, path: &path }, &mut item).await?,
+            _ => C::examine(Place { rosa_client, path: &path }, &mut item).await?,
         };
         forget_secrets(&mut item);
         let secrets_fingerprint = match &claim {
@@ -221,16 +222,16 @@ fn forget_secrets(value: &mut Value) {
 
 #[async_trait]
 impl<C: Collection> Kind for Part<C> {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = C::INFO;
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        Self::find(tenancy, None).await
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        Self::find(rosa_client, None).await
     }
 
-    async fn get(tenancy: &Tenancy, key: &str) -> Result<Option<Live<Self>>, Fault> {
-        Ok(Self::find(tenancy, Some(key)).await?.pop())
+    async fn get(rosa_client: &RosaClient, key: &str) -> Result<Option<Live<Self>>, Fault> {
+        Ok(Self::find(rosa_client, Some(key)).await?.pop())
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -251,12 +252,15 @@ impl<C: Collection> Kind for Part<C> {
         Vec::from_iter(C::risk_of_adding())
     }
 
-    async fn risks_of_deleting(_tenancy: &Tenancy, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
+    async fn risks_of_deleting(
+        _tenancy: &RosaClient,
+        live: &Live<Self>,
+    ) -> Result<Vec<Risk>, Fault> {
         Ok(Vec::from_iter(C::risk_of_deleting(&live.spec.document)))
     }
 
-    async fn holdup(clouds: &Clouds, live: &Live<Self>) -> Option<String> {
-        C::holdup(clouds, &live.id).await
+    async fn holdup(connections: &Connections, live: &Live<Self>) -> Option<String> {
+        C::holdup(connections, &live.id).await
     }
 
     fn known_as(live: &Live<Self>) -> Vec<String> {
@@ -268,37 +272,37 @@ impl<C: Collection> Kind for Part<C> {
         self
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let key = self.chosen_id().ok_or_else(|| Fault::permanent("it has no name"))?;
-        let opened = self.document.open_with_users(tenancy).await?;
-        let cluster = tenancy.ready_cluster().await.map_err(beforehand)?;
+        let opened = self.document.open_with_users(rosa_client).await?;
+        let cluster = rosa_client.ready_cluster().await.map_err(beforehand)?;
         let claims = |all: &mut Map<String, Value>| {
             self.succeeds.iter().chain([&key]).for_each(|key| self.write_claim(all, key));
             self.document.users.iter().for_each(|user| user.write_claim(all));
         };
-        tenancy.patch_cluster(Map::new(), claims).await.map_err(beforehand)?;
+        rosa_client.patch_cluster(Map::new(), claims).await.map_err(beforehand)?;
         let mut body = self.document.for_creation(&opened);
         body["kind"] = C::KIND.into();
         C::for_wire(&cluster.description, &mut body);
-        let made = tenancy.ocm.post(&format!("{}/{}", cluster.path, C::PATH), &body).await;
+        let made = rosa_client.ocm.post(&format!("{}/{}", cluster.path, C::PATH), &body).await;
         made.map(|_| key).map_err(|fault| opened.censor(fault))
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if !Claim::is_all_of(changes) {
             let mut wanted = self.document.open()?;
             // One that took over from another has a name of its own.
             if let Some(id) = wanted.body.get_mut("id") {
                 *id = live.id.as_str().into();
             }
-            tenancy.ready_cluster().await?;
-            let place = Place { tenancy, path: live.output("path")? };
+            rosa_client.ready_cluster().await?;
+            let place = Place { rosa_client, path: live.output("path")? };
             C::change(Edit { place, wanted: &wanted, changes })
                 .await
                 .map_err(|fault| wanted.censor(fault))?;
@@ -306,22 +310,22 @@ impl<C: Collection> Kind for Part<C> {
         // Last, so that a secret is sent again if the run ends in between.
         if Claim::FIELDS.iter().any(|it| changes.touch(it)) || changes.touch("secrets_fingerprint")
         {
-            tenancy.patch_cluster(Map::new(), |all| self.write_claim(all, &live.id)).await?;
+            rosa_client.patch_cluster(Map::new(), |all| self.write_claim(all, &live.id)).await?;
         }
         Ok(None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        let place = Place { tenancy, path: live.output("path")? };
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        let place = Place { rosa_client, path: live.output("path")? };
         C::remove(place, &live.spec.document.fields.clone().into()).await?;
-        let is_listed = Self::get(tenancy, &live.id).await?.is_some();
+        let is_listed = Self::get(rosa_client, &live.id).await?.is_some();
         let claim = (live.address().filter(|_| is_listed))
-            .map(|it| Claim::Leaving { address: it.to_string(), since: tenancy.ocm.now() });
+            .map(|it| Claim::Leaving { address: it.to_string(), since: rosa_client.ocm.now() });
         let property = Claim::property(C::PATH, &live.id);
         let edit = |all: &mut Map<String, Value>| match claim {
             Some(claim) => drop(all.insert(property, claim.to_string().into())),
             None => drop(all.remove(&property)),
         };
-        tenancy.patch_cluster(Map::new(), edit).await
+        rosa_client.patch_cluster(Map::new(), edit).await
     }
 }

@@ -7,14 +7,14 @@ use futures::future::try_join_all;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use super::{HtpasswdUser, Record, Tenancy};
+use super::{HtpasswdUser, Record, RosaClient};
 use crate::engine::{
-    Changes, Effect, Fault, Field, FieldChange, Handle, Kind, KindInfo, Live, Permissions,
-    RiskKind, Ticket,
+    Effect, Fault, Field, FieldChange, FieldChanges, Handle, Kind, KindInfo, Live, OperationId,
+    Permissions, RiskKind,
 };
 use crate::providers::aws::secrets::{self, SECRETS_MANAGER, SecretVersion};
-use crate::providers::aws::{Tags, Tenant};
-use crate::providers::vault::random_password;
+use crate::providers::aws::{ClusterId, Tags};
+use crate::providers::secret_refs::random_password;
 
 /// The password's version follows this in the id of the secret's version. So one write sets both,
 /// and the version can be seen without the right to read the password.
@@ -27,13 +27,13 @@ pub struct Password {
     /// 0 for a value that keelup did not write.
     pub version: u16,
     /// Never compared.
-    pub holder: Holder,
+    pub holder: PasswordOwner,
     pub tags: Tags,
 }
 
 /// Whose password it is.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Holder {
+pub struct PasswordOwner {
     pub provider: String,
     pub username: String,
     /// The answer that says where the password comes from.
@@ -64,19 +64,22 @@ fn stored_as(version: u16, password: SecretString) -> SecretVersion {
 }
 
 impl Password {
-    pub fn name_for(tenant: &Tenant, answer: &str) -> String {
-        format!("{}/{}", Record::name_for(tenant), escaped(answer))
+    pub fn name_for(cluster_id: &ClusterId, answer: &str) -> String {
+        format!("{}/{}", Record::name_for(cluster_id), escaped(answer))
     }
 
     /// The holder's generated password, wherever it is kept.
-    pub async fn fetch(tenancy: &Tenancy, holder: &Holder) -> Result<SecretString, Fault> {
-        let name = Self::name_for(&tenancy.aws.tenant, &holder.answer);
+    pub async fn fetch(
+        rosa_client: &RosaClient,
+        holder: &PasswordOwner,
+    ) -> Result<SecretString, Fault> {
+        let name = Self::name_for(&rosa_client.aws.cluster_id, &holder.answer);
         let find = async {
-            match secrets::describe(&tenancy.aws, &name).await? {
+            match secrets::describe(&rosa_client.aws, &name).await? {
                 Some(secret) => {
-                    Ok(secrets::current(&tenancy.aws, &secret).await?.map(|it| it.value))
+                    Ok(secrets::current(&rosa_client.aws, &secret).await?.map(|it| it.value))
                 }
-                None => derived(tenancy, holder).await,
+                None => derived(rosa_client, holder).await,
             }
         };
         find.await?.ok_or_else(|| {
@@ -87,17 +90,20 @@ impl Password {
 }
 
 /// The password that the holder has had from the seed. Anyone new gets a random one.
-async fn derived(tenancy: &Tenancy, holder: &Holder) -> Result<Option<SecretString>, Fault> {
-    let Some(password) = tenancy.fingerprints.derived_password(&holder.answer)? else {
+async fn derived(
+    rosa_client: &RosaClient,
+    holder: &PasswordOwner,
+) -> Result<Option<SecretString>, Fault> {
+    let Some(password) = rosa_client.fingerprints.derived_password(&holder.answer)? else {
         return Ok(None);
     };
     let id = HtpasswdUser::id_of(&holder.provider, &holder.username);
-    Ok(HtpasswdUser::get(tenancy, &id).await?.map(|_| password))
+    Ok(HtpasswdUser::get(rosa_client, &id).await?.map(|_| password))
 }
 
 #[async_trait]
 impl Kind for Password {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
     const INFO: KindInfo = KindInfo {
         fixed: &["name"],
         fields: &[
@@ -118,22 +124,27 @@ impl Kind for Password {
         ..KindInfo::quick("generated password", SECRETS_MANAGER)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        let name_for = |answer: &String| Self::name_for(&tenancy.aws.tenant, answer);
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        let name_for = |answer: &String| Self::name_for(&rosa_client.aws.cluster_id, answer);
         // The list lags by minutes, so the ones that the answers call for are asked for by name.
-        let mut names: BTreeSet<String> = tenancy.generated.iter().map(name_for).collect();
-        names.extend(secrets::names(&tenancy.aws, &name_for(&String::new())).await?);
-        let found = try_join_all(names.iter().map(|name| Self::get(tenancy, name))).await?;
+        let mut names: BTreeSet<String> = rosa_client.generated.iter().map(name_for).collect();
+        names.extend(secrets::names(&rosa_client.aws, &name_for(&String::new())).await?);
+        let found = try_join_all(names.iter().map(|name| Self::get(rosa_client, name))).await?;
         Ok(found.into_iter().flatten().collect())
     }
 
-    async fn get(tenancy: &Tenancy, name: &str) -> Result<Option<Live<Self>>, Fault> {
-        let found = secrets::describe(&tenancy.aws, name).await?;
-        Ok(found.map(|Live { id, owner, health, spec: labels, outputs }| {
-            let version = labels.current.as_deref().and_then(version_in).unwrap_or(0);
-            let spec =
-                Self { name: id.clone(), version, holder: Holder::default(), tags: labels.managed };
-            Live { id, owner, health, spec, outputs }.with_output(VERSION_ID, labels.current)
+    async fn get(rosa_client: &RosaClient, name: &str) -> Result<Option<Live<Self>>, Fault> {
+        let found = secrets::describe(&rosa_client.aws, name).await?;
+        Ok(found.map(|live| {
+            let (name, current) = (live.id.clone(), live.spec.current.clone());
+            let version = current.as_deref().and_then(version_in).unwrap_or(0);
+            live.map(|labels| Self {
+                name,
+                version,
+                holder: PasswordOwner::default(),
+                tags: labels.managed,
+            })
+            .with_output(VERSION_ID, current)
         }))
     }
 
@@ -154,39 +165,47 @@ impl Kind for Password {
         }
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
-        let first = match derived(tenancy, &self.holder).await? {
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
+        let first = match derived(rosa_client, &self.holder).await? {
             Some(password) => stored_as(1, password),
             None => stored_as(self.version, random_password()?),
         };
-        let description =
-            format!("A password that keelup generated for {}", tenancy.aws.tenant.mark());
-        secrets::create(&tenancy.aws, &self.name, &description, &first, &self.tags).await
+        let description = format!(
+            "A password that keelup generated for {}",
+            rosa_client.aws.cluster_id.owner_tag()
+        );
+        secrets::create(&rosa_client.aws, &self.name, &description, &first, &self.tags).await
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("tags") {
-            secrets::retag(&tenancy.aws, &self.name, &live.spec.tags, &self.tags).await?;
+            secrets::retag(&rosa_client.aws, &self.name, &live.spec.tags, &self.tags).await?;
         }
         if changes.touch("version") {
             // By the old one, the copy that an older kubeconfig reads is known to be this one's.
-            if let Some(old) = secrets::current(&tenancy.aws, live).await? {
-                tenancy.files.save(&self.holder.answer, &old.value)?;
+            if let Some(old) = secrets::current(&rosa_client.aws, live).await? {
+                rosa_client.files.save(&self.holder.answer, &old.value)?;
             }
-            secrets::put(&tenancy.aws, &self.name, &stored_as(self.version, random_password()?))
-                .await?;
+            secrets::put(
+                &rosa_client.aws,
+                &self.name,
+                &stored_as(self.version, random_password()?),
+            )
+            .await?;
         }
         Ok(None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        tenancy.files.forget(|answer| Self::name_for(&tenancy.aws.tenant, answer) == live.id);
-        secrets::delete(&tenancy.aws, &live.id).await
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        rosa_client
+            .files
+            .forget(|answer| Self::name_for(&rosa_client.aws.cluster_id, answer) == live.id);
+        secrets::delete(&rosa_client.aws, &live.id).await
     }
 }

@@ -1,11 +1,13 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::Tenancy;
+use super::RosaClient;
 use super::fingerprints::has_seed;
-use crate::engine::{Changes, Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Ticket};
+use crate::engine::{
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
+};
 use crate::providers::aws::secrets::{self, SECRETS_MANAGER};
-use crate::providers::aws::{Tags, Tenant};
+use crate::providers::aws::{ClusterId, Tags};
 
 /// A secret in the user's account that lets any machine carry on with the cluster. Its value is the
 /// key of the fingerprints, and its tags hold notes on what OCM gives no way to mark.
@@ -16,14 +18,14 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn name_for(tenant: &Tenant) -> String {
-        tenant.secret_name()
+    pub fn name_for(cluster_id: &ClusterId) -> String {
+        cluster_id.secret_name()
     }
 }
 
 #[async_trait]
 impl Kind for Record {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["name"],
@@ -32,14 +34,13 @@ impl Kind for Record {
         ..KindInfo::quick("cluster record", SECRETS_MANAGER)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        let found = secrets::describe(&tenancy.aws, &Self::name_for(&tenancy.aws.tenant)).await?;
-        Ok(Vec::from_iter(found.map(|Live { id, owner, health, spec, outputs }| Live {
-            spec: Self { name: id.clone(), tags: spec.managed },
-            id,
-            owner,
-            health,
-            outputs,
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        let found =
+            secrets::describe(&rosa_client.aws, &Self::name_for(&rosa_client.aws.cluster_id))
+                .await?;
+        Ok(Vec::from_iter(found.map(|live| {
+            let name = live.id.clone();
+            live.map(|labels| Self { name, tags: labels.managed })
         })))
     }
 
@@ -47,26 +48,26 @@ impl Kind for Record {
         Some(self.name.clone())
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let description = "keelup's record of a cluster. Its value is the key of the fingerprints.";
-        let key = tenancy.fingerprints.to_store()?;
-        secrets::create(&tenancy.aws, &self.name, description, &key, &self.tags).await
+        let key = rosa_client.fingerprints.to_store()?;
+        secrets::create(&rosa_client.aws, &self.name, description, &key, &self.tags).await
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        secrets::retag(&tenancy.aws, &self.name, &live.spec.tags, &self.tags).await?;
+    ) -> Result<Option<OperationId>, Fault> {
+        secrets::retag(&rosa_client.aws, &self.name, &live.spec.tags, &self.tags).await?;
         Ok(None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        tenancy.files.forget(|_| true);
-        secrets::delete(&tenancy.aws, &live.id).await
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        rosa_client.files.forget(|_| true);
+        secrets::delete(&rosa_client.aws, &live.id).await
     }
 }
 
@@ -79,7 +80,7 @@ pub struct Seed {
 
 #[async_trait]
 impl Kind for Seed {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
     const INFO: KindInfo = KindInfo {
         fields: &[Field::harmless("yields_passwords")],
         permissions: Permissions {
@@ -89,13 +90,14 @@ impl Kind for Seed {
         ..KindInfo::quick("password seed", SECRETS_MANAGER)
     };
 
-    async fn list(_tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
-    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
+    async fn get(rosa_client: &RosaClient, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let record =
-            secrets::describe(&tenancy.aws, &Record::name_for(&tenancy.aws.tenant)).await?;
+            secrets::describe(&rosa_client.aws, &Record::name_for(&rosa_client.aws.cluster_id))
+                .await?;
         Ok(record
             .map(|it| Live::new(id, Owner::Cluster, Self { yields_passwords: has_seed(&it.spec) })))
     }
@@ -106,20 +108,21 @@ impl Kind for Seed {
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         // After one write, the seed could still be asked for as the previous version.
         for _ in 0..2 {
-            let key = tenancy.fingerprints.to_store()?;
-            secrets::put(&tenancy.aws, &Record::name_for(&tenancy.aws.tenant), &key).await?;
+            let key = rosa_client.fingerprints.to_store()?;
+            secrets::put(&rosa_client.aws, &Record::name_for(&rosa_client.aws.cluster_id), &key)
+                .await?;
         }
         Ok(None)
     }
 
-    async fn delete(_tenancy: &Tenancy, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

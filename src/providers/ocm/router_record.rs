@@ -1,10 +1,10 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::Tenancy;
-use super::tenancy::beforehand;
+use super::RosaClient;
+use super::rosa_client::beforehand;
 use crate::engine::{
-    Address, Changes, Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Ticket,
+    Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
 };
 use crate::providers::aws::route53::{ROUTE_53, wildcard};
 
@@ -30,7 +30,7 @@ impl RouterRecord {
 
 #[async_trait]
 impl Kind for RouterRecord {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["zone", "domain"],
@@ -45,14 +45,14 @@ impl Kind for RouterRecord {
         ..KindInfo::quick("wildcard DNS record", ROUTE_53)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(id) = tenancy.note(SUBJECT).await? else { return Ok(Vec::new()) };
-        Ok(Vec::from_iter(Self::get(tenancy, &id).await?))
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        let Some(id) = rosa_client.note(SUBJECT).await? else { return Ok(Vec::new()) };
+        Ok(Vec::from_iter(Self::get(rosa_client, &id).await?))
     }
 
-    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
+    async fn get(rosa_client: &RosaClient, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let Some((zone, domain)) = id.split_once('/') else { return Ok(None) };
-        Ok(wildcard::find(&tenancy.aws, zone, domain).await?.map(|found| {
+        Ok(wildcard::find(&rosa_client.aws, zone, domain).await?.map(|found| {
             let owner = if found.is_own {
                 Owner::Keelup(Address::new(Self::ADDRESS))
             } else {
@@ -75,25 +75,25 @@ impl Kind for RouterRecord {
         Some(self.id())
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
-        tenancy.take_note(SUBJECT, &self.id()).await.map_err(beforehand)?;
-        wildcard::put(&tenancy.aws, &self.zone, &self.domain, &self.target, true).await?;
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
+        rosa_client.take_note(SUBJECT, &self.id()).await.map_err(beforehand)?;
+        wildcard::put(&rosa_client.aws, &self.zone, &self.domain, &self.target, true).await?;
         Ok(self.id())
     }
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        wildcard::put(&tenancy.aws, &self.zone, &self.domain, &self.target, false)
+    ) -> Result<Option<OperationId>, Fault> {
+        wildcard::put(&rosa_client.aws, &self.zone, &self.domain, &self.target, false)
             .await
             .map(|()| None)
     }
 
-    async fn delete(tenancy: &Tenancy, live: &Live<Self>) -> Result<(), Fault> {
-        wildcard::delete(&tenancy.aws, &live.spec.zone, &live.spec.domain).await
+    async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
+        wildcard::delete(&rosa_client.aws, &live.spec.zone, &live.spec.domain).await
     }
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::client::segment;
-use super::tenancy::OwnCluster;
-use super::{Document, OCM, Tenancy, risks, text};
-use crate::engine::{Changes, Fault, Health, Kind, KindInfo, Live, Owner, Ticket};
+use super::rosa_client::OwnCluster;
+use super::{Document, OCM, RosaClient, risks, text};
+use crate::engine::{Fault, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Owner};
 
 /// The limits of the autoscaler that every hosted control plane has. It can only be changed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -18,18 +18,18 @@ pub struct Autoscaler(pub Document);
 
 #[async_trait]
 impl Kind for Autoscaler {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo =
         KindInfo { fields: risks::parts::AUTOSCALER, ..KindInfo::quick("cluster autoscaler", OCM) };
 
-    async fn list(_tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
-    async fn get(tenancy: &Tenancy, id: &str) -> Result<Option<Live<Self>>, Fault> {
-        let Some(cluster) = tenancy.installed_cluster().await? else { return Ok(None) };
-        let found = tenancy.ocm.get(&format!("{}/autoscaler", cluster.path), &[]).await?;
+    async fn get(rosa_client: &RosaClient, id: &str) -> Result<Option<Live<Self>>, Fault> {
+        let Some(cluster) = rosa_client.installed_cluster().await? else { return Ok(None) };
+        let found = rosa_client.ocm.get(&format!("{}/autoscaler", cluster.path), &[]).await?;
         Ok(Some(Live::new(id, Owner::Cluster, Self(Document::new(found.unwrap_or_default())))))
     }
 
@@ -43,18 +43,18 @@ impl Kind for Autoscaler {
 
     async fn update(
         &self,
-        tenancy: &Tenancy,
+        rosa_client: &RosaClient,
         _live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
-        let path = format!("{}/autoscaler", tenancy.ready_cluster().await?.path);
+    ) -> Result<Option<OperationId>, Fault> {
+        let path = format!("{}/autoscaler", rosa_client.ready_cluster().await?.path);
         let mut body = Value::from(self.0.fields.clone());
         body["kind"] = "ClusterAutoscaler".into();
-        tenancy.ocm.patch(&path, &body).await.map(|()| None)
+        rosa_client.ocm.patch(&path, &body).await.map(|()| None)
     }
 
-    async fn delete(_tenancy: &Tenancy, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }
@@ -72,26 +72,26 @@ const USER_PREFIX: &str = "keelup-";
 
 impl BreakGlass {
     /// The kubeconfig of a credential that is issued and will last, if there is one.
-    pub async fn kubeconfig(tenancy: &Tenancy) -> Result<Option<Value>, Fault> {
-        let found = Self::current(tenancy).await?;
+    pub async fn kubeconfig(rosa_client: &RosaClient) -> Result<Option<Value>, Fault> {
+        let found = Self::current(rosa_client).await?;
         let kubeconfig = found.as_ref().and_then(|it| text(it, "/kubeconfig"));
         let unreadable = |_| Fault::permanent("the break-glass kubeconfig is not valid YAML");
         kubeconfig.map(crate::answers::yaml::from_str).transpose().map_err(unreadable)
     }
 
-    async fn current(tenancy: &Tenancy) -> Result<Option<Value>, Fault> {
-        let cluster = tenancy.installed_cluster().await?.filter(OwnCluster::has_external_auth);
+    async fn current(rosa_client: &RosaClient) -> Result<Option<Value>, Fault> {
+        let cluster = rosa_client.installed_cluster().await?.filter(OwnCluster::has_external_auth);
         let Some(cluster) = cluster else { return Ok(None) };
         let path = format!("{}/break_glass_credentials", cluster.path);
         let usable_id = |credential: &Value| {
             let expiry: Timestamp = text(credential, "/expiration_timestamp")?.parse().ok()?;
             let is_usable = text(credential, "/username")?.starts_with(USER_PREFIX)
                 && matches!(text(credential, "/status")?, "created" | "issued")
-                && expiry.duration_since(tenancy.ocm.now()) > LEAST_LIFE;
+                && expiry.duration_since(rosa_client.ocm.now()) > LEAST_LIFE;
             text(credential, "/id").filter(|_| is_usable).map(segment)
         };
-        match tenancy.ocm.list(&path, &[]).await?.iter().find_map(usable_id) {
-            Some(id) => tenancy.ocm.get(&format!("{path}/{id}"), &[]).await,
+        match rosa_client.ocm.list(&path, &[]).await?.iter().find_map(usable_id) {
+            Some(id) => rosa_client.ocm.get(&format!("{path}/{id}"), &[]).await,
             None => Ok(None),
         }
     }
@@ -99,15 +99,15 @@ impl BreakGlass {
 
 #[async_trait]
 impl Kind for BreakGlass {
-    type Cloud = Tenancy;
+    type Client = RosaClient;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),
         ..KindInfo::quick("break-glass credential", OCM)
     };
 
-    async fn list(tenancy: &Tenancy) -> Result<Vec<Live<Self>>, Fault> {
-        Ok(Vec::from_iter(Self::current(tenancy).await?.map(|credential| {
+    async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+        Ok(Vec::from_iter(Self::current(rosa_client).await?.map(|credential| {
             let health = match text(&credential, "/kubeconfig") {
                 Some(_) => Health::Ready,
                 None => Health::Busy("being issued".to_owned()),
@@ -120,18 +120,18 @@ impl Kind for BreakGlass {
         Some("break-glass".to_owned())
     }
 
-    async fn create(&self, tenancy: &Tenancy, _token: &str) -> Result<String, Fault> {
-        let path = format!("{}/break_glass_credentials", tenancy.ready_cluster().await?.path);
-        let now = tenancy.ocm.now();
+    async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
+        let path = format!("{}/break_glass_credentials", rosa_client.ready_cluster().await?.path);
+        let now = rosa_client.ocm.now();
         let credential = json!({
             "kind": "BreakGlassCredential",
             "username": format!("{USER_PREFIX}{}", now.as_second()),
             "expiration_timestamp": format!("{:.0}", now + LIFE),
         });
-        tenancy.ocm.post(&path, &credential).await.map(|_| "break-glass".to_owned())
+        rosa_client.ocm.post(&path, &credential).await.map(|_| "break-glass".to_owned())
     }
 
-    async fn delete(_tenancy: &Tenancy, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

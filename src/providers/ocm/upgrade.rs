@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::part::Place;
-use super::tenancy::beforehand;
-use super::{Tenancy, items, one_line, text};
+use super::rosa_client::beforehand;
+use super::{RosaClient, items, one_line, text};
 use crate::answers::{Channel, Version};
 use crate::engine::{Class, Fault, recently};
 
@@ -34,11 +34,11 @@ pub(super) fn number_of(version: &Value) -> Option<String> {
 /// to move to the nearest one that reaches `version`, and wait for OCM to list that.
 pub(super) async fn join_channel_of(
     version: &str,
-    tenancy: &Tenancy,
+    rosa_client: &RosaClient,
     path: &str,
 ) -> Result<(), Fault> {
     let read = || async {
-        tenancy.ocm.get(path, &[]).await.map(Option::unwrap_or_default).map_err(beforehand)
+        rosa_client.ocm.get(path, &[]).await.map(Option::unwrap_or_default).map_err(beforehand)
     };
     let mut cluster = read().await?;
     let (Some(own), Some(wanted)) =
@@ -53,7 +53,7 @@ pub(super) async fn join_channel_of(
         .filter(|it| it.group == own.group && it.reaches(&wanted))
         .min_by_key(|it| it.series);
     if let Some(channel) = nearest.filter(|_| !own.reaches(&wanted)) {
-        tenancy
+        rosa_client
             .ocm
             .patch(path, &json!({ "kind": "Cluster", "channel": channel.to_string() }))
             .await?;
@@ -68,26 +68,31 @@ pub(super) async fn join_channel_of(
 }
 
 pub(super) struct Upgradable<'a> {
-    tenancy: &'a Tenancy,
+    rosa_client: &'a RosaClient,
     policies: String,
     policy_kind: &'static str,
     upgrade_type: &'static str,
 }
 
 impl<'a> Upgradable<'a> {
-    pub fn control_plane(tenancy: &'a Tenancy, cluster_path: &str) -> Self {
+    pub fn control_plane(rosa_client: &'a RosaClient, cluster_path: &str) -> Self {
         let policies = format!("{cluster_path}/control_plane/upgrade_policies");
         Self {
-            tenancy,
+            rosa_client,
             policies,
             policy_kind: "ControlPlaneUpgradePolicy",
             upgrade_type: "ControlPlane",
         }
     }
 
-    pub fn pool(Place { tenancy, path }: Place<'a>) -> Self {
+    pub fn pool(Place { rosa_client, path }: Place<'a>) -> Self {
         let policies = format!("{path}/upgrade_policies");
-        Self { tenancy, policies, policy_kind: "NodePoolUpgradePolicy", upgrade_type: "NodePool" }
+        Self {
+            rosa_client,
+            policies,
+            policy_kind: "NodePoolUpgradePolicy",
+            upgrade_type: "NodePool",
+        }
     }
 
     /// How the upgrade stands, if one is under way or about to be.
@@ -97,7 +102,8 @@ impl<'a> Upgradable<'a> {
             let start = text(policy, "/next_run").and_then(|time| time.parse::<Timestamp>().ok());
             // One that a person has set for next week is no reason to hold a run up.
             let is_imminent = policy["schedule_type"] == "manual"
-                && start.is_none_or(|start| start.duration_since(self.tenancy.ocm.now()) <= NOTICE);
+                && start
+                    .is_none_or(|start| start.duration_since(self.rosa_client.ocm.now()) <= NOTICE);
             let is_active = matches!(state, "started" | "delayed")
                 || (is_imminent && matches!(state, "pending" | "scheduled"));
             is_active.then(|| {
@@ -107,11 +113,14 @@ impl<'a> Upgradable<'a> {
                 )
             })
         };
-        Ok(recently(self.tenancy.ocm.list(&self.policies, &[])).await?.iter().find_map(describe))
+        Ok(recently(self.rosa_client.ocm.list(&self.policies, &[]))
+            .await?
+            .iter()
+            .find_map(describe))
     }
 
     pub async fn start(&self, version: &str) -> Result<(), Fault> {
-        let ocm = &self.tenancy.ocm;
+        let ocm = &self.rosa_client.ocm;
         let policies = ocm.list(&self.policies, &[]).await?;
         if let Some(failed) =
             policies.iter().find(|it| it["version"] == version && it["state"]["value"] == "failed")
@@ -142,7 +151,7 @@ impl<'a> Upgradable<'a> {
 
     async fn agree(&self, version: &str, gates: &[&Value]) -> Result<(), Fault> {
         let series = Version::parse(version).map(|it| it.series());
-        let has_consent = self.tenancy.acknowledged.as_ref().map(Version::series) == series;
+        let has_consent = self.rosa_client.acknowledged.as_ref().map(Version::series) == series;
         // The others are about IAM policies, which AWS keeps up to date for these roles.
         let notices: Vec<String> = (gates.iter().filter(|gate| gate["sts_only"] != true))
             .map(|gate| {
@@ -161,10 +170,11 @@ impl<'a> Upgradable<'a> {
                 "read it, then set target.rosa.acknowledge_upgrade_to to {major}.{minor}"
             )));
         }
-        let agreements = format!("{}/gate_agreements", self.tenancy.ready_cluster().await?.path);
+        let agreements =
+            format!("{}/gate_agreements", self.rosa_client.ready_cluster().await?.path);
         for id in gates.iter().filter_map(|gate| text(gate, "/id")) {
             let agreement = json!({ "kind": "VersionGateAgreement", "version_gate": { "kind": "VersionGate", "id": id } });
-            self.tenancy.ocm.post(&agreements, &agreement).await?;
+            self.rosa_client.ocm.post(&agreements, &agreement).await?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Tenancy, text};
+use super::{RosaClient, text};
 use crate::engine::Fault;
 use crate::json::texts;
 
@@ -11,16 +11,19 @@ pub const PROPERTY: &str = "zero_egress";
 const ADDED: &str = "added_hosts";
 
 pub(super) async fn note_added_hosts(
-    tenancy: &Tenancy,
+    rosa_client: &RosaClient,
     path: &str,
     cluster: &mut Value,
 ) -> Result<(), Fault> {
     if cluster["properties"][PROPERTY] != "true" || text(cluster, "/proxy/no_proxy").is_none() {
         return Ok(());
     }
-    let fuller =
-        tenancy.ocm.get(path, &[("fetch_service_inquiries", "true")]).await?.unwrap_or_default();
-    let registry = format!(".dkr.ecr.{}.amazonaws.com", tenancy.aws.tenant.region);
+    let fuller = rosa_client
+        .ocm
+        .get(path, &[("fetch_service_inquiries", "true")])
+        .await?
+        .unwrap_or_default();
+    let registry = format!(".dkr.ecr.{}.amazonaws.com", rosa_client.aws.cluster_id.region);
     let of_registry = hosts(&cluster["proxy"]).filter(|it| it.ends_with(&registry));
     let added: Value =
         texts(&fuller["aws"][PROPERTY]["no_proxy_default_domains"]).chain(of_registry).collect();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::{Arn, AwsError, Moto, arn::partition_of, request::Request, wire::Reply};
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 /// Headers that describe one hop, not the message.
 const HOP_HEADERS: [&str; 4] = ["content-length", "date", "expect", "server"];

@@ -36,7 +36,11 @@ pub use self::{
     resources::Resources,
 };
 use self::{request::Request, service::Service, wire::Reply};
-use super::{calls::Call, faults::Effect, world::World};
+use super::{
+    calls::Call,
+    faults::{Effect, Endpoint, InjectedError, perform_with},
+    world::World,
+};
 
 pub const ACCESS_KEY_ID: &str = "SANDBOXACCESSKEY";
 pub const SECRET_ACCESS_KEY: &str = "sandbox-key-that-opens-nothing";
@@ -59,20 +63,9 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
     let received = jiff::Timestamp::now();
     world.add_latency().await;
     let (service, is_throttled) = (request.service, matches!(effect, Some(Effect::Throttle)));
-    let outcome = match (record(&world, &request), effect) {
-        (Err(error), _) | (_, Some(Effect::Error(error))) => Err(error),
-        (_, Some(Effect::Throttle)) => Err(service.throttled()),
-        (_, Some(Effect::ExpiredToken)) => Err(service.token_expired()),
-        (_, Some(Effect::ServerError)) => Err(service.broke_down()),
-        (_, Some(Effect::ServerErrorAfter)) => {
-            let _ = perform(&world, &request).await;
-            Err(service.broke_down())
-        }
-        (_, Some(Effect::Forestalled)) => {
-            let _ = perform(&world, &request).await;
-            perform(&world, &request).await
-        }
-        (_, Some(Effect::LoseReply | Effect::HoldReply) | None) => perform(&world, &request).await,
+    let outcome = match record(&world, &request) {
+        Ok(()) => perform_with(&Incoming { world: &world, request: &request }, effect).await,
+        Err(error) => Err(error),
     };
     let reply = outcome.unwrap_or_else(|error| Reply::error(service, &error));
     let call = Call {
@@ -86,6 +79,36 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
     };
     world.calls.push(call).await;
     (world.retry_after(is_throttled), Response::from(reply)).into_response()
+}
+
+struct Incoming<'a> {
+    world: &'a World,
+    request: &'a Request,
+}
+
+impl Endpoint for Incoming<'_> {
+    type Reply = Reply;
+    type Error = AwsError;
+
+    async fn perform(&self) -> Result<Reply, Self::Error> {
+        perform(self.world, self.request).await
+    }
+
+    fn throttled(&self) -> Self::Error {
+        self.request.service.throttled()
+    }
+
+    fn token_expired(&self) -> Self::Error {
+        self.request.service.token_expired()
+    }
+
+    fn server_error(&self) -> Self::Error {
+        self.request.service.server_error()
+    }
+
+    fn injected(&self, error: InjectedError) -> Self::Error {
+        AwsError::new(error.status, &error.code, error.message)
+    }
 }
 
 fn record(world: &World, request: &Request) -> Result<(), AwsError> {

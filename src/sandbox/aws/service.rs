@@ -93,7 +93,7 @@ impl Service {
         AwsError::new(status, code, "Rate exceeded")
     }
 
-    pub fn broke_down(self) -> AwsError {
+    pub fn server_error(self) -> AwsError {
         let (status, code) = match self {
             Self::Ec2 | Self::S3 => (500, "InternalError"),
             Self::Eks => (500, "ServerException"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{document::Document, kinds::Kind, sizes, store::Store};
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 pub const NETWORKS: &str = "VirtualNetworks";
 pub const ADDRESSES: &str = "PublicIPAddresses";

@@ -23,7 +23,7 @@ use super::{
     sizes,
     store::{Resource, Store},
 };
-use crate::sandbox::{
+use crate::{
     kubernetes::{Addressing, Cluster, Grant, Node, Shape},
     settings::Settings,
     world::World,

@@ -13,7 +13,7 @@ use super::{
     kinds::{Inline, Kind, Omitted, Place},
     store::{HIDDEN, Store},
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 /// A resource on its way into the store.
 pub struct Draft<'a> {

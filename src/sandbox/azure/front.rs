@@ -18,7 +18,12 @@ use super::{
     request::{Request, Target},
     sign_in::{self, CLIENT, OPERATOR, SUBSCRIPTION},
 };
-use crate::sandbox::{calls::Call, faults::Effect, settings::Settings, world::World};
+use crate::{
+    calls::Call,
+    faults::{Effect, Endpoint, InjectedError, perform_with},
+    settings::Settings,
+    world::World,
+};
 
 const SERVICE: &str = "arm";
 
@@ -36,23 +41,9 @@ async fn receive(State(world): State<Arc<World>>, head: Parts, body: Bytes) -> R
 async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> Response {
     let received = jiff::Timestamp::now();
     world.add_latency().await;
-    let broke_down = || ArmError::internal("An internal error occurred.");
-    let outcome = match (record(&world, &request), effect) {
-        (Err(error), _) => Err(error),
-        (_, Some(Effect::Error(it))) => Err(ArmError::new(it.status, &it.code, it.message)),
-        (_, Some(Effect::Throttle)) => {
-            Err(ArmError::new(429, "TooManyRequests", "Too many requests."))
-        }
-        (_, Some(Effect::ExpiredToken)) => Err(sign_in::expired()),
-        (_, Some(Effect::ServerError)) => Err(broke_down()),
-        (_, Some(Effect::ServerErrorAfter)) => {
-            perform(&world, &request).await.and(Err(broke_down()))
-        }
-        (_, Some(Effect::Forestalled)) => {
-            let _ = perform(&world, &request).await;
-            perform(&world, &request).await
-        }
-        (_, Some(Effect::LoseReply | Effect::HoldReply) | None) => perform(&world, &request).await,
+    let outcome = match record(&world, &request) {
+        Ok(()) => perform_with(&Incoming { world: &world, request: &request }, effect).await,
+        Err(error) => Err(error),
     };
     let mut reply = outcome.unwrap_or_else(|error| match request.target {
         Target::SignIn(_) => Reply::new(error.status, sign_in::error_document(&error)),
@@ -84,6 +75,36 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
     match reply.body {
         Value::Null => (status, AppendHeaders(reply.headers)).into_response(),
         body => (status, AppendHeaders(reply.headers), Json(body)).into_response(),
+    }
+}
+
+struct Incoming<'a> {
+    world: &'a World,
+    request: &'a Request,
+}
+
+impl Endpoint for Incoming<'_> {
+    type Reply = Reply;
+    type Error = ArmError;
+
+    async fn perform(&self) -> Result<Reply, Self::Error> {
+        perform(self.world, self.request).await
+    }
+
+    fn throttled(&self) -> Self::Error {
+        ArmError::new(429, "TooManyRequests", "Too many requests.")
+    }
+
+    fn token_expired(&self) -> Self::Error {
+        sign_in::expired()
+    }
+
+    fn server_error(&self) -> Self::Error {
+        ArmError::internal("An internal error occurred.")
+    }
+
+    fn injected(&self, error: InjectedError) -> Self::Error {
+        ArmError::new(error.status, &error.code, error.message)
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     kinds::{GROUP, Kind, Style, identity::CREDENTIAL, pool::POOL, postgres},
     sign_in::SUBSCRIPTION,
 };
-use crate::sandbox::{kubernetes::Stuck, settings::Settings, timer::Timer};
+use crate::{kubernetes::Stuck, settings::Settings, timer::Timer};
 
 /// How long a write of a federated credential takes, which is answered only when it is done.
 const CREDENTIAL_WRITE: Duration = Duration::from_millis(100);

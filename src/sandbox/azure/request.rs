@@ -15,7 +15,7 @@ use super::{
     sign_in::Endpoint,
     vault_data,
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 const SKIP: &str = "$skiptoken";
 

@@ -13,7 +13,7 @@ use super::{
     error::{Answer, ArmError, Reply, require},
     request::Request,
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 pub const TENANT: &str = "aaaaaaaa-0000-4000-8000-000000000001";
 pub const SUBSCRIPTION: &str = "aaaaaaaa-0000-4000-8000-000000000002";

@@ -8,7 +8,7 @@ use super::{
     kinds::pool::{POOL, is_spot},
     store::Store,
 };
-use crate::sandbox::settings::{Settings, matches_wildcard};
+use crate::settings::{Settings, matches_wildcard};
 
 pub const REGIONAL_QUOTA: &str = "cores";
 pub const SPOT_QUOTA: &str = "lowPriorityCores";

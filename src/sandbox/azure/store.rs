@@ -14,7 +14,7 @@ use super::{
     kinds::{self, Kind},
     sign_in::SUBSCRIPTION,
 };
-use crate::sandbox::aws::Item;
+use crate::aws::Item;
 
 /// The field of a document that holds its secrets, and that no reply shows.
 pub const HIDDEN: &str = "hidden";

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::error::{Answer, invalid};
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 pub const DEFAULT: &str = "1.35";
 const OFFERED: &str = "1.32.9 1.33.7 1.34.2 1.34.3 1.35.1 1.35.2 1.36.0 1.36.1";

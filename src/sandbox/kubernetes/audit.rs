@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Host, credentials::SYSTEM_USER};
-use crate::sandbox::calls::Call;
+use crate::calls::Call;
 
 const EXTENSION: &str = "audit";
 

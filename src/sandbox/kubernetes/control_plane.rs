@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Backend, audit, credentials, kubelet, load_balancers, openshift};
-use crate::sandbox::{
+use crate::{
     environment::hide_real_accounts,
     processes::{Processes, Supervised, last_words},
 };

@@ -14,7 +14,7 @@ use super::{
     addressing::{Addressing, health_probes},
     watching::next_round,
 };
-use crate::sandbox::aws::{Account, AwsError};
+use crate::aws::{Account, AwsError};
 
 const FINALIZER: &str = "service.kubernetes.io/load-balancer-cleanup";
 const CREATION_S: u32 = 150;

@@ -13,7 +13,7 @@ use kube::{
 use serde_json::{Value, json};
 
 use super::Backend;
-use crate::sandbox::settings::matches_wildcard;
+use crate::settings::matches_wildcard;
 
 /// The API server authorises from a cache, which a new binding takes a moment to reach.
 const CACHE_DELAY: Duration = Duration::from_millis(200);

@@ -15,7 +15,7 @@ use super::{
     },
     versions,
 };
-use crate::sandbox::{aws::Account, settings::Settings, world::World};
+use crate::{aws::Account, settings::Settings, world::World};
 
 pub const DEFAULT_MACHINE_TYPE: &str = "m5.xlarge";
 pub const DEFAULT_DISK_GIB: i64 = 300;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 
 use super::document::{new_id, now};
-use crate::sandbox::aws::AwsError;
+use crate::aws::AwsError;
 
 /// A status and a body, which is null if there is none.
 pub type Reply = (u16, Value);

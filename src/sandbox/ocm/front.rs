@@ -12,11 +12,15 @@ use axum::{
 use serde_json::Value;
 
 use super::{
-    error::{Answer, OcmError},
+    error::{Answer, OcmError, Reply},
     request::Request,
     sso,
 };
-use crate::sandbox::{calls::Call, faults::Effect, world::World};
+use crate::{
+    calls::Call,
+    faults::{Effect, Endpoint, InjectedError, perform_with},
+    world::World,
+};
 
 const SERVICE: &str = "ocm";
 
@@ -43,21 +47,9 @@ impl Exchange {
     async fn answer(self, effect: Option<Effect>) -> Response {
         let received = jiff::Timestamp::now();
         self.world.add_latency().await;
-        let broke_down = || OcmError::new(500, "Internal server error");
-        let outcome = match (self.record(), effect) {
-            (Err(error), _) => Err(error),
-            (_, Some(Effect::Error(error))) => {
-                Err(OcmError::new(error.status, error.message).with_code(&error.code))
-            }
-            (_, Some(Effect::Throttle)) => Err(OcmError::new(429, "Too many requests")),
-            (_, Some(Effect::ExpiredToken)) => Err(sso::expired()),
-            (_, Some(Effect::ServerError)) => Err(broke_down()),
-            (_, Some(Effect::ServerErrorAfter)) => self.perform().await.and(Err(broke_down())),
-            (_, Some(Effect::Forestalled)) => {
-                let _ = self.perform().await;
-                self.perform().await
-            }
-            (_, Some(Effect::LoseReply | Effect::HoldReply) | None) => self.perform().await,
+        let outcome = match self.record() {
+            Ok(()) => perform_with(&self, effect).await,
+            Err(error) => Err(error),
         };
         let (status, document) = outcome.unwrap_or_else(|error| match self.is_sign_in() {
             true => (error.status, sso::error_document(&error)),
@@ -99,6 +91,27 @@ impl Exchange {
         recorder
             .append(SERVICE, &self.request.method, target, &self.request.body)
             .map_err(|error| OcmError::new(500, format!("Cannot record the request: {error}")))
+    }
+}
+
+impl Endpoint for Exchange {
+    type Reply = Reply;
+    type Error = OcmError;
+
+    fn throttled(&self) -> OcmError {
+        OcmError::new(429, "Too many requests")
+    }
+
+    fn token_expired(&self) -> OcmError {
+        sso::expired()
+    }
+
+    fn server_error(&self) -> OcmError {
+        OcmError::new(500, "Internal server error")
+    }
+
+    fn injected(&self, error: InjectedError) -> OcmError {
+        OcmError::new(error.status, error.message).with_code(&error.code)
     }
 
     async fn perform(&self) -> Answer {

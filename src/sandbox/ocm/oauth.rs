@@ -22,7 +22,7 @@ use super::{
     parts::identity,
     sso::basic_credentials,
 };
-use crate::sandbox::world::World;
+use crate::world::World;
 
 const CLIENT: &str = "openshift-challenging-client";
 

@@ -14,7 +14,7 @@ use super::{
         Shape::{self, Flag, Matching, Object, Text},
     },
 };
-use crate::sandbox::aws::Account;
+use crate::aws::Account;
 
 pub const THUMBPRINT: &str = "5a9db0c5a9db0c5a9db0c5a9db0c5a9db0c5a9db";
 

@@ -11,7 +11,7 @@ use super::{
     roles::Environment,
     shape::Shape::{self, Flag, Kind, Object, Text},
 };
-use crate::sandbox::{aws::Account, settings::Settings};
+use crate::{aws::Account, settings::Settings};
 
 pub const USERNAME: &str = "operator";
 pub const ORGANIZATION: &str = "1SandboxOrganization0000000";

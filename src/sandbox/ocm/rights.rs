@@ -7,7 +7,7 @@ use super::{
     request::Request,
     shape::Shape::{self, Object, OneOf, Text},
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]

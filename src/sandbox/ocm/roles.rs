@@ -9,7 +9,7 @@ use super::{
     request::Request,
     search::Search,
 };
-use crate::sandbox::{
+use crate::{
     aws::{Account, Arn, HOME_REGION},
     settings::Settings,
 };

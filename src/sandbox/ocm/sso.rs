@@ -15,7 +15,7 @@ use super::{
     error::{Answer, OcmError},
     organization::USERNAME,
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 pub const TOKEN_PATH: &str = "/auth/realms/redhat-external/protocol/openid-connect/token";
 pub const OFFLINE_CLIENT: &str = "cloud-services";

@@ -9,7 +9,7 @@ use super::{
     document::{API, Field},
     error::{Answer, OcmError, invalid},
 };
-use crate::sandbox::settings::Settings;
+use crate::settings::Settings;
 
 /// Two of them sort differently as text and as numbers.
 const RELEASES: [Release; 7] = [

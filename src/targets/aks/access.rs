@@ -10,15 +10,15 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{AksSite, TARGET};
+use super::{AksTarget, TARGET};
 use crate::addons::static_account;
 use crate::answers::{AzureCloud, AzureCredentials, KubeconfigUser, word};
 use crate::engine::Fault;
 use crate::providers::azure::cluster_access::{self, has_local_accounts, own_cluster};
 use crate::providers::azure::{Azure, Cloud, KUBERNETES_SCOPE, SignIn, items, text};
-use crate::providers::kubernetes::kubeconfig::{self, EXEC_API_VERSION, own_command};
+use crate::providers::kubernetes::kubeconfig;
 use crate::providers::kubernetes::{Access, Credential, Location};
-use crate::targets::own_address;
+use crate::targets::endpoint;
 
 pub(super) struct AksAccess {
     azure: Arc<Azure>,
@@ -39,13 +39,13 @@ impl AksAccess {
     }
 
     /// None if this machine is known to be let in, and so has reason to wait for the endpoint.
-    async fn way_in(&self, cluster: &Value) -> Option<&'static str> {
+    async fn how_to_reach(&self, cluster: &Value) -> Option<&'static str> {
         let access = &cluster["properties"]["apiServerAccessProfile"];
         if access["enablePrivateCluster"] == true {
             return Some("from inside the network, or over a VPN into it");
         }
         let ranges = Some(items(access, "/authorizedIPRanges")).filter(|it| !it.is_empty())?;
-        let look_up = async || own_address::look_up(self.azure.has_custom_endpoint).await.ok();
+        let look_up = async || endpoint::own_address(self.azure.has_custom_endpoint).await.ok();
         let own = *self.own_address.get_or_init(look_up).await;
         let mut ranges = ranges.iter().filter_map(|it| it.as_str()?.parse::<Ipv4Net>().ok());
         let is_let_in = own.is_some_and(|own| ranges.any(|range| range.contains(&own)));
@@ -65,7 +65,7 @@ fn location(document: &Value) -> Location {
 impl Access for AksAccess {
     async fn locate(&self) -> Result<Option<Location>, Fault> {
         let Some((cluster, document)) = self.issued().await? else { return Ok(None) };
-        let restriction = (self.way_in(&cluster).await)
+        let restriction = (self.how_to_reach(&cluster).await)
             .map(|it| format!("to finish what runs in the cluster, run the same command {it}"));
         Ok(Some(Location { restriction, ..location(&document) }))
     }
@@ -92,8 +92,8 @@ impl Access for AksAccess {
     }
 }
 
-pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
-    let (azure, aks) = (&*site.azure, &site.aks);
+pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Fault> {
+    let (azure, aks) = (&*target.azure, &target.aks);
     let Some(cluster) = own_cluster(azure).await? else { return Ok(None) };
     let usual = if has_local_accounts(&cluster) {
         KubeconfigUser::Certificate
@@ -107,18 +107,19 @@ pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
     let user = match choice {
         KubeconfigUser::Certificate => document["users"][0]["user"].clone(),
         KubeconfigUser::Entra => {
-            let entra_tenant = site.answers.identity.entra().and_then(|(_, it)| it.tenant.as_ref());
+            let entra_tenant =
+                target.answers.identity.entra().and_then(|(_, it)| it.tenant.as_ref());
             let args = [
                 "token".to_owned(),
-                TARGET.to_owned(),
-                format!("--tenant={}", entra_tenant.unwrap_or(&azure.directory)),
+                TARGET.to_string(),
+                format!("--tenant={}", entra_tenant.unwrap_or(&azure.tenant)),
                 format!("--cloud={}", word(&aks.cloud)),
                 format!("--credentials={}", word(&aks.credentials)),
             ];
-            json!({ "exec": { "apiVersion": EXEC_API_VERSION, "command": own_command(), "args": args } })
+            json!({ "exec": kubeconfig::exec_plugin(&args) })
         }
         KubeconfigUser::ServiceAccount => {
-            let (cluster, (namespace, name)) = (site.kubernetes(), static_account::TOKEN);
+            let (cluster, (namespace, name)) = (target.kubernetes(), static_account::TOKEN);
             let token = cluster.account_token(namespace, name).await?;
             let missing = || {
                 Fault::permanent("the service account has no token yet")
@@ -127,11 +128,10 @@ pub(super) async fn kubeconfig(site: &AksSite) -> Result<Option<Value>, Fault> {
             json!({ "token": token.ok_or_else(missing)?.expose_secret() })
         }
     };
-    let name = format!("{}.{}.{}.{TARGET}", site.answers.name, aks.location, azure.subscription);
+    let name = format!("{}.{}.{}.{TARGET}", target.answers.name, aks.location, azure.subscription);
     Ok(Some(kubeconfig::document(&name, &location(&document), &user)))
 }
 
-/// What kubectl expects from a credential plugin.
 pub async fn exec_credential(
     tenant: &str,
     cloud: AzureCloud,
@@ -141,9 +141,5 @@ pub async fn exec_credential(
     let token = sign_in.token(KUBERNETES_SCOPE).await?;
     let expires =
         jiff::Timestamp::from_second(token.expires_on.unix_timestamp()).unwrap_or_default();
-    Ok(json!({
-        "kind": "ExecCredential",
-        "apiVersion": EXEC_API_VERSION,
-        "status": { "token": token.token.secret(), "expirationTimestamp": expires.to_string() },
-    }))
+    Ok(kubeconfig::exec_credential(token.token.secret(), Some(expires)))
 }

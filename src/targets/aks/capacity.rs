@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::engine::{Fault, Field, Finding, Kind, KindInfo, Live, Owner};
+use crate::engine::{Fault, Finding, Kind, KindInfo, Readiness, Wait};
 use crate::providers::azure::discovery::{self, Size, Usage};
 use crate::providers::azure::{Azure, Registration, same};
 
@@ -17,7 +17,7 @@ const SPOT: &str = "lowPriorityCores";
 const SIZES_NAMED: usize = 3;
 
 /// How many more nodes than now a pool takes at once, and at its largest.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize)]
 pub(super) struct Demand {
     pub size: String,
     pub spot: bool,
@@ -91,15 +91,15 @@ fn sizes_with_room(demands: &[Demand], sizes: &[Size], usages: &[Usage]) -> Opti
     ))
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize)]
 pub(super) struct Capacity {
     pub pools: Vec<Demand>,
     pub postgres: bool,
 }
 
 impl Capacity {
-    async fn check(&self, azure: &Azure) -> Result<(), Fault> {
-        let location = &azure.tenant.location;
+    async fn ensure_room(&self, azure: &Azure) -> Result<(), Fault> {
+        let location = &azure.cluster_id.location;
         let (sizes, usages) =
             tokio::try_join!(discovery::sizes(azure), discovery::core_usage(azure))?;
         let is_offered =
@@ -126,33 +126,16 @@ impl Capacity {
     }
 }
 
-/// Nothing is made. `create` asks, and the id that it returns stands for a check that has passed.
 #[async_trait]
-impl Kind for Capacity {
-    type Cloud = Azure;
+impl Wait for Capacity {
+    type Client = Azure;
+    const INFO: KindInfo = KindInfo::quick("check of sizes and quotas", Registration::INFO.service);
 
-    const INFO: KindInfo = KindInfo {
-        fields: &[Field::derived("pools"), Field::derived("postgres")],
-        ..KindInfo::quick("check of sizes and quotas", Registration::INFO.service)
-    };
-
-    async fn list(_azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
-        Ok(Vec::new())
+    fn id(&self) -> Option<String> {
+        None
     }
 
-    async fn get(_azure: &Azure, id: &str) -> Result<Option<Live<Self>>, Fault> {
-        Ok(Some(Live::new(id, Owner::Cluster, Self::default())))
-    }
-
-    fn managed_part(&self, _found: Self) -> Self {
-        self.clone()
-    }
-
-    async fn create(&self, azure: &Azure, _token: &str) -> Result<String, Fault> {
-        self.check(azure).await.map(|()| "passed".to_owned())
-    }
-
-    async fn delete(_azure: &Azure, _live: &Live<Self>) -> Result<(), Fault> {
-        Ok(())
+    async fn check(&self, azure: &Azure) -> Result<Readiness, Fault> {
+        self.ensure_room(azure).await.map(|()| Readiness::READY)
     }
 }

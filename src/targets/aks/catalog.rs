@@ -1,6 +1,6 @@
 //! The kinds that make up an AKS cluster, in the order of its teardown, and what each stays for.
 
-use super::capacity::Capacity;
+use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
 use crate::providers::azure::Azure;
 use crate::providers::azure::types::*;
@@ -8,20 +8,15 @@ use crate::providers::azure::{
     Arm, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment, VaultReader,
 };
 use crate::providers::dns_host::Delegation;
-use crate::providers::kubernetes::{ApiServer, Certificate, Object, Release, Requirement};
 
 #[rustfmt::skip]
-pub(super) fn catalog() -> Catalog {
+pub(in crate::targets) fn catalog() -> Catalog {
     type Aks = Arm<Cluster>;
     type Postgres = Arm<Server>;
     let mut kinds = Catalog::default();
 
     // Load balancers need no sweep: they are in the node group, which Azure deletes with the cluster.
-    kinds.add::<Certificate>().goes_with::<Aks>().may_be_out_of_reach();
-    kinds.add::<Object>().goes_with::<Aks>().may_be_out_of_reach().held_by::<Certificate>();
-    kinds.add::<Requirement>().goes_with::<Aks>().may_be_out_of_reach();
-    kinds.add::<Release>().goes_with::<Aks>().may_be_out_of_reach();
-    kinds.add::<ApiServer>().goes_with::<Aks>().may_be_out_of_reach();
+    add_kinds_inside::<Aks>(&mut kinds);
     kinds.add::<Arm<Pool>>().goes_with::<Aks>();
     // These would outlive the cluster, and attach themselves to the next one of its name.
     kinds.add::<Arm<Diagnostics>>().needed_by::<Aks>();
@@ -73,6 +68,5 @@ pub(super) fn catalog() -> Catalog {
         .held_by::<Arm<Vnet>>().held_by::<Arm<SecurityGroup>>().held_by::<Arm<RouteTable>>()
         .held_by::<Arm<NatGateway>>().held_by::<Arm<PublicIp>>();
     kinds.add::<Registration>().goes_with::<Arm<Group>>();
-    kinds.add::<Capacity>().goes_with::<Arm<Group>>();
     kinds
 }

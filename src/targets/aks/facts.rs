@@ -6,9 +6,9 @@ use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use super::names::{CREATOR_ROLE, Names, vault_address};
-use super::{AksSite, passwords};
+use super::{AksTarget, passwords};
 use crate::answers::{Aks, EgressKind, SubnetPlan, cluster_ranges, crowding, overlap};
-use crate::engine::{Finding, Survey};
+use crate::engine::{Finding, Inventory};
 use crate::providers::azure::types::{
     Cluster, Group, Identity, NatGateway, PrivateZone, PublicIp, PublicZone, RouteTable,
     SecurityGroup, Vnet,
@@ -22,7 +22,7 @@ pub const POSTGRES: &str = "Microsoft.DBforPostgreSQL";
 
 pub struct Facts {
     pub subscription: String,
-    pub directory: String,
+    pub tenant: String,
     /// The object id and type of whoever made the cluster, if their token says.
     pub creator: Option<(String, String)>,
     /// The same of whoever is running keelup.
@@ -56,7 +56,7 @@ impl Facts {
         let caller = Some((unknown("caller"), "User".to_owned()));
         Self {
             subscription: aks.subscription.clone().unwrap_or_else(|| unknown("subscription")),
-            directory: aks.tenant.clone().unwrap_or_else(|| unknown("tenant")),
+            tenant: aks.tenant.clone().unwrap_or_else(|| unknown("tenant")),
             creator: caller.clone(),
             caller,
             identity_principal: unknown("identity"),
@@ -74,53 +74,53 @@ impl Facts {
         }
     }
 
-    pub async fn discover(site: &AksSite, survey: &Survey) -> (Self, Vec<Finding>) {
-        let caller = &site.azure.caller;
+    pub async fn discover(target: &AksTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
+        let caller = &target.azure.caller;
         // Only a token issued on a person's behalf has scopes.
         let kind = if caller["scp"].is_string() { "User" } else { "ServicePrincipal" };
         let caller = caller["oid"].as_str().map(|id| (id.to_owned(), kind.to_owned()));
         let grantee = |grant: RoleAssignment| (grant.principal, grant.principal_type);
         let reader = |key: &String| {
-            let grant = survey.at::<VaultReader>(&format!("{}.reader", vault_address(key)))?;
+            let grant = inventory.at::<VaultReader>(&format!("{}.reader", vault_address(key)))?;
             Some((key.clone(), grantee(grant.spec.0)))
         };
-        let creator = survey.at::<RoleAssignment>(CREATOR_ROLE).map(|it| grantee(it.spec));
-        let (unknown_passwords, findings) = passwords::survey(site, survey).await;
+        let creator = inventory.at::<RoleAssignment>(CREATOR_ROLE).map(|it| grantee(it.spec));
+        let (unknown_passwords, findings) = passwords::check(target, inventory).await;
         let facts = Self {
-            subscription: site.azure.subscription.clone(),
-            directory: site.azure.directory.clone(),
+            subscription: target.azure.subscription.clone(),
+            tenant: target.azure.tenant.clone(),
             creator: creator.or_else(|| caller.clone()),
             caller,
-            vault_readers: site.aks.postgres.keys().filter_map(reader).collect(),
+            vault_readers: target.aks.postgres.keys().filter_map(reader).collect(),
             unknown_passwords,
-            is_new_subscription: is_new_subscription(site, survey).await,
+            is_new_subscription: is_new_subscription(target, inventory).await,
             egress_addresses: Vec::new(),
             client_ranges: Vec::new(),
-            ..Self::placeholders(&site.aks)
+            ..Self::placeholders(&target.aks)
         };
-        let mut search = Search { site, names: site.names(), facts, findings };
-        search.groups_and_identity().await;
-        search.network().await;
-        search.egress().await;
-        search.zones().await;
-        (search.facts, search.findings)
+        let mut finder = FactFinder { target, names: target.names(), facts, findings };
+        finder.groups_and_identity().await;
+        finder.network().await;
+        finder.egress().await;
+        finder.zones().await;
+        (finder.facts, finder.findings)
     }
 }
 
-async fn is_new_subscription(site: &AksSite, survey: &Survey) -> bool {
-    let lacks = async |provider| Registration::is_done(&site.azure, provider).await == Ok(false);
-    survey.all::<Arm<Cluster>>().is_empty()
-        && (lacks(COMPUTE).await || (!site.aks.postgres.is_empty() && lacks(POSTGRES).await))
+async fn is_new_subscription(target: &AksTarget, inventory: &Inventory) -> bool {
+    let lacks = async |provider| Registration::is_done(&target.azure, provider).await == Ok(false);
+    inventory.all::<Arm<Cluster>>().is_empty()
+        && (lacks(COMPUTE).await || (!target.aks.postgres.is_empty() && lacks(POSTGRES).await))
 }
 
-struct Search<'a> {
-    site: &'a AksSite,
+struct FactFinder<'a> {
+    target: &'a AksTarget,
     names: Names<'a>,
     facts: Facts,
     findings: Vec<Finding>,
 }
 
-impl Search<'_> {
+impl FactFinder<'_> {
     fn refuse(&mut self, option: &str, message: impl Into<String>, fix: &str) {
         let key = if option.starts_with("dns.") {
             option.to_owned()
@@ -132,8 +132,8 @@ impl Search<'_> {
 
     /// Reports it, in the name of `option`, if it is missing or cannot be read.
     async fn find<T: ResourceType>(&mut self, id: &str, option: &str) -> Option<Value> {
-        let label = T::INFO.label;
-        match self.site.azure.get(id, T::API.version).await {
+        let label = T::INFO.id;
+        match self.target.azure.get(id, T::API.version).await {
             Ok(Some(found)) => return Some(found),
             Ok(None) => self.refuse(
                 option,
@@ -161,7 +161,7 @@ impl Search<'_> {
     }
 
     async fn groups_and_identity(&mut self) {
-        let aks = &self.site.aks;
+        let aks = &self.target.aks;
         for (name, option) in [
             (&aks.resource_group, "resource_group"),
             (&aks.network.resource_group, "network.resource_group"),
@@ -185,8 +185,8 @@ impl Search<'_> {
                 "network.security_group",
             )
             .await;
-        let own = self.names.tenant.marked_name("");
-        let wanted = super::blueprint::security_rules(&self.site.answers, aks);
+        let own = self.names.cluster_id.marked_name("");
+        let wanted = super::blueprint::security_rules(&self.target.answers, aks);
         for rule in items(&group.unwrap_or_default(), "/properties/securityRules") {
             let (name, priority) = (text(rule, "/name"), &rule["properties"]["priority"]);
             let clashes = |(_, it): &(&str, Value)| {
@@ -204,7 +204,7 @@ impl Search<'_> {
     }
 
     async fn network(&mut self) {
-        let aks = &self.site.aks;
+        let aks = &self.target.aks;
         let Some(network) =
             self.find_named::<Vnet>(aks.network.vnet.as_ref(), "network.vnet").await
         else {
@@ -232,7 +232,7 @@ impl Search<'_> {
         for plan in aks.subnets() {
             let option = format!("network.subnets.{}", plan.key);
             if let Some(range) = plan.range {
-                let own = self.names.tenant.marked_name(plan.key);
+                let own = self.names.cluster_id.marked_name(plan.key);
                 let clashes = |it: &&Value| {
                     text(it, "/name") != own && ranges_of(it).iter().any(|it| overlap(*it, range))
                 };
@@ -263,7 +263,7 @@ impl Search<'_> {
     }
 
     fn existing_subnet(&mut self, plan: &SubnetPlan<'_>, subnet: &Value, option: &str) {
-        let aks = &self.site.aks;
+        let aks = &self.target.aks;
         let delegate = text(subnet, "/properties/delegations/0/properties/serviceName");
         match super::blueprint::delegate_of(plan.key) {
             Some(service) if !same(service, delegate) => {
@@ -300,7 +300,7 @@ impl Search<'_> {
     }
 
     async fn egress(&mut self) {
-        let egress = &self.site.aks.network.egress;
+        let egress = &self.target.aks.network.egress;
         let mut addresses: Vec<String> =
             egress.public_ip.iter().map(|it| self.names.existing::<PublicIp>(it)).collect();
         let gateway = egress.nat_gateway.as_ref().map(|it| self.names.existing::<NatGateway>(it));
@@ -345,21 +345,22 @@ impl Search<'_> {
     }
 
     async fn zones(&mut self) {
-        for (key, zone) in self.site.answers.cloud_zones().iter().filter(|(_, zone)| !zone.create) {
+        for (key, zone) in self.target.answers.cloud_zones().iter().filter(|(_, zone)| !zone.create)
+        {
             let (id, option) = (self.names.zone(zone), format!("dns.zones.{key}"));
             let (api, found) = match zone.private {
                 true => (PrivateZone::API, self.find::<PrivateZone>(&id, &option).await),
                 false => (PublicZone::API, self.find::<PublicZone>(&id, &option).await),
             };
             let Some(found) = found else { continue };
-            if let Some(address) = api.address(&self.site.azure, &found) {
+            if let Some(address) = api.address(&self.target.azure, &found) {
                 let message = format!("is the zone that keelup made as {address}");
                 self.refuse(&option, message, "keep that name, with `create: true`");
             } else if zone.private {
                 // A zone takes only one link to a network.
                 let (path, own) =
                     (format!("{id}/virtualNetworkLinks"), self.names.regional("link"));
-                let links = self.site.azure.list(&path, PrivateZone::API.version).await;
+                let links = self.target.azure.list(&path, PrivateZone::API.version).await;
                 let is_others = |it: &Value| {
                     text(it, "/name") != own
                         && same(text(it, "/properties/virtualNetwork/id"), &self.names.vnet())

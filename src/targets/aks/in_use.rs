@@ -6,19 +6,19 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::AksSite;
-use crate::engine::{Address, Fault, Item, Survey};
+use super::AksTarget;
+use crate::engine::{Address, Fault, Inventory, Item};
 use crate::providers::azure::types::{
     Cluster, Group, PrivateZone, SecurityRule, Subnet, Vnet, ZoneLink,
 };
 use crate::providers::azure::{
-    Arm, Azure, ResourceType, RoleAssignment, holdings, is_under, items, name_of, same, text,
+    Arm, Azure, ResourceType, RoleAssignment, data_at_risk, is_under, items, name_of, same, text,
 };
 
 type Kept = BTreeMap<Address, String>;
 
 /// The id of a resource that something of others needs, and the reason.
-type Need = (String, String);
+type Dependency = (String, String);
 
 const ATTACHMENTS: [&str; 3] = [
     "/properties/networkSecurityGroup/id",
@@ -26,33 +26,33 @@ const ATTACHMENTS: [&str; 3] = [
     "/properties/routeTable/id",
 ];
 
-pub(super) async fn find(site: &AksSite, survey: &Survey) -> Result<Kept, Fault> {
-    let azure = &*site.azure;
+pub(super) async fn find(target: &AksTarget, inventory: &Inventory) -> Result<Kept, Fault> {
+    let azure = &*target.azure;
     let (mut clusters, networks) =
         tokio::try_join!(Cluster::API.list(azure), Vnet::API.list(azure))?;
     clusters.retain(|cluster| Cluster::API.address(azure, cluster).is_none());
-    let own = survey.items();
+    let own = inventory.items();
 
-    let mut needs: Vec<Need> = clusters.iter().flat_map(named_by).collect();
-    let mut kept = links(azure, survey, &own, &needs).await?;
+    let mut needs: Vec<Dependency> = clusters.iter().flat_map(named_by).collect();
+    let mut kept = links(azure, inventory, &own, &needs).await?;
     for network in &networks {
         needs.extend(for_subnets(azure, network, &needs, &own));
     }
     // A group has a reason of its own below, or stays with what is in it.
-    for item in own.iter().filter(|it| it.label != Group::INFO.label) {
+    for item in own.iter().filter(|it| it.kind != Group::INFO.id) {
         let need = needs.iter().find(|(id, _)| is_under(id, &item.id));
         kept.extend(need.map(|(_, reason)| (item.address.clone(), reason.clone())));
     }
-    kept.extend(grants(site, survey, &clusters, &kept));
-    for group in survey.all::<Arm<Group>>() {
-        let reason = holdings::reason_to_keep_group(azure, &group.id).await?;
+    kept.extend(grants(target, inventory, &clusters, &kept));
+    for group in inventory.all::<Arm<Group>>() {
+        let reason = data_at_risk::reason_to_keep_group(azure, &group.id).await?;
         kept.extend(group.address().cloned().zip(reason));
     }
     Ok(kept)
 }
 
 /// Every resource that a cluster's settings name, whatever the field.
-fn named_by(cluster: &Value) -> Vec<Need> {
+fn named_by(cluster: &Value) -> Vec<Dependency> {
     let (mut ids, mut unread) = (Vec::new(), vec![cluster]);
     while let Some(value) = unread.pop() {
         match value {
@@ -71,7 +71,12 @@ fn named_by(cluster: &Value) -> Vec<Need> {
 }
 
 /// What the subnets of others need, and those of keelup's that others use.
-fn for_subnets(azure: &Azure, network: &Value, needs: &[Need], own: &[Item]) -> Vec<Need> {
+fn for_subnets(
+    azure: &Azure,
+    network: &Value,
+    needs: &[Dependency],
+    own: &[Item],
+) -> Vec<Dependency> {
     let mut found = Vec::new();
     for subnet in items(network, "/properties/subnets") {
         let id = text(subnet, "/id");
@@ -87,7 +92,7 @@ fn for_subnets(azure: &Azure, network: &Value, needs: &[Need], own: &[Item]) -> 
         } else if let Some((_, reason)) = needs.iter().find(|(needed, _)| same(needed, id)) {
             let guard = text(subnet, ATTACHMENTS[0]);
             let is_rule = |it: &&Item| {
-                it.label == SecurityRule::INFO.label && !guard.is_empty() && is_under(&it.id, guard)
+                it.kind == SecurityRule::INFO.id && !guard.is_empty() && is_under(&it.id, guard)
             };
             found.extend(own.iter().filter(is_rule).map(|it| (it.id.clone(), reason.clone())));
             reason.clone()
@@ -102,20 +107,19 @@ fn for_subnets(azure: &Azure, network: &Value, needs: &[Need], own: &[Item]) -> 
 /// A zone takes one link to a network, so every cluster in that network resolves through it.
 async fn links(
     azure: &Azure,
-    survey: &Survey,
+    inventory: &Inventory,
     own: &[Item],
-    needs: &[Need],
+    needs: &[Dependency],
 ) -> Result<Kept, Fault> {
     let mut kept = Kept::new();
-    for link in survey.all::<Arm<ZoneLink>>() {
+    for link in inventory.all::<Arm<ZoneLink>>() {
         let Some(address) = link.address().filter(|it| it.group() == "dns") else { continue };
         let body = link.spec.body();
         let network = text(&body, "/properties/virtualNetwork/id");
         let Some((_, reason)) = needs.iter().find(|(id, _)| is_under(id, network)) else {
             continue;
         };
-        let is_zone =
-            |it: &&Item| it.label == PrivateZone::INFO.label && is_under(&link.id, &it.id);
+        let is_zone = |it: &&Item| it.kind == PrivateZone::INFO.id && is_under(&link.id, &it.id);
         if let Some(zone) = own.iter().find(is_zone) {
             // A zone with nothing but this cluster's records is of no use to another.
             if !azure.has_records_of_others(&zone.id).await? {
@@ -129,20 +133,20 @@ async fn links(
 }
 
 /// Azure has one assignment for a role, a scope and an identity, however many clusters act as it.
-fn grants(site: &AksSite, survey: &Survey, clusters: &[Value], kept: &Kept) -> Kept {
-    let own = survey.items();
+fn grants(target: &AksTarget, inventory: &Inventory, clusters: &[Value], kept: &Kept) -> Kept {
+    let own = inventory.items();
     let outlasts = |scope: &str| {
         own.iter().find(|it| same(&it.id, scope)).is_none_or(|it| kept.contains_key(&it.address))
     };
     let acts_as = |cluster: &Value, principal: &str| {
         let identities = cluster["identity"]["userAssignedIdentities"].as_object();
         let client = text(cluster, "/properties/servicePrincipalProfile/clientId");
-        let application = site.aks.cluster_identity.service_principal.as_ref();
+        let application = target.aks.cluster_identity.service_principal.as_ref();
         identities.into_iter().flatten().any(|(_, it)| same(text(it, "/principalId"), principal))
             || application
                 .is_some_and(|it| same(&it.client_id, client) && same(&it.object_id, principal))
     };
-    let mut grants = survey.all::<RoleAssignment>();
+    let mut grants = inventory.all::<RoleAssignment>();
     grants.retain(|it| it.spec.address.starts_with("identity.role.") && outlasts(&it.spec.scope));
     let shared = grants.iter().filter_map(|grant| {
         let other = clusters.iter().find(|it| acts_as(it, &grant.spec.principal))?;

@@ -4,8 +4,10 @@ mod access;
 mod blueprint;
 mod capacity;
 mod catalog;
+mod cost;
 mod facts;
 mod in_use;
+pub(super) mod lookups;
 mod names;
 mod outputs;
 mod passwords;
@@ -19,53 +21,54 @@ use async_trait::async_trait;
 use secrecy::SecretString;
 use serde_json::Value;
 
-use super::site::Site;
-use super::workloads::AddonFacts;
+use super::client::{Discovery, TargetClient};
 use super::{Check, GeneratedSecret};
-use crate::answers::{Aks, Answers};
+use crate::addons::AddonFacts;
+use crate::answers::{Aks, Answers, TargetKind};
 use crate::engine::{
-    Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
-    Purpose, StateFolder, Survey,
+    Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Fault, Finding,
+    Inventory, Output, Outputs, Purpose, StateFolder,
 };
 use crate::providers::azure::types::{Group, PrivateZone, PublicZone};
 use crate::providers::azure::{
-    Arm, Azure, Cloud, HandedOver, Options, RecordScope, ResourceType, RoleAssignment, SignIn,
-    Tenant,
+    Arm, Azure, Cloud, ClusterId, HandedOver, Options, RecordScope, ResourceType, RoleAssignment,
+    SignIn,
 };
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::Kubernetes;
 use access::AksAccess;
 pub use access::exec_credential;
+pub(super) use catalog::catalog;
+pub(super) use cost::bill;
 use facts::Facts;
 use names::Names;
 pub(super) use permissions::role;
 
-const TARGET: &str = "aks";
+const TARGET: TargetKind = TargetKind::Aks;
 
-pub(super) struct AksSite {
+#[derive(Clone)]
+pub(super) struct AksTarget {
     answers: Answers,
     aks: Aks,
     azure: Arc<Azure>,
-    /// Known once there is a design.
-    facts: Option<Facts>,
 }
 
-fn tenant(answers: &Answers, aks: &Aks) -> Tenant {
-    Tenant {
-        cluster: answers.name.clone(),
+fn cluster_id(answers: &Answers, aks: &Aks) -> ClusterId {
+    ClusterId {
+        name: answers.name.clone(),
         location: aks.location.clone(),
         record_owner: answers.dns.external_dns.owner_id.clone(),
     }
 }
 
-fn place(answers: &Answers, aks: &Aks) -> Place {
-    Place::offline(&answers.name, TARGET, &aks.location)
+fn place(answers: &Answers, aks: &Aks) -> ClusterLocation {
+    ClusterLocation::offline(&answers.name, TARGET.key(), &aks.location)
 }
 
-pub(super) fn offline(answers: &Answers, aks: &Aks) -> (Place, Blueprint) {
+pub(super) fn offline(answers: &Answers, aks: &Aks) -> (ClusterLocation, Blueprint) {
     (
         place(answers, aks),
-        blueprint::draw(answers, aks, &Facts::placeholders(aks), &AddonFacts::assumed(answers)),
+        blueprint::build(answers, aks, &Facts::placeholders(aks), &AddonFacts::assumed(answers)),
     )
 }
 
@@ -77,7 +80,7 @@ async fn handed_over(azure: &Azure, names: &Names<'_>) -> Vec<HandedOver> {
     all.map(|(id, address)| HandedOver::new(id, address, is_own_group)).into()
 }
 
-impl AksSite {
+impl AksTarget {
     pub async fn connect(
         answers: &Answers,
         aks: &Aks,
@@ -92,10 +95,10 @@ impl AksSite {
             partner_id: aks.partner_id.as_deref(),
             borrowed: borrowed.cloned().collect(),
         };
-        let mut azure = Azure::connect(tenant(answers, aks), options, folder).await?;
+        let mut azure = Azure::connect(cluster_id(answers, aks), options, folder).await?;
         azure.handed_over =
             handed_over(&azure, &Names::new(answers, aks, &azure.subscription)).await;
-        Ok(Self { answers: answers.clone(), aks: aks.clone(), azure: Arc::new(azure), facts: None })
+        Ok(Self { answers: answers.clone(), aks: aks.clone(), azure: Arc::new(azure) })
     }
 
     fn names(&self) -> Names<'_> {
@@ -103,16 +106,16 @@ impl AksSite {
     }
 
     fn kubernetes(&self) -> Kubernetes {
-        Kubernetes::new(AksAccess::new(Arc::clone(&self.azure)), self.azure.tenant.mark())
+        Kubernetes::new(AksAccess::new(Arc::clone(&self.azure)), self.azure.cluster_id.owner_tag())
     }
 }
 
 #[async_trait]
-impl Site for AksSite {
-    fn place(&self) -> Place {
+impl TargetClient for AksTarget {
+    fn place(&self) -> ClusterLocation {
         let claim = |name: &str| self.azure.caller[name].as_str().map(str::to_owned);
         let caller = ["upn", "appid", "oid"].into_iter().find_map(claim);
-        Place {
+        ClusterLocation {
             account: Some(self.azure.subscription.clone()),
             caller,
             ..place(&self.answers, &self.aks)
@@ -124,14 +127,14 @@ impl Site for AksSite {
     }
 
     fn catalog(&self) -> Catalog {
-        catalog::catalog()
+        catalog()
     }
 
-    fn clouds(&self) -> Clouds {
-        let mut clouds = Clouds::default();
-        clouds.insert(Arc::clone(&self.azure));
-        clouds.insert(Arc::new(self.kubernetes()));
-        clouds
+    fn connections(&self) -> Connections {
+        let mut connections = Connections::default();
+        connections.insert(Arc::clone(&self.azure));
+        connections.insert(Arc::new(self.kubernetes()));
+        connections
     }
 
     fn dns_host(&self) -> Option<Arc<dyn DnsHost>> {
@@ -140,44 +143,44 @@ impl Site for AksSite {
 
     async fn scope_leftovers(
         &self,
-        survey: &Survey,
+        inventory: &Inventory,
         _purpose: Purpose,
-        clouds: &mut Clouds,
+        connections: &mut Connections,
     ) -> Result<(), Fault> {
         let names = self.names();
         let mut zones: Vec<String> =
             self.answers.cloud_zones().values().map(|zone| names.zone(zone)).collect();
-        zones.extend(survey.all::<Arm<PublicZone>>().into_iter().map(|zone| zone.id));
-        zones.extend(survey.all::<Arm<PrivateZone>>().into_iter().map(|zone| zone.id));
+        zones.extend(inventory.all::<Arm<PublicZone>>().into_iter().map(|zone| zone.id));
+        zones.extend(inventory.all::<Arm<PrivateZone>>().into_iter().map(|zone| zone.id));
         // The controller's rights show the zones that it wrote to before the answers last changed.
-        let grants = survey.all::<RoleAssignment>().into_iter().map(|it| it.spec);
+        let grants = inventory.all::<RoleAssignment>().into_iter().map(|it| it.spec);
         zones.extend(grants.filter(|it| it.address.starts_with("dns.zones.")).map(|it| it.scope));
         zones.sort_by_key(|id| id.to_lowercase());
         zones.dedup_by_key(|id| id.to_lowercase());
-        clouds.insert(Arc::new(RecordScope { azure: Arc::clone(&self.azure), zones }));
+        connections.insert(Arc::new(RecordScope { azure: Arc::clone(&self.azure), zones }));
         Ok(())
     }
 
     async fn in_use(
         &self,
-        survey: &Survey,
+        inventory: &Inventory,
         _purpose: Purpose,
     ) -> Result<BTreeMap<Address, String>, Fault> {
-        in_use::find(self, survey).await
+        in_use::find(self, inventory).await
     }
 
-    async fn design(&mut self, survey: &Survey, addons: &AddonFacts) -> (Blueprint, Vec<Finding>) {
-        let (facts, findings) = Facts::discover(self, survey).await;
-        (blueprint::draw(&self.answers, &self.aks, self.facts.insert(facts), addons), findings)
+    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+        let (facts, findings) = Facts::discover(self, inventory).await;
+        (Box::new(Discovered { target: self.clone(), facts }), findings)
     }
 
-    async fn preflight(
+    async fn destroy_preflight(
         &self,
         changes: &ChangeSet,
-        survey: &Survey,
+        inventory: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
-        preflight::run(self, changes, survey, skipped).await
+        preflight::before_destroy(self, changes, inventory, skipped).await
     }
 
     fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
@@ -202,5 +205,27 @@ impl Site for AksSite {
 
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         access::kubeconfig(self).await
+    }
+}
+
+struct Discovered {
+    target: AksTarget,
+    facts: Facts,
+}
+
+#[async_trait]
+impl Discovery for Discovered {
+    fn blueprint(&self, addons: &AddonFacts) -> Blueprint {
+        let Self { target, facts } = self;
+        blueprint::build(&target.answers, &target.aks, facts, addons)
+    }
+
+    async fn preflight(
+        &self,
+        changes: &ChangeSet,
+        inventory: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding> {
+        preflight::before_apply(&self.target, changes, inventory, skipped).await
     }
 }

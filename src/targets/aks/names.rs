@@ -1,12 +1,12 @@
 //! The addresses and the Azure ids of a cluster's resources, which follow from the answers alone.
 
-use super::tenant;
+use super::cluster_id;
 use crate::answers::{Aks, Answers, Postgres, Secret, Zone};
 use crate::providers::azure::types::{
     KeyVault, PrivateZone, PublicIp, PublicZone, Registry, RouteTable, Server, Vnet,
 };
-use crate::providers::azure::{ResourceType, Tenant};
-use crate::providers::vault::Sealed;
+use crate::providers::azure::{ClusterId, ResourceType};
+use crate::providers::secret_refs::SecretRef;
 pub use crate::targets::addresses::pool as pool_address;
 
 pub const GROUP: &str = "group";
@@ -29,23 +29,23 @@ pub fn password_answer(server_address: &str) -> String {
 }
 
 /// Each version of a generated password is saved in a file of its own.
-pub fn password(key: &str, server: &Postgres) -> Sealed {
+pub fn password(key: &str, server: &Postgres) -> SecretRef {
     let mut answer = password_answer(&server_address(key));
     if server.password == Secret::Generate && server.password_version > 1 {
         answer += &format!(".{}", server.password_version);
     }
-    Sealed { answer, from: server.password.clone() }
+    SecretRef { answer, from: server.password.clone() }
 }
 
 pub struct Names<'a> {
-    pub tenant: Tenant,
+    pub cluster_id: ClusterId,
     aks: &'a Aks,
     subscription: &'a str,
 }
 
 impl<'a> Names<'a> {
     pub fn new(answers: &Answers, aks: &'a Aks, subscription: &'a str) -> Self {
-        Self { tenant: tenant(answers, aks), aks, subscription }
+        Self { cluster_id: cluster_id(answers, aks), aks, subscription }
     }
 
     pub fn group_named(&self, name: &str) -> String {
@@ -54,7 +54,7 @@ impl<'a> Names<'a> {
 
     /// With the region, since a group's name is unique across all of a subscription's.
     pub fn regional(&self, ending: &str) -> String {
-        format!("{}-{}-{ending}", self.tenant.cluster, self.tenant.location)
+        format!("{}-{}-{ending}", self.cluster_id.name, self.cluster_id.location)
     }
 
     pub fn group(&self) -> String {
@@ -71,7 +71,7 @@ impl<'a> Names<'a> {
     pub fn own<T: ResourceType>(&self, ending: &str) -> String {
         let name = match self.aks.resource_group {
             Some(_) => self.regional(ending),
-            None => format!("{}-{ending}", self.tenant.cluster),
+            None => format!("{}-{ending}", self.cluster_id.name),
         };
         within::<T>(&self.group(), &name)
     }
@@ -114,29 +114,30 @@ impl<'a> Names<'a> {
 
     pub fn registry(&self) -> String {
         let usual =
-            || self.tenant.cluster.replace('-', "") + &self.tenant.digest(self.subscription);
+            || self.cluster_id.name.replace('-', "") + &self.cluster_id.digest(self.subscription);
         let given = self.aks.registry.as_ref().and_then(|it| it.name.clone());
         within::<Registry>(&self.group(), &given.unwrap_or_else(usual))
     }
 
     pub fn server(&self, key: &str, server: &Postgres) -> String {
-        let usual =
-            || format!("{}-{key}-{}", self.tenant.cluster, self.tenant.digest(self.subscription));
+        let usual = || {
+            format!("{}-{key}-{}", self.cluster_id.name, self.cluster_id.digest(self.subscription))
+        };
         within::<Server>(&self.group(), &server.name.clone().unwrap_or_else(usual))
     }
 
     /// Unique in all of Azure, in 24 characters. A deleted vault can come back only in its own
     /// group, so another group gets another name.
     pub fn vault(&self, key: &str) -> String {
-        let stem: String = self.tenant.cluster.replace('-', "").chars().take(7).collect();
-        let [of_group, of_server] =
-            [self.group().to_lowercase(), server_address(key)].map(|it| self.tenant.digest(&it));
+        let stem: String = self.cluster_id.name.replace('-', "").chars().take(7).collect();
+        let [of_group, of_server] = [self.group().to_lowercase(), server_address(key)]
+            .map(|it| self.cluster_id.digest(&it));
         within::<KeyVault>(&self.group(), &format!("{stem}-{of_group}{of_server}"))
     }
 
     /// Something without tags, inside `parent`. Its key is part of its address.
     pub fn marked(&self, parent: &str, collection: &str, key: &str) -> String {
-        format!("{parent}/{collection}/{}", self.tenant.marked_name(&key.replace('.', "_")))
+        format!("{parent}/{collection}/{}", self.cluster_id.marked_name(&key.replace('.', "_")))
     }
 }
 

@@ -2,33 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use super::AksSite;
+use super::AksTarget;
 use super::names::{self, EGRESS_IP, REGISTRY, VOLUME, server_address, vault_address};
-use super::passwords::way_to_store;
+use super::passwords::advice_to_store;
 use crate::answers::{Postgres, Secret};
 use crate::engine::{Address, Output, Outputs};
 use crate::providers::azure::CLUSTER_ADDRESS;
 use crate::providers::azure::key_vault::SECRET_NAME;
 use crate::targets::outputs::Resources;
 
-pub(super) fn of(site: &AksSite, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
+pub(super) fn of(target: &AksTarget, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
     let found = Resources(resources);
     let host = |name| found.output("api_endpoint", "Kubernetes API", CLUSTER_ADDRESS, name);
     let api = host("private_fqdn").or_else(|| host("fqdn"));
     let mut outputs =
         Vec::from_iter(api.map(|it| Output { value: format!("https://{}", it.value), ..it }));
-    outputs.extend(found.entrances(&site.answers));
+    outputs.extend(found.endpoints(&target.answers));
     let egress = |address| found.output("egress_address", "Egress address", address, "address");
     outputs.extend(egress("network.nat-ip").or_else(|| egress(EGRESS_IP)));
     outputs.extend(found.output("registry", "Container registry", REGISTRY, "login_server"));
-    for (key, server) in &site.aks.postgres {
+    for (key, server) in &target.aks.postgres {
         let (address, label) = (server_address(key), format!("PostgreSQL {key}"));
         let host = found.output(&format!("{address}.host"), &label, &address, "host");
         outputs.extend(
             host.map(|it| Output { hint: Some(format!("sign in as {}", server.login)), ..it }),
         );
         if server.password == Secret::Generate {
-            outputs.extend(password(site, key, server, found));
+            outputs.extend(password(target, key, server, found));
         }
     }
     let volume = |name| found.output("netapp_export", "NFS export", VOLUME, name);
@@ -43,8 +43,8 @@ pub(super) fn of(site: &AksSite, resources: &BTreeMap<Address, Outputs>) -> Vec<
 }
 
 /// Where the password is. It points at a file only if that holds the one that the server has.
-fn password(site: &AksSite, key: &str, server: &Postgres, found: Resources<'_>) -> Vec<Output> {
-    let (address, sealed) = (server_address(key), names::password(key, server));
+fn password(target: &AksTarget, key: &str, server: &Postgres, found: Resources<'_>) -> Vec<Output> {
+    let (address, secret_ref) = (server_address(key), names::password(key, server));
     let output = |ending: &str, label: &str, name| {
         let (key, label) = (format!("{address}.{ending}"), format!("PostgreSQL {key} {label}"));
         found.output(&key, &label, &address, name)
@@ -58,14 +58,14 @@ fn password(site: &AksSite, key: &str, server: &Postgres, found: Resources<'_>) 
             let uri = format!("{}/secrets/{SECRET_NAME}", vault.value.trim_end_matches('/'));
             Output { value: format!("{uri}/{}", it.value), ..it }
         });
-    let passwords = &site.azure.passwords;
-    let (value, hint) = match passwords.copy(&sealed, &in_force.value) {
-        Some(_) => (passwords.file_of(&sealed).display().to_string(), None),
+    let passwords = &target.azure.passwords;
+    let (value, hint) = match passwords.copy(&secret_ref, &in_force.value) {
+        Some(_) => (passwords.file_of(&secret_ref).display().to_string(), None),
         None if secret.is_some() => {
             let hint = format!("`keelup secret` with the same answers and {address} prints it");
             ("in the key vault".to_owned(), Some(hint))
         }
-        None => ("not on this machine".to_owned(), Some(way_to_store(key, server))),
+        None => ("not on this machine".to_owned(), Some(advice_to_store(key, server))),
     };
     [Output { value, hint, ..in_force }].into_iter().chain(secret).collect()
 }

@@ -7,20 +7,20 @@ use serde_json::{Value, json};
 use super::blueprint;
 use super::catalog::catalog;
 use super::facts::Facts;
+use crate::addons::AddonFacts;
 use crate::answers::{Aks, Answers, Zone};
 use crate::engine::Blueprint;
 use crate::providers::azure::Azure;
 use crate::providers::azure::Registration;
 use crate::providers::azure::cluster_access::{ADMIN_RIGHT, USER_RIGHT};
 use crate::providers::azure::discovery::READ_EVERYTHING;
-use crate::providers::dns_host::Delegates;
-use crate::targets::workloads::AddonFacts;
+use crate::providers::dns_host::DelegationApi;
 
 /// In the form that `az role definition create` takes.
 pub fn role(answers: &Answers, aks: &Aks) -> Value {
     let facts = Facts::placeholders(aks);
     let (blueprint, catalog) =
-        (blueprint::draw(answers, aks, &facts, &AddonFacts::assumed(answers)), catalog());
+        (blueprint::build(answers, aks, &facts, &AddonFacts::assumed(answers)), catalog());
     let changing = blueprint.kinds().flat_map(|kind| {
         [kind.permissions.create, kind.permissions.update, kind.permissions.delete]
     });

@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 
 use super::addresses;
 use crate::answers::{Zone, Zones};
-use crate::engine::{Fault, Survey};
+use crate::engine::{Fault, Inventory};
 use crate::providers::aws::Aws;
 use crate::providers::aws::iam::Role;
 use crate::providers::aws::route53::{HostedZone, ListedZone, all_zones};
 
-pub async fn zones(aws: &Aws, listed: &Zones, survey: &Survey) -> Result<BTreeSet<String>, Fault> {
+pub async fn zones(
+    aws: &Aws,
+    listed: &Zones,
+    inventory: &Inventory,
+) -> Result<BTreeSet<String>, Fault> {
     let mut zones = BTreeSet::new();
-    zones.extend(survey.all::<HostedZone>().into_iter().map(|zone| zone.id));
+    zones.extend(inventory.all::<HostedZone>().into_iter().map(|zone| zone.id));
     // The role's policy has the zones of the last apply, which these answers may leave out.
-    if let Some(role) = survey.at::<Role>(addresses::DNS_ROLE) {
+    if let Some(role) = inventory.at::<Role>(addresses::DNS_ROLE) {
         let arns = role.spec.inline_policies.values().flat_map(|policy| policy.resources());
         zones.extend(arns.filter_map(|arn| Some(arn.split_once(":hostedzone/")?.1.to_owned())));
     }

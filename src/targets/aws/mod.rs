@@ -1,28 +1,31 @@
 //! What the targets on AWS have in common: the network, roles, zones, workloads and their checks.
 
 pub mod addresses;
-pub mod canvas;
+pub mod builder;
+pub mod catalog;
+mod cost;
 pub mod facts;
 pub mod leftovers;
+pub mod lookups;
 pub mod neighbours;
 pub mod permissions;
 pub mod preflight;
 
-use crate::answers::Answers;
-use crate::engine::Place;
-use crate::providers::aws::{Aws, Tenant};
+use crate::answers::{Answers, TargetKind};
+use crate::engine::ClusterLocation;
+use crate::providers::aws::{Aws, ClusterId};
 
-pub fn tenant(target: &'static str, answers: &Answers, region: &str) -> Tenant {
-    Tenant {
+pub fn cluster_id(target: TargetKind, answers: &Answers, region: &str) -> ClusterId {
+    ClusterId {
         target,
         region: region.to_owned(),
-        cluster: answers.name.clone(),
+        name: answers.name.clone(),
         record_owner: answers.dns.external_dns.owner_id.clone(),
     }
 }
 
-pub fn place(aws: &Aws) -> Place {
-    let Tenant { cluster, target, region, .. } = &aws.tenant;
+pub fn place(aws: &Aws) -> ClusterLocation {
+    let ClusterId { name: cluster, target, region, .. } = &aws.cluster_id;
     let (account, caller) = (Some(aws.account.clone()), Some(aws.caller.clone()));
-    Place { account, caller, ..Place::offline(cluster, target, region) }
+    ClusterLocation { account, caller, ..ClusterLocation::offline(cluster, target.key(), region) }
 }

@@ -8,27 +8,27 @@ use serde_json::{Value, json};
 use crate::engine::{Blueprint, Catalog};
 
 /// Actions that have to be allowed on the same resources.
-pub struct Need {
+pub struct PolicyStatement {
     name: String,
     pub actions: BTreeSet<&'static str>,
     pub patterns: Vec<String>,
 }
 
-impl Need {
+impl PolicyStatement {
     /// One for each reach that the actions have, named after it.
-    pub fn by_reach<Reach: Debug + Ord>(
+    pub fn by_scope<ResourceScope: Debug + Ord>(
         actions: impl IntoIterator<Item = &'static str>,
-        reach_of: impl Fn(&str) -> Reach,
-        patterns_of: impl Fn(Reach) -> Vec<String>,
+        scope_of: impl Fn(&str) -> ResourceScope,
+        patterns_of: impl Fn(ResourceScope) -> Vec<String>,
     ) -> Vec<Self> {
-        let mut groups = BTreeMap::<Reach, BTreeSet<&str>>::new();
+        let mut groups = BTreeMap::<ResourceScope, BTreeSet<&str>>::new();
         for action in actions {
-            groups.entry(reach_of(action)).or_default().insert(action);
+            groups.entry(scope_of(action)).or_default().insert(action);
         }
-        let need = |(reach, actions)| Self {
-            name: format!("{reach:?}"),
+        let need = |(scope, actions)| Self {
+            name: format!("{scope:?}"),
             actions,
-            patterns: patterns_of(reach),
+            patterns: patterns_of(scope),
         };
         groups.into_iter().map(need).collect()
     }
@@ -40,7 +40,7 @@ const LONGEST_POLICY: usize = 6144;
 const BROAD_READS: [&str; 4] =
     ["ec2:Describe*", "eks:Describe*", "eks:List*", "elasticloadbalancing:Describe*"];
 
-pub fn policy_allowing(needs: &[Need]) -> Value {
+pub fn policy_allowing(needs: &[PolicyStatement]) -> Value {
     let policy = |wildcards: &[&'static str]| {
         let widened = |action: &&'static str| {
             *wildcards
@@ -48,7 +48,7 @@ pub fn policy_allowing(needs: &[Need]) -> Value {
                 .find(|it| action.starts_with(it.trim_end_matches('*')))
                 .unwrap_or(action)
         };
-        let statement = |Need { name, actions, patterns }: &Need| {
+        let statement = |PolicyStatement { name, actions, patterns }: &PolicyStatement| {
             let actions = BTreeSet::from_iter(actions.iter().map(widened));
             json!({ "Sid": name, "Effect": "Allow", "Action": actions, "Resource": patterns })
         };

@@ -9,7 +9,7 @@ use serde::Deserialize;
 const HOURS_A_MONTH: f64 = 730.0;
 
 #[derive(Default, Deserialize)]
-pub(super) struct Table {
+pub struct Table {
     sources: BTreeMap<String, Source>,
     pub aws: Prices,
     pub azure: Prices,
@@ -22,7 +22,7 @@ struct Source {
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct Prices {
+pub struct Prices {
     pub region: String,
     machines: Machines,
     items: BTreeMap<String, Price>,
@@ -53,7 +53,7 @@ enum Unit {
     FourVcpuHour,
 }
 
-pub(super) fn table() -> &'static Table {
+pub fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         serde_json::from_str(include_str!("../../../assets/prices.json")).unwrap_or_default()
     });

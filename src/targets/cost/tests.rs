@@ -1,8 +1,9 @@
 use serde_json::Value;
 
 use super::*;
-use crate::answers::{KeyPath, Shape, Source, presets};
-use crate::targets::cautions;
+use crate::answers::calendar::SupportLapse;
+use crate::answers::{KeyPath, Shape, Source, TargetKind, Version, presets};
+use crate::targets::answer_warnings;
 
 fn answers(preset: &str, settings: &[&str]) -> Answers {
     let place = match preset.split('-').next().unwrap() {
@@ -71,17 +72,18 @@ fn every_preset_has_its_machines_priced_and_items_that_lead_to_an_answer() {
 #[test]
 fn an_old_version_and_an_open_api_are_warned_about() {
     let is_extended = |it: &String| {
-        Lapse::of("eks", &Version::parse(it).unwrap(), false) == Some(Lapse::Extended)
+        SupportLapse::of(TargetKind::Eks, &Version::parse(it).unwrap(), false)
+            == Some(SupportLapse::Extended)
     };
     let version = (30..50).map(|minor| format!("1.{minor}")).find(is_extended).unwrap();
     let old = answers("eks-dev", &[&format!("target.eks.version={version}")]);
     assert_eq!(price(&estimate(&old).unwrap(), "Control plane in extended"), Some(438.0));
-    let warnings = cautions(&old, &[]);
+    let warnings = answer_warnings(&old, &[]);
     assert_eq!(warnings.len(), 2);
-    assert_eq!(cautions(&old, &warnings[..1]), warnings[1..]);
+    assert_eq!(answer_warnings(&old, &warnings[..1]), warnings[1..]);
     for (ranges, count) in [("203.0.113.0/24", 0), ("0.0.0.0/0", 1)] {
         let setting = format!("target.eks.endpoint.allowed_cidrs={ranges}");
-        assert_eq!(cautions(&answers("eks-dev", &[&setting]), &[]).len(), count);
+        assert_eq!(answer_warnings(&answers("eks-dev", &[&setting]), &[]).len(), count);
     }
 }
 

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use super::TARGET;
 use crate::engine::{Fault, Health};
 use crate::providers::aws::{Aws, Credentials, eks};
-use crate::providers::kubernetes::kubeconfig::{EXEC_API_VERSION, own_command};
 use crate::providers::kubernetes::{Access, Credential, Location, kubeconfig};
 
 pub(super) const ANYWHERE: &str = "0.0.0.0/0";
@@ -23,9 +22,9 @@ impl Access for EksAccess {
     }
 
     async fn credential(&self) -> Result<Credential, Fault> {
-        let Aws { credentials, tenant, .. } = &*self.0;
+        let Aws { credentials, cluster_id, .. } = &*self.0;
         Ok(Credential::Token(
-            eks::token(credentials, &tenant.region, &tenant.cluster).await?.secret,
+            eks::token(credentials, &cluster_id.region, &cluster_id.name).await?.secret,
         ))
     }
 
@@ -39,7 +38,7 @@ async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
     let cluster = eks::own_cluster(aws).await?.filter(|cluster| cluster.health != Health::Deleting);
     Ok(cluster.and_then(|mut cluster| {
         let endpoint = &cluster.spec.endpoint;
-        let way_in = match endpoint.public {
+        let how_to_reach = match endpoint.public {
             true if endpoint.allowed_cidrs.contains(ANYWHERE) => None,
             true => Some("from one of target.eks.endpoint.allowed_cidrs, or from inside the VPC"),
             false => Some("from inside the VPC, or over a VPN into it"),
@@ -47,8 +46,8 @@ async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
         Some(Location {
             url: cluster.outputs.remove("endpoint")?,
             certificate: cluster.outputs.remove("certificate")?,
-            restriction: way_in.map(|way_in| {
-                format!("to finish what runs in the cluster, run the same command {way_in}")
+            restriction: how_to_reach.map(|how_to_reach| {
+                format!("to finish what runs in the cluster, run the same command {how_to_reach}")
             }),
         })
     }))
@@ -56,16 +55,15 @@ async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
 
 pub(super) async fn kubeconfig(aws: &Aws, profile: Option<&str>) -> Result<Option<Value>, Fault> {
     let Some(location) = locate(aws).await? else { return Ok(None) };
-    let (cluster, region) = (&aws.tenant.cluster, &aws.tenant.region);
+    let (cluster, region) = (&aws.cluster_id.name, &aws.cluster_id.region);
     let mut args = vec![
         "token".to_owned(),
-        TARGET.to_owned(),
+        TARGET.to_string(),
         format!("--cluster={cluster}"),
         format!("--region={region}"),
     ];
     args.extend(profile.map(|profile| format!("--profile={profile}")));
-    let mut exec =
-        json!({ "apiVersion": EXEC_API_VERSION, "command": own_command(), "args": args });
+    let mut exec = kubeconfig::exec_plugin(&args);
     // So that kubectl signs in as the same person from any other shell.
     if let (None, Ok(profile)) = (profile, std::env::var("AWS_PROFILE")) {
         exec["env"] = json!([{ "name": "AWS_PROFILE", "value": profile }]);
@@ -74,7 +72,6 @@ pub(super) async fn kubeconfig(aws: &Aws, profile: Option<&str>) -> Result<Optio
     Ok(Some(kubeconfig::document(&name, &location, &json!({ "exec": exec }))))
 }
 
-/// What kubectl expects from a credential plugin.
 pub async fn exec_credential(
     cluster: &str,
     region: &str,
@@ -82,9 +79,5 @@ pub async fn exec_credential(
 ) -> Result<Value, Fault> {
     let token = eks::token(&Credentials::new(region, profile), region, cluster).await?;
     let expires = jiff::Timestamp::try_from(token.expires).unwrap_or_default();
-    Ok(json!({
-        "kind": "ExecCredential",
-        "apiVersion": EXEC_API_VERSION,
-        "status": { "token": token.secret.expose_secret(), "expirationTimestamp": format!("{expires:.0}") },
-    }))
+    Ok(kubeconfig::exec_credential(token.secret.expose_secret(), Some(expires)))
 }

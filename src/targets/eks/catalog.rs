@@ -1,5 +1,6 @@
 //! The kinds that make up an EKS cluster, in the order of its teardown.
 
+use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
 use crate::providers::aws::Aws;
 use crate::providers::aws::ec2::{
@@ -17,21 +18,16 @@ use crate::providers::aws::leftovers::{
 use crate::providers::aws::logs::LogGroup;
 use crate::providers::aws::route53::{HostedZone, ZoneLink};
 use crate::providers::dns_host::Delegation;
-use crate::providers::kubernetes::{
-    ApiServer, Certificate, LoadBalancerService, NodeDrain, Object, Release, Requirement,
-};
+use crate::providers::kubernetes::{LoadBalancerService, NodeDrain, Object};
+use crate::targets::aws;
 
 #[rustfmt::skip]
-pub(super) fn catalog() -> Catalog {
+pub(in crate::targets) fn catalog() -> Catalog {
     let mut kinds = Catalog::default();
 
     // While the cluster runs, its controllers can take down what they made.
     kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_out_of_reach();
-    kinds.add::<Certificate>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<Object>().goes_with::<Cluster>().may_be_out_of_reach().held_by::<Certificate>();
-    kinds.add::<Requirement>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<Release>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<ApiServer>().goes_with::<Cluster>().may_be_out_of_reach();
+    add_kinds_inside::<Cluster>(&mut kinds);
     kinds.add::<ServiceRole>().goes_with::<Cluster>();
     kinds.add::<IdentityProvider>().goes_with::<Cluster>();
     kinds.add::<PodIdentity>().goes_with::<Cluster>();
@@ -44,16 +40,13 @@ pub(super) fn catalog() -> Catalog {
     kinds.add::<Cluster>().held_by::<NodeGroup>();
 
     // With the cluster gone, nothing can make these again.
-    kinds.add::<LoadBalancer>().left_by::<Cluster>("leftovers.load-balancers").after::<Cluster>();
-    kinds.add::<ClassicLoadBalancer>().left_by::<Cluster>("leftovers.classic-load-balancers").after::<Cluster>();
-    kinds.add::<TargetGroup>().left_by::<Cluster>("leftovers.target-groups").held_by::<LoadBalancer>();
+    aws::catalog::add_load_balancers::<Cluster>(&mut kinds);
     kinds.add::<Instance>().left_by::<Cluster>("leftovers.instances").after::<Cluster>();
     kinds.add::<Volume>().left_by::<Cluster>("leftovers.volumes").after::<Instance>();
     kinds.add::<NetworkInterface>().left_by::<Cluster>("leftovers.interfaces").after::<Instance>();
     kinds.add::<GuardDutyEndpoint>().left_by::<Vpc>("leftovers.guardduty-endpoints").after::<Instance>();
     kinds.add::<GuardDutyGroup>().left_by::<Vpc>("leftovers.guardduty-groups").held_by::<GuardDutyEndpoint>();
-    kinds.add::<SecurityGroup>().left_by::<Cluster>("leftovers.security-groups")
-        .held_by::<NetworkInterface>().held_by::<LoadBalancer>().held_by::<ClassicLoadBalancer>();
+    aws::catalog::add_security_groups::<Cluster>(&mut kinds);
 
     kinds.add::<LaunchTemplate>().after::<NodeGroup>().part_of::<NodeGroup>();
     // A delegation to a zone that is gone would let a stranger take the name over.

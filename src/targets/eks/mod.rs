@@ -4,6 +4,7 @@ mod access;
 mod addresses;
 mod blueprint;
 mod catalog;
+mod cost;
 mod facts;
 mod leftovers;
 mod neighbours;
@@ -17,43 +18,45 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::client::{Discovery, TargetClient};
 use super::outputs::Resources;
-use super::site::Site;
-use super::workloads::AddonFacts;
 use super::{Check, aws};
-use crate::answers::{Answers, DEFAULT_POOL, Eks};
+use crate::addons::AddonFacts;
+use crate::answers::{Answers, DEFAULT_POOL, Eks, TargetKind};
 use crate::engine::{
-    Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, InUse, Live, Output, Outputs,
-    Place, Purpose, Survey,
+    Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Fault, Finding, InUse,
+    Inventory, Live, Output, Outputs, Purpose,
 };
 use crate::providers::aws::eks::{Cluster, NodeGroup};
-use crate::providers::aws::{Aws, Tenant};
+use crate::providers::aws::{Aws, ClusterId};
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::Kubernetes;
 use access::EksAccess;
 pub use access::exec_credential;
+pub(super) use catalog::catalog;
+pub(super) use cost::{bill, is_in_extended_support};
 use facts::Facts;
 pub(super) use permissions::policy;
 
-const TARGET: &str = "eks";
+const TARGET: TargetKind = TargetKind::Eks;
 
-pub(super) struct EksSite {
+#[derive(Clone)]
+pub(super) struct EksTarget {
     answers: Answers,
     eks: Eks,
     aws: Arc<Aws>,
-    /// Known once there is a design.
-    facts: Option<Facts>,
-    other_clusters: Mutex<Vec<Live<Cluster>>>,
+
+    other_clusters: Arc<Mutex<Vec<Live<Cluster>>>>,
 }
 
-fn tenant(answers: &Answers, eks: &Eks) -> Tenant {
-    aws::tenant(TARGET, answers, &eks.region)
+fn cluster_id(answers: &Answers, eks: &Eks) -> ClusterId {
+    aws::cluster_id(TARGET, answers, &eks.region)
 }
 
-pub(super) fn offline(answers: &Answers, eks: &Eks) -> (Place, Blueprint) {
+pub(super) fn offline(answers: &Answers, eks: &Eks) -> (ClusterLocation, Blueprint) {
     (
-        Place::offline(&answers.name, TARGET, &eks.region),
-        blueprint::draw(
+        ClusterLocation::offline(&answers.name, TARGET.key(), &eks.region),
+        blueprint::build(
             answers,
             eks,
             &Facts::placeholders(answers, eks),
@@ -62,22 +65,16 @@ pub(super) fn offline(answers: &Answers, eks: &Eks) -> (Place, Blueprint) {
     )
 }
 
-impl EksSite {
+impl EksTarget {
     pub async fn connect(answers: &Answers, eks: &Eks) -> Result<Self, Fault> {
-        let aws = Arc::new(Aws::connect(tenant(answers, eks), eks.profile.as_deref()).await?);
-        Ok(Self {
-            answers: answers.clone(),
-            eks: eks.clone(),
-            aws,
-            facts: None,
-            other_clusters: Mutex::default(),
-        })
+        let aws = Arc::new(Aws::connect(cluster_id(answers, eks), eks.profile.as_deref()).await?);
+        Ok(Self { answers: answers.clone(), eks: eks.clone(), aws, other_clusters: Arc::default() })
     }
 }
 
 #[async_trait]
-impl Site for EksSite {
-    fn place(&self) -> Place {
+impl TargetClient for EksTarget {
+    fn place(&self) -> ClusterLocation {
         aws::place(&self.aws)
     }
 
@@ -86,17 +83,17 @@ impl Site for EksSite {
     }
 
     fn catalog(&self) -> Catalog {
-        catalog::catalog()
+        catalog()
     }
 
-    fn clouds(&self) -> Clouds {
-        let mut clouds = Clouds::default();
-        clouds.insert(Arc::clone(&self.aws));
-        clouds.insert(Arc::new(Kubernetes::new(
+    fn connections(&self) -> Connections {
+        let mut connections = Connections::default();
+        connections.insert(Arc::clone(&self.aws));
+        connections.insert(Arc::new(Kubernetes::new(
             EksAccess(Arc::clone(&self.aws)),
-            self.aws.tenant.mark(),
+            self.aws.cluster_id.owner_tag(),
         )));
-        clouds
+        connections
     }
 
     fn dns_host(&self) -> Option<Arc<dyn DnsHost>> {
@@ -105,47 +102,71 @@ impl Site for EksSite {
 
     async fn scope_leftovers(
         &self,
-        survey: &Survey,
+        inventory: &Inventory,
         _purpose: Purpose,
-        clouds: &mut Clouds,
+        connections: &mut Connections,
     ) -> Result<(), Fault> {
-        clouds.insert(Arc::new(leftovers::scope(self, survey).await?));
+        connections.insert(Arc::new(leftovers::scope(self, inventory).await?));
         Ok(())
     }
 
-    async fn in_use(&self, survey: &Survey, _purpose: Purpose) -> Result<InUse, Fault> {
-        neighbours::in_use(self, survey).await
+    async fn in_use(&self, inventory: &Inventory, _purpose: Purpose) -> Result<InUse, Fault> {
+        neighbours::in_use(self, inventory).await
     }
 
-    async fn design(&mut self, survey: &Survey, addons: &AddonFacts) -> (Blueprint, Vec<Finding>) {
+    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+        // Discovery settles the pools and their instance types, so it works on a copy of the answers.
+        let mut target = self.clone();
         // A cluster that was built with only the pools of its flags stays so.
-        let has_others_only = !survey.all::<NodeGroup>().is_empty()
-            && survey.at::<NodeGroup>(&addresses::pool(DEFAULT_POOL)).is_none();
-        let others = || self.eks.node_pools.iter().filter(|(name, _)| *name != DEFAULT_POOL);
+        let has_others_only = !inventory.all::<NodeGroup>().is_empty()
+            && inventory.at::<NodeGroup>(&addresses::pool(DEFAULT_POOL)).is_none();
+        let mut others = self.eks.node_pools.iter().filter(|(name, _)| *name != DEFAULT_POOL);
         if self.eks.implies_default_pool
             && has_others_only
-            && others().any(|(_, it)| it.takes_system_pods())
+            && others.any(|(_, it)| it.takes_system_pods())
         {
-            self.eks.node_pools.shift_remove(DEFAULT_POOL);
+            target.eks.node_pools.shift_remove(DEFAULT_POOL);
         }
-        let (facts, findings) = Facts::discover(self, survey).await;
-        (blueprint::draw(&self.answers, &self.eks, self.facts.insert(facts), addons), findings)
+        let (facts, findings) = Facts::discover(&mut target, inventory).await;
+        (Box::new(Discovered { target, facts }), findings)
+    }
+
+    async fn destroy_preflight(
+        &self,
+        changes: &ChangeSet,
+        inventory: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding> {
+        preflight::before_destroy(self, changes, inventory, skipped).await
+    }
+
+    fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
+        Resources(resources).endpoints(&self.answers)
+    }
+
+    async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
+        access::kubeconfig(&self.aws, self.eks.profile.as_deref()).await
+    }
+}
+
+struct Discovered {
+    target: EksTarget,
+    facts: Facts,
+}
+
+#[async_trait]
+impl Discovery for Discovered {
+    fn blueprint(&self, addons: &AddonFacts) -> Blueprint {
+        let Self { target, facts } = self;
+        blueprint::build(&target.answers, &target.eks, facts, addons)
     }
 
     async fn preflight(
         &self,
         changes: &ChangeSet,
-        survey: &Survey,
+        inventory: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
-        preflight::run(self, changes, survey, skipped).await
-    }
-
-    fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
-        Resources(resources).entrances(&self.answers)
-    }
-
-    async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
-        access::kubeconfig(&self.aws, self.eks.profile.as_deref()).await
+        preflight::before_apply(&self.target, &self.facts, changes, inventory, skipped).await
     }
 }

@@ -3,11 +3,13 @@
 use serde_json::Value;
 
 use super::catalog::catalog;
-use super::{offline, tenant};
+use super::{cluster_id, offline};
 use crate::answers::{Answers, Eks};
 use crate::providers::aws::quotas::Quota;
-use crate::providers::aws::{Partition, Tenant, account_plan};
-use crate::targets::aws::permissions::{Need, declared_actions, is_read, policy_allowing};
+use crate::providers::aws::{ClusterId, Partition, account_plan};
+use crate::targets::aws::permissions::{
+    PolicyStatement, declared_actions, is_read, policy_allowing,
+};
 
 /// What is asked beyond the kinds' own reads, by discovery, preflight and the dashboard.
 const DISCOVERY: &[&str] = &[
@@ -41,19 +43,19 @@ pub(in crate::targets) fn policy(answers: &Answers, eks: &Eks) -> Value {
         .chain(DISCOVERY.iter().chain(Quota::READS))
         .chain(TO_ENCRYPT.iter().filter(|_| encrypts));
 
-    let tenant = tenant(answers, eks);
+    let cluster_id = cluster_id(answers, eks);
     let arns = Arns {
         partition: Partition::of_region(&eks.region),
         account: eks.account.as_deref().unwrap_or("*"),
         path: &eks.iam.path,
-        tenant: &tenant,
+        cluster_id: &cluster_id,
     };
     policy_allowing(&arns.needs(actions.copied()))
 }
 
 /// The resources that an action has to be allowed on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum ResourceScope {
     Look,
     /// Writes to things whose ids are not known beforehand.
     Build,
@@ -64,7 +66,7 @@ enum Reach {
     OidcProviders,
 }
 
-impl Reach {
+impl ResourceScope {
     fn of(action: &str) -> Self {
         let (service, name) = action.split_once(':').unwrap_or_default();
         match service {
@@ -85,23 +87,24 @@ pub(super) struct Arns<'a> {
     pub partition: Partition,
     pub account: &'a str,
     pub path: &'a str,
-    pub tenant: &'a Tenant,
+    pub cluster_id: &'a ClusterId,
 }
 
 impl Arns<'_> {
-    pub fn needs(&self, actions: impl IntoIterator<Item = &'static str>) -> Vec<Need> {
-        Need::by_reach(actions, Reach::of, |reach| self.patterns(reach))
+    pub fn needs(&self, actions: impl IntoIterator<Item = &'static str>) -> Vec<PolicyStatement> {
+        PolicyStatement::by_scope(actions, ResourceScope::of, |scope| self.patterns(scope))
     }
 
-    fn patterns(&self, reach: Reach) -> Vec<String> {
-        let Self { account, path, tenant, .. } = self;
-        let (partition, Tenant { region, cluster, .. }) = (self.partition.name, tenant);
+    fn patterns(&self, scope: ResourceScope) -> Vec<String> {
+        let Self { account, path, cluster_id, .. } = self;
+        let (partition, ClusterId { region, name: cluster, .. }) =
+            (self.partition.name, cluster_id);
         let in_iam = |resource: String| format!("arn:{partition}:iam::{account}:{resource}");
         let in_region =
             |service, resource| format!("arn:{partition}:{service}:{region}:{account}:{resource}");
-        match reach {
-            Reach::Look | Reach::Build => vec!["*".to_owned()],
-            Reach::OwnCluster => [
+        match scope {
+            ResourceScope::Look | ResourceScope::Build => vec!["*".to_owned()],
+            ResourceScope::OwnCluster => [
                 "access-entry",
                 "addon",
                 "identityproviderconfig",
@@ -113,16 +116,18 @@ impl Arns<'_> {
             .chain([format!("cluster/{cluster}")])
             .map(|resource| in_region("eks", resource))
             .collect(),
-            Reach::OwnLogs => ["", ":*"]
+            ResourceScope::OwnLogs => ["", ":*"]
                 .map(|streams| {
                     in_region("logs", format!("log-group:/aws/eks/{cluster}/cluster{streams}"))
                 })
                 .into(),
-            Reach::OwnRoles => vec![in_iam(format!("role{path}{}*", tenant.role_prefix()))],
-            Reach::ServiceRoles => SERVICE_ROLES
+            ResourceScope::OwnRoles => {
+                vec![in_iam(format!("role{path}{}*", cluster_id.role_prefix()))]
+            }
+            ResourceScope::ServiceRoles => SERVICE_ROLES
                 .map(|(service, name)| in_iam(format!("role/aws-service-role/{service}/{name}")))
                 .into(),
-            Reach::OidcProviders => vec![in_iam(format!("oidc-provider/*.{region}.*"))],
+            ResourceScope::OidcProviders => vec![in_iam(format!("oidc-provider/*.{region}.*"))],
         }
     }
 }

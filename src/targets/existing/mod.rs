@@ -8,24 +8,25 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::Check;
+use super::client::{Discovery, TargetClient};
 use super::outputs::Resources;
-use super::site::Site;
-use super::workloads::{AddonFacts, Entrance, Provisions, Workloads};
-use crate::addons::Distribution;
-use crate::answers::{Answers, Existing};
+use crate::addons::{AddonFacts, Addons, Distribution, HostCluster};
+use crate::answers::{Answers, Existing, TargetKind};
 use crate::engine::{
-    Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
-    Purpose, Survey,
+    Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Fault, Finding,
+    Inventory, Output, Outputs, Purpose,
 };
 use crate::providers::dns_host::DnsHost;
-use crate::providers::kubernetes::{Certificate, Kubernetes, Object, Release, Requirement};
+use crate::providers::kubernetes::{Certificate, Kubernetes, Object};
 pub(super) use permissions::role;
 
-const TARGET: &str = "existing";
+const TARGET: TargetKind = TargetKind::Existing;
 
-pub(super) struct ExistingSite {
+#[derive(Clone)]
+pub(super) struct ExistingTarget {
     answers: Answers,
     existing: Existing,
     cluster: Arc<Kubernetes>,
@@ -35,21 +36,22 @@ pub(super) struct ExistingSite {
 }
 
 /// Without the context, whose name differs from one machine to the next.
-fn mark(answers: &Answers) -> String {
+fn owner_tag(answers: &Answers) -> String {
     format!("{TARGET}/{}", answers.name)
 }
 
-fn place(answers: &Answers, existing: &Existing) -> Place {
-    Place::offline(&answers.name, TARGET, &existing.context)
+fn place(answers: &Answers, existing: &Existing) -> ClusterLocation {
+    ClusterLocation::offline(&answers.name, TARGET.key(), &existing.context)
 }
 
-pub(super) fn offline(answers: &Answers, existing: &Existing) -> (Place, Blueprint) {
+pub(super) fn offline(answers: &Answers, existing: &Existing) -> (ClusterLocation, Blueprint) {
     let id = existing.cluster_id.as_deref().unwrap_or("<its id>");
-    let blueprint = draw(answers, existing, &AddonFacts::assumed(answers), id, Distribution::Plain);
+    let blueprint =
+        build(answers, existing, &AddonFacts::assumed(answers), id, Distribution::Plain);
     (place(answers, existing), blueprint)
 }
 
-fn draw(
+fn build(
     answers: &Answers,
     existing: &Existing,
     facts: &AddonFacts,
@@ -57,20 +59,39 @@ fn draw(
     distribution: Distribution,
 ) -> Blueprint {
     let mut blueprint = Blueprint::default();
-    let entrance =
-        Entrance { built: None, cloud: existing.cloud, distribution, mark: mark(answers) };
-    let mut workloads = Workloads::new(&mut blueprint, answers, facts, entrance);
-    // Two clusters that are given the same answers must not delete each other's records.
-    let record_owner = format!("keelup-{}-{id:.8}", answers.name);
-    workloads.build_info();
-    workloads.addons(Provisions { record_owner, ..Provisions::default() });
+    let host = HostCluster {
+        built: None,
+        cloud: existing.cloud,
+        distribution,
+        owner_tag: owner_tag(answers),
+        // Two clusters that are given the same answers must not delete each other's records.
+        record_owner: facts.record_owner(answers, format!("keelup-{}-{id:.8}", answers.name)),
+        egress: Vec::new(),
+        public_nodes: None,
+    };
+    let addons = Addons::without_identities(answers, facts);
+    let mut installer = addons.installer(&mut blueprint, host);
+    addons.install_build_info(&mut installer);
+    addons.install(&mut installer);
     blueprint
 }
 
-impl ExistingSite {
+/// With a digest, since a context's name can be anything, such as an ARN.
+pub(super) fn state_name(answers: &Answers, existing: &Existing) -> String {
+    format!("{TARGET}.{}.{}", hex::encode(&Sha256::digest(&existing.context)[..6]), answers.name)
+}
+
+pub(super) fn catalog() -> Catalog {
+    let mut kinds = Catalog::default();
+    kinds.add::<Certificate>();
+    kinds.add::<Object>().held_by::<Certificate>();
+    kinds
+}
+
+impl ExistingTarget {
     pub async fn connect(answers: &Answers, existing: &Existing) -> Result<Self, Fault> {
         let file = existing.kubeconfig.as_deref();
-        let cluster = Kubernetes::of_context(file, &existing.context, mark(answers)).await?;
+        let cluster = Kubernetes::of_context(file, &existing.context, owner_tag(answers)).await?;
         let (system, is_openshift) = tokio::try_join!(
             cluster.read("Namespace/kube-system"),
             cluster.serves("security.openshift.io/v1", "securitycontextconstraints"),
@@ -88,9 +109,9 @@ impl ExistingSite {
 }
 
 #[async_trait]
-impl Site for ExistingSite {
-    fn place(&self) -> Place {
-        Place { account: Some(self.id.clone()), ..place(&self.answers, &self.existing) }
+impl TargetClient for ExistingTarget {
+    fn place(&self) -> ClusterLocation {
+        ClusterLocation { account: Some(self.id.clone()), ..place(&self.answers, &self.existing) }
     }
 
     fn stated_account(&self) -> (&'static str, Option<&str>) {
@@ -98,45 +119,46 @@ impl Site for ExistingSite {
     }
 
     fn catalog(&self) -> Catalog {
-        let mut kinds = Catalog::default();
-        kinds.add::<Requirement>();
-        kinds.add::<Release>();
-        kinds.add::<Certificate>();
-        kinds.add::<Object>().held_by::<Certificate>();
-        kinds
+        catalog()
     }
 
-    fn clouds(&self) -> Clouds {
-        let mut clouds = Clouds::default();
-        clouds.insert(Arc::clone(&self.cluster));
-        clouds
+    fn connections(&self) -> Connections {
+        let mut connections = Connections::default();
+        connections.insert(Arc::clone(&self.cluster));
+        connections
     }
 
     fn dns_host(&self) -> Option<Arc<dyn DnsHost>> {
         None
     }
 
-    async fn scope_leftovers(&self, _: &Survey, _: Purpose, _: &mut Clouds) -> Result<(), Fault> {
+    async fn scope_leftovers(
+        &self,
+        _: &Inventory,
+        _: Purpose,
+        _: &mut Connections,
+    ) -> Result<(), Fault> {
         Ok(())
     }
 
-    async fn design(&mut self, _survey: &Survey, addons: &AddonFacts) -> (Blueprint, Vec<Finding>) {
-        (draw(&self.answers, &self.existing, addons, &self.id, self.distribution), Vec::new())
+    async fn discover(&self, _survey: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+        (Box::new(self.clone()), Vec::new())
     }
 
-    async fn preflight(
+    async fn destroy_preflight(
         &self,
         changes: &ChangeSet,
-        _survey: &Survey,
+        _survey: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
-        let rights = permissions::check(&self.cluster, changes);
-        let about_rights = Check::Permissions.unless_among(skipped, rights).await;
-        [teardown::check(&self.cluster, changes).await, about_rights].concat()
+        let rights = Check::Permissions
+            .unless_among(skipped, permissions::check(&self.cluster, changes))
+            .await;
+        [teardown::check(&self.cluster, changes).await, rights].concat()
     }
 
     fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
-        Resources(resources).entrances(&self.answers)
+        Resources(resources).endpoints(&self.answers)
     }
 
     fn has_credentials(&self) -> bool {
@@ -149,5 +171,25 @@ impl Site for ExistingSite {
             "keelup has no credentials of its own for a cluster that it did not build",
         )
         .advise(format!("use kubectl --context {context}")))
+    }
+}
+
+/// All its facts are known from connecting.
+#[async_trait]
+impl Discovery for ExistingTarget {
+    fn blueprint(&self, addons: &AddonFacts) -> Blueprint {
+        build(&self.answers, &self.existing, addons, &self.id, self.distribution)
+    }
+
+    async fn preflight(
+        &self,
+        changes: &ChangeSet,
+        _survey: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding> {
+        let rights = Check::Permissions
+            .unless_among(skipped, permissions::check(&self.cluster, changes))
+            .await;
+        teardown::records_left(changes).into_iter().chain(rights).collect()
     }
 }

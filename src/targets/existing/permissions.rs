@@ -11,23 +11,23 @@ use crate::engine::{Action, ChangeSet, Entry, Finding};
 use crate::providers::kubernetes::types::{
     CHALLENGE, CLUSTER_ROLE, EVENT, ISSUER, NODE, POD, ROLE, ROUTER,
 };
-use crate::providers::kubernetes::{APPLIED, Deed, Kubernetes, Object, Type};
-use crate::targets::workloads::checks::is_object;
+use crate::providers::kubernetes::{
+    ALWAYS_LISTED, AccessCheck, Kubernetes, Object, Type, is_object,
+};
 
 /// Without these, one may grant only the rights that one has oneself.
 const TO_GRANT: [&str; 2] = ["bind", "escalate"];
 
 pub(in crate::targets) fn role(answers: &Answers, existing: &Existing) -> Value {
-    let mut written: BTreeSet<Type> = offline(answers, existing)
-        .1
-        .documents::<Object>()
-        .iter()
-        .filter_map(Type::of_manifest)
-        .collect();
+    let objects = offline(answers, existing).1.documents::<Object>();
+    let mut written: BTreeSet<Type<'_>> = objects.iter().filter_map(Type::of_manifest).collect();
     // cert-manager's manifest has nearly one of each.
-    written.extend(APPLIED.into_iter().filter(|it| answers.tls.enabled && *it != ROUTER));
+    written.extend(ALWAYS_LISTED.into_iter().filter(|it| answers.tls.enabled && *it != ROUTER));
     // Every type is looked for on every run, in case the answers once had one.
-    let read = APPLIED.into_iter().chain([CHALLENGE, EVENT, ISSUER, NODE, POD]);
+    let read = ALWAYS_LISTED
+        .into_iter()
+        .chain([CHALLENGE, EVENT, ISSUER, NODE, POD])
+        .chain(written.iter().copied());
     // A namespace is deleted only once it is known to hold nothing of anyone else's, of any kind.
     let makes_namespace = written.iter().any(|it| it.kind == "Namespace");
     let contents = makes_namespace
@@ -47,7 +47,7 @@ pub(in crate::targets) fn role(answers: &Answers, existing: &Existing) -> Value 
     })
 }
 
-fn rules(types: impl Iterator<Item = Type>, verbs: &[&str]) -> Vec<Value> {
+fn rules<'a>(types: impl Iterator<Item = Type<'a>>, verbs: &[&str]) -> Vec<Value> {
     let mut by_group = BTreeMap::<&str, BTreeSet<String>>::new();
     for of in types {
         by_group.entry(of.group).or_default().insert(of.plural());
@@ -58,17 +58,18 @@ fn rules(types: impl Iterator<Item = Type>, verbs: &[&str]) -> Vec<Value> {
 
 pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Finding> {
     let work = changes.entries.iter().filter(|entry| is_object(entry) && entry.is_work());
-    let deeds: BTreeSet<Deed> = work.flat_map(deeds).collect();
-    let verdicts = match try_join_all(deeds.iter().map(|it| cluster.allows(it))).await {
+    let access_checks: BTreeSet<AccessCheck<'_>> = work.flat_map(access_checks).collect();
+    let verdicts = match try_join_all(access_checks.iter().map(|it| cluster.allows(it))).await {
         Ok(verdicts) => verdicts,
         Err(fault) => return vec![Finding::unchecked("your permissions", &fault)],
     };
-    let refused = deeds.iter().zip(verdicts).filter(|(_, is_allowed)| !is_allowed).map(|it| it.0);
+    let refused =
+        access_checks.iter().zip(verdicts).filter(|(_, is_allowed)| !is_allowed).map(|it| it.0);
     let (doubtful, lacking): (Vec<_>, Vec<_>) = refused.partition(|it| TO_GRANT.contains(&it.verb));
     let fix = "`keelup permissions` prints a ClusterRole that allows all that is needed";
-    let listed = |deeds: Vec<&Deed>| {
+    let listed = |access_checks: Vec<&AccessCheck<'_>>| {
         let names: BTreeSet<String> =
-            deeds.iter().map(|it| format!("{} {}", it.verb, it.on.plural())).collect();
+            access_checks.iter().map(|it| format!("{} {}", it.verb, it.on.plural())).collect();
         (!names.is_empty()).then(|| Vec::from_iter(names).join(", "))
     };
     let error = listed(lacking).map(|it| Finding::error(format!("this context may not {it}"), fix));
@@ -81,7 +82,7 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
     error.into_iter().chain(warning).collect()
 }
 
-fn deeds(entry: &Entry) -> Vec<Deed> {
+fn access_checks(entry: &Entry) -> Vec<AccessCheck<'_>> {
     let Some(on) = Type::of_manifest(&entry.document) else { return Vec::new() };
     let mut verbs = match entry.action {
         Action::Create => vec!["create", "patch"],
@@ -94,5 +95,5 @@ fn deeds(entry: &Entry) -> Vec<Deed> {
         verbs.extend(TO_GRANT);
     }
     let namespace = entry.document["metadata"]["namespace"].as_str().map(str::to_owned);
-    verbs.into_iter().map(|verb| Deed { verb, on, namespace: namespace.clone() }).collect()
+    verbs.into_iter().map(|verb| AccessCheck { verb, on, namespace: namespace.clone() }).collect()
 }

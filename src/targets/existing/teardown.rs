@@ -5,10 +5,6 @@ use crate::providers::kubernetes::{Kubernetes, Object, arguments, outage_without
 
 pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Finding> {
     let mut findings = Vec::from_iter(records_left(changes));
-    // A prune has these as risks, which wait for consent.
-    if changes.entries.iter().any(|it| !matches!(it.action, Action::Delete | Action::Keep)) {
-        return findings;
-    }
     findings.extend(cluster.secrets_refusal().map(|fault| {
         Finding::error(format!("could not look for keelup's Secrets: {fault}"), fault.remedy())
     }));
@@ -24,7 +20,7 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
 }
 
 /// keelup has no way into the zones, so it can only say what to look for there.
-fn records_left(changes: &ChangeSet) -> Option<Finding> {
+pub(super) fn records_left(changes: &ChangeSet) -> Option<Finding> {
     let mut going = changes.planned::<Object>(Action::Delete).filter(|entry| entry.is_work());
     let controller = going.find(|entry| entry.address.as_str() == "dns.deployment")?;
     let owner_id = |it: &str| it.strip_prefix("--txt-owner-id=").map(str::to_owned);

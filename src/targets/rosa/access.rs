@@ -11,10 +11,12 @@ use super::TARGET;
 use super::names::Account;
 use crate::answers::{Admin, Rosa, Secret};
 use crate::engine::{Class, Fault, Kind};
-use crate::providers::kubernetes::kubeconfig::{self, EXEC_API_VERSION, own_command};
+use crate::providers::kubernetes::kubeconfig;
 use crate::providers::kubernetes::{Access, Credential, Location};
-use crate::providers::ocm::{BreakGlass, IdentityProviders, Part, Password, Tenancy, login, text};
-use crate::providers::vault;
+use crate::providers::ocm::{
+    BreakGlass, IdentityProviders, Part, Password, RosaClient, login, text,
+};
+use crate::providers::secret_refs;
 
 const FROM_INSIDE: &str = "to finish what runs in the cluster, run the same command from inside the VPC, or over a VPN into it";
 
@@ -22,29 +24,33 @@ const WITHOUT_PASSWORD: &str =
     "nothing, for a job that only reads: looking inside the cluster takes the admin's password";
 
 pub(super) struct RosaAccess {
-    tenancy: Arc<Tenancy>,
-    way: Way,
+    rosa_client: Arc<RosaClient>,
+    method: SignInMethod,
     is_private: bool,
 }
 
-enum Way {
+enum SignInMethod {
     Password(Admin),
     BreakGlass,
     None,
 }
 
 impl RosaAccess {
-    pub fn new(tenancy: &Arc<Tenancy>, rosa: &Rosa) -> Self {
-        let way = match rosa.admin_user() {
-            Some(admin) => Way::Password(admin.clone()),
-            None if rosa.external_auth => Way::BreakGlass,
-            None => Way::None,
+    pub fn new(rosa_client: &Arc<RosaClient>, rosa: &Rosa) -> Self {
+        let method = match rosa.admin_user() {
+            Some(admin) => SignInMethod::Password(admin.clone()),
+            None if rosa.external_auth => SignInMethod::BreakGlass,
+            None => SignInMethod::None,
         };
-        Self { tenancy: Arc::clone(tenancy), way, is_private: rosa.endpoint.is_private() }
+        Self {
+            rosa_client: Arc::clone(rosa_client),
+            method,
+            is_private: rosa.endpoint.is_private(),
+        }
     }
 
     async fn api(&self) -> Result<Option<Location>, Fault> {
-        let cluster = self.tenancy.installed_cluster().await?;
+        let cluster = self.rosa_client.installed_cluster().await?;
         Ok(cluster.as_ref().and_then(|it| text(&it.description, "/api/url")).map(|url| Location {
             url: url.to_owned(),
             certificate: String::new(),
@@ -53,7 +59,7 @@ impl RosaAccess {
     }
 
     async fn break_glass(&self) -> Result<Value, Fault> {
-        BreakGlass::kubeconfig(&self.tenancy).await?.ok_or_else(|| {
+        BreakGlass::kubeconfig(&self.rosa_client).await?.ok_or_else(|| {
             Fault::permanent("the cluster has no break-glass credential that will last")
                 .advise("`keelup apply` has a new one issued")
         })
@@ -62,13 +68,13 @@ impl RosaAccess {
     /// It holds a reference to the password, and so never lapses.
     pub async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         let Some(mut location) = self.api().await? else { return Ok(None) };
-        let user = match &self.way {
-            Way::Password(admin) => {
+        let user = match &self.method {
+            SignInMethod::Password(admin) => {
                 let reference = match &admin.password {
                     Secret::Generate => {
                         let holder = Account::of_admin(admin).holder;
-                        let password = Password::fetch(&self.tenancy, &holder).await?;
-                        let file = self.tenancy.files.save(&holder.answer, &password)?;
+                        let password = Password::fetch(&self.rosa_client, &holder).await?;
+                        let file = self.rosa_client.files.save(&holder.answer, &password)?;
                         Secret::File(file.display().to_string())
                     }
                     Secret::File(path) => Secret::File(
@@ -79,25 +85,26 @@ impl RosaAccess {
                 };
                 let args = [
                     "token".to_owned(),
-                    TARGET.to_owned(),
+                    TARGET.to_string(),
                     format!("--server={}", location.url),
                     format!("--user={}", admin.username),
                     format!("--password={reference}"),
                 ];
-                json!({ "exec": { "apiVersion": EXEC_API_VERSION, "command": own_command(), "args": args } })
+                json!({ "exec": kubeconfig::exec_plugin(&args) })
             }
-            Way::BreakGlass => {
+            SignInMethod::BreakGlass => {
                 let issued = self.break_glass().await?;
                 location.certificate = authority_of(&issued);
                 issued["users"][0]["user"].clone()
             }
-            Way::None => {
+            SignInMethod::None => {
                 return Err(Fault::permanent("there is no admin user to sign in as")
                     .advise("use `oc login` with one of the cluster's identity providers"));
             }
         };
-        let aws = &self.tenancy.aws;
-        let name = format!("{}.{}.{}.{TARGET}", aws.tenant.cluster, aws.tenant.region, aws.account);
+        let aws = &self.rosa_client.aws;
+        let name =
+            format!("{}.{}.{}.{TARGET}", aws.cluster_id.name, aws.cluster_id.region, aws.account);
         Ok(Some(kubeconfig::document(&name, &location, &user)))
     }
 }
@@ -112,15 +119,15 @@ fn authority_of(kubeconfig: &Value) -> String {
 impl Access for RosaAccess {
     async fn locate(&self) -> Result<Option<Location>, Fault> {
         let Some(location) = self.api().await? else { return Ok(None) };
-        match self.way {
+        match self.method {
             // keelup cannot have put anything in a cluster that it has never had a way into.
-            Way::None => Ok(None),
-            Way::Password(_) => {
+            SignInMethod::None => Ok(None),
+            SignInMethod::Password(_) => {
                 let provider =
-                    Part::<IdentityProviders>::get(&self.tenancy, Admin::PROVIDER).await?;
+                    Part::<IdentityProviders>::get(&self.rosa_client, Admin::PROVIDER).await?;
                 Ok(provider.map(|_| location))
             }
-            Way::BreakGlass => Ok(Some(Location {
+            SignInMethod::BreakGlass => Ok(Some(Location {
                 certificate: authority_of(&self.break_glass().await?),
                 ..location
             })),
@@ -128,7 +135,7 @@ impl Access for RosaAccess {
     }
 
     async fn credential(&self) -> Result<Credential, Fault> {
-        let Way::Password(admin) = &self.way else {
+        let SignInMethod::Password(admin) = &self.method else {
             let issued = self.break_glass().await?;
             let field = |name| {
                 text(&issued["users"][0]["user"], name)
@@ -145,13 +152,13 @@ impl Access for RosaAccess {
         let password = match &admin.password {
             Secret::Generate => {
                 let fetched =
-                    Password::fetch(&self.tenancy, &Account::of_admin(admin).holder).await;
+                    Password::fetch(&self.rosa_client, &Account::of_admin(admin).holder).await;
                 fetched.map_err(|fault| match fault.class {
                     Class::Denied => fault.advise(WITHOUT_PASSWORD),
                     _ => fault,
                 })?
             }
-            given => vault::read(given)?,
+            given => secret_refs::read(given)?,
         };
         match login::with_password(&api.url, &admin.username, &password).await {
             Ok(login) => Ok(Credential::Token(login.token)),
@@ -171,12 +178,7 @@ impl Access for RosaAccess {
     }
 }
 
-/// What kubectl expects from a credential plugin.
 pub async fn exec_credential(server: &str, user: &str, password: &Secret) -> Result<Value, Fault> {
-    let login = login::with_password(server, user, &vault::read(password)?).await?;
-    let mut status = json!({ "token": login.token.expose_secret() });
-    if let Some(expires) = login.expires {
-        status["expirationTimestamp"] = format!("{expires:.0}").into();
-    }
-    Ok(json!({ "kind": "ExecCredential", "apiVersion": EXEC_API_VERSION, "status": status }))
+    let login = login::with_password(server, user, &secret_refs::read(password)?).await?;
+    Ok(kubeconfig::exec_credential(login.token.expose_secret(), login.expires))
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use crate::addons::add_kinds_inside;
 use crate::answers::Waits;
-use crate::engine::{Catalog, Patience};
+use crate::engine::{Catalog, WaitPolicy};
 use crate::providers::aws::Aws;
 use crate::providers::aws::ec2::{
     ElasticIp, EndpointGroups, InternetGateway, NatGateway, RouteTable, Subnet, Vpc,
@@ -16,32 +17,26 @@ use crate::providers::aws::leftovers::{
 use crate::providers::aws::oidc_issuer::{IssuerBucket, SigningKey};
 use crate::providers::aws::route53::{HostedZone, ZoneLink};
 use crate::providers::dns_host::Delegation;
-use crate::providers::kubernetes::{
-    ApiServer, Certificate, Object, Release, Requirement, Router, RouterAddress,
-};
+use crate::providers::kubernetes::{Object, Router};
 use crate::providers::ocm::drain::OwnDrain;
 use crate::providers::ocm::{
     Autoscaler, BaseDomain, BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Endpoint,
     ExternalAuths, HtpasswdUser, IdentityProviders, ImageMirrors, Ingresses, KubeletConfigs,
     LogForwarders, NodePools, OidcConfig, Part, Password, Record, RouterRecord, Seed,
 };
+use crate::targets::aws;
 
 #[rustfmt::skip]
-pub(super) fn catalog(wait: &Waits) -> Catalog {
+pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
     let limit = Some(Duration::from_mins(wait.destroy_minutes.into()));
-    let uninstall = Patience { limit, unawaited: !wait.destroy, ..Patience::default() };
-    let draining = Patience { limit, optional: wait.ignore_pool_deletion_errors, ..Patience::default() };
+    let uninstall = WaitPolicy { limit, unawaited: !wait.destroy, ..WaitPolicy::default() };
+    let draining = WaitPolicy { limit, optional: wait.ignore_pool_deletion_errors, ..WaitPolicy::default() };
     let mut kinds = Catalog::default();
 
     // A record must not outlive the load balancer that it points at.
     kinds.add::<RouterRecord>().needed_by::<Cluster>().needed_by::<Object>();
     kinds.add::<Router>().left_by::<Cluster>("leftovers.routers").may_be_out_of_reach().held_by::<RouterRecord>();
-    kinds.add::<Certificate>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<Object>().goes_with::<Cluster>().may_be_out_of_reach().held_by::<Certificate>().after::<RouterRecord>();
-    kinds.add::<RouterAddress>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<Requirement>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<Release>().goes_with::<Cluster>().may_be_out_of_reach();
-    kinds.add::<ApiServer>().goes_with::<Cluster>().may_be_out_of_reach();
+    add_kinds_inside::<Cluster>(&mut kinds).after::<RouterRecord>();
     // OCM refuses to delete the last pool, so none of these is deleted ahead of its cluster.
     kinds.add::<Part<NodePools>>().goes_with::<Cluster>().drained_by(OwnDrain).deleted_with(draining);
     kinds.add::<Part<KubeletConfigs>>().goes_with::<Cluster>().named_by::<Part<NodePools>>();
@@ -65,13 +60,10 @@ pub(super) fn catalog(wait: &Waits) -> Catalog {
 
     // With the cluster gone, nothing can make these again.
     kinds.add::<DnsRecords>().left_by::<Cluster>("leftovers.dns-records").after::<Cluster>();
-    kinds.add::<LoadBalancer>().left_by::<Cluster>("leftovers.load-balancers").after::<Cluster>();
-    kinds.add::<ClassicLoadBalancer>().left_by::<Cluster>("leftovers.classic-load-balancers").after::<Cluster>();
-    kinds.add::<TargetGroup>().left_by::<Cluster>("leftovers.target-groups").held_by::<LoadBalancer>();
+    aws::catalog::add_load_balancers::<Cluster>(&mut kinds);
     kinds.add::<Volume>().left_by::<Cluster>("leftovers.volumes").after::<Cluster>();
     kinds.add::<NetworkInterface>().left_by::<Cluster>("leftovers.interfaces").after::<Cluster>();
-    kinds.add::<SecurityGroup>().left_by::<Cluster>("leftovers.security-groups")
-        .held_by::<NetworkInterface>().held_by::<LoadBalancer>().held_by::<ClassicLoadBalancer>();
+    aws::catalog::add_security_groups::<Cluster>(&mut kinds);
 
     // A delegation to a zone that is gone would let a stranger take the name over.
     kinds.add::<Delegation<Aws>>().part_of::<HostedZone>().needed_by::<Cluster>();

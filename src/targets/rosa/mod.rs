@@ -4,12 +4,15 @@ mod access;
 mod blueprint;
 mod catalog;
 
+mod cost;
 mod facts;
+mod leftovers;
+pub(super) mod lookups;
 mod names;
+mod neighbours;
 mod outputs;
 mod permissions;
 mod preflight;
-mod surroundings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,38 +21,39 @@ use async_trait::async_trait;
 use secrecy::SecretString;
 use serde_json::Value;
 
-use super::site::Site;
-use super::workloads::AddonFacts;
+use super::client::{Discovery, TargetClient};
 use super::{Check, GeneratedSecret, aws};
-use crate::answers::{Answers, Rosa, Version};
+use crate::addons::AddonFacts;
+use crate::answers::{Answers, Rosa, TargetKind, Version};
 use crate::engine::{
-    Address, Blueprint, Catalog, ChangeSet, Clouds, Fault, Finding, Output, Outputs, Place,
-    Purpose, StateFolder, Survey,
+    Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Fault, Finding,
+    Inventory, Output, Outputs, Purpose, StateFolder,
 };
-use crate::providers::aws::{Aws, Tenant};
+use crate::providers::aws::{Aws, ClusterId};
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::Kubernetes;
-use crate::providers::ocm::{Ocm, Password, Tenancy};
+use crate::providers::ocm::{Ocm, Password, RosaClient};
 use access::RosaAccess;
 pub use access::exec_credential;
+pub(super) use catalog::catalog;
+pub(super) use cost::bill;
 use facts::Facts;
 use names::{Account, RolePrefixes};
 pub(super) use permissions::policy;
 
-const TARGET: &str = "rosa";
+const TARGET: TargetKind = TargetKind::Rosa;
 
-pub(super) struct RosaSite {
+#[derive(Clone)]
+pub(super) struct RosaTarget {
     answers: Answers,
     rosa: Rosa,
     aws: Arc<Aws>,
-    tenancy: Arc<Tenancy>,
+    rosa_client: Arc<RosaClient>,
     kubernetes: Arc<Kubernetes>,
-    /// Known once there is a design.
-    facts: Option<Facts>,
 }
 
-fn tenant(answers: &Answers, rosa: &Rosa) -> Tenant {
-    aws::tenant(TARGET, answers, &rosa.region)
+fn cluster_id(answers: &Answers, rosa: &Rosa) -> ClusterId {
+    aws::cluster_id(TARGET, answers, &rosa.region)
 }
 
 /// The full key of an answer below the target.
@@ -57,10 +61,10 @@ fn key(below: &str) -> String {
     format!("target.{TARGET}.{below}")
 }
 
-pub(super) fn offline(answers: &Answers, rosa: &Rosa) -> (Place, Blueprint) {
+pub(super) fn offline(answers: &Answers, rosa: &Rosa) -> (ClusterLocation, Blueprint) {
     (
-        Place::offline(&answers.name, TARGET, &rosa.region),
-        blueprint::draw(
+        ClusterLocation::offline(&answers.name, TARGET.key(), &rosa.region),
+        blueprint::build(
             answers,
             rosa,
             &Facts::placeholders(answers, rosa),
@@ -70,45 +74,34 @@ pub(super) fn offline(answers: &Answers, rosa: &Rosa) -> (Place, Blueprint) {
     )
 }
 
-/// How many secrets the cluster has in Secrets Manager.
-pub(super) fn stored_secrets(answers: &Answers, rosa: &Rosa) -> usize {
-    let has_signing_key = !rosa.iam.oidc.managed && rosa.iam.oidc.config_id.is_none();
-    1 + usize::from(has_signing_key) + names::generated(answers, rosa).len()
-}
-
-impl RosaSite {
+impl RosaTarget {
     pub async fn connect(
         answers: &Answers,
         rosa: &Rosa,
         folder: &StateFolder,
     ) -> Result<Self, Fault> {
         let ocm = Ocm::new(rosa.is_govcloud())?;
-        let mut aws = Aws::connect(tenant(answers, rosa), rosa.profile.as_deref()).await?;
+        let mut aws = Aws::connect(cluster_id(answers, rosa), rosa.profile.as_deref()).await?;
         let RolePrefixes { account, operator } = RolePrefixes::of(answers, rosa);
         aws.role_prefixes = vec![format!("{account}-"), format!("{operator}-")];
         let aws = Arc::new(aws);
         let acknowledged = rosa.acknowledge_upgrade_to.as_deref().and_then(Version::parse);
         let generated =
             names::generated(answers, rosa).into_iter().map(|it| it.holder.answer).collect();
-        let tenancy = Arc::new(
-            Tenancy::connect(ocm, Arc::clone(&aws), folder, acknowledged, generated).await?,
+        let rosa_client = Arc::new(
+            RosaClient::connect(ocm, Arc::clone(&aws), folder, acknowledged, generated).await?,
         );
-        let kubernetes =
-            Arc::new(Kubernetes::new(RosaAccess::new(&tenancy, rosa), aws.tenant.mark()));
-        Ok(Self {
-            answers: answers.clone(),
-            rosa: rosa.clone(),
-            aws,
-            tenancy,
-            kubernetes,
-            facts: None,
-        })
+        let kubernetes = Arc::new(Kubernetes::new(
+            RosaAccess::new(&rosa_client, rosa),
+            aws.cluster_id.owner_tag(),
+        ));
+        Ok(Self { answers: answers.clone(), rosa: rosa.clone(), aws, rosa_client, kubernetes })
     }
 }
 
 #[async_trait]
-impl Site for RosaSite {
-    fn place(&self) -> Place {
+impl TargetClient for RosaTarget {
+    fn place(&self) -> ClusterLocation {
         aws::place(&self.aws)
     }
 
@@ -117,15 +110,15 @@ impl Site for RosaSite {
     }
 
     fn catalog(&self) -> Catalog {
-        catalog::catalog(&self.rosa.wait)
+        catalog(&self.rosa.wait)
     }
 
-    fn clouds(&self) -> Clouds {
-        let mut clouds = Clouds::default();
-        clouds.insert(Arc::clone(&self.aws));
-        clouds.insert(Arc::clone(&self.tenancy));
-        clouds.insert(Arc::clone(&self.kubernetes));
-        clouds
+    fn connections(&self) -> Connections {
+        let mut connections = Connections::default();
+        connections.insert(Arc::clone(&self.aws));
+        connections.insert(Arc::clone(&self.rosa_client));
+        connections.insert(Arc::clone(&self.kubernetes));
+        connections
     }
 
     fn dns_host(&self) -> Option<Arc<dyn DnsHost>> {
@@ -134,44 +127,34 @@ impl Site for RosaSite {
 
     async fn scope_leftovers(
         &self,
-        survey: &Survey,
+        inventory: &Inventory,
         purpose: Purpose,
-        clouds: &mut Clouds,
+        connections: &mut Connections,
     ) -> Result<(), Fault> {
-        clouds.insert(Arc::new(surroundings::leftovers(self, survey, purpose).await?));
+        connections.insert(Arc::new(leftovers::scope(self, inventory, purpose).await?));
         Ok(())
     }
 
     async fn in_use(
         &self,
-        survey: &Survey,
+        inventory: &Inventory,
         purpose: Purpose,
     ) -> Result<BTreeMap<Address, String>, Fault> {
-        surroundings::in_use(self, survey, purpose).await
+        neighbours::in_use(self, inventory, purpose).await
     }
 
-    async fn design(&mut self, survey: &Survey, addons: &AddonFacts) -> (Blueprint, Vec<Finding>) {
-        let (facts, findings) = Facts::discover(self, survey).await;
-        let facts = self.facts.insert(facts);
-        (
-            blueprint::draw(
-                &self.answers,
-                &self.rosa,
-                facts,
-                addons,
-                Some(&self.tenancy.fingerprints),
-            ),
-            findings,
-        )
+    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+        let (facts, findings) = Facts::discover(self, inventory).await;
+        (Box::new(Discovered { target: self.clone(), facts }), findings)
     }
 
-    async fn preflight(
+    async fn destroy_preflight(
         &self,
         changes: &ChangeSet,
-        survey: &Survey,
+        inventory: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
-        preflight::run(self, changes, survey, skipped).await
+        preflight::before_destroy(self, changes, inventory, skipped).await
     }
 
     fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
@@ -191,15 +174,15 @@ impl Site for RosaSite {
         let account = all.find(|it| it.holder.answer == key);
         let account = account
             .ok_or_else(|| Fault::permanent(format!("{key} is not a generated password")))?;
-        Password::fetch(&self.tenancy, &account.holder).await
+        Password::fetch(&self.rosa_client, &account.holder).await
     }
 
     async fn save_secrets(&self) {
-        self.tenancy.files.forget_seed();
+        self.rosa_client.files.forget_seed();
         for account in names::generated(&self.answers, &self.rosa) {
-            let password = Password::fetch(&self.tenancy, &account.holder).await;
+            let password = Password::fetch(&self.rosa_client, &account.holder).await;
             if let Err(fault) =
-                password.and_then(|it| self.tenancy.files.save(&account.holder.answer, &it))
+                password.and_then(|it| self.rosa_client.files.save(&account.holder.answer, &it))
             {
                 tracing::warn!("{} was not saved: {fault}", account.holder.answer);
             }
@@ -211,6 +194,34 @@ impl Site for RosaSite {
     }
 
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
-        RosaAccess::new(&self.tenancy, &self.rosa).kubeconfig().await
+        RosaAccess::new(&self.rosa_client, &self.rosa).kubeconfig().await
+    }
+}
+
+struct Discovered {
+    target: RosaTarget,
+    facts: Facts,
+}
+
+#[async_trait]
+impl Discovery for Discovered {
+    fn blueprint(&self, addons: &AddonFacts) -> Blueprint {
+        let Self { target, facts } = self;
+        blueprint::build(
+            &target.answers,
+            &target.rosa,
+            facts,
+            addons,
+            Some(&target.rosa_client.fingerprints),
+        )
+    }
+
+    async fn preflight(
+        &self,
+        changes: &ChangeSet,
+        inventory: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding> {
+        preflight::before_apply(&self.target, &self.facts, changes, inventory, skipped).await
     }
 }

@@ -3,8 +3,8 @@
 use crate::answers::{Admin, Answers, Htpasswd, IdentityProvider, Rosa, Secret};
 use crate::engine::Live;
 use crate::providers::aws::fit;
-use crate::providers::ocm::{Holder, NodePools, Part};
-use crate::providers::vault::Sealed;
+use crate::providers::ocm::{NodePools, Part, PasswordOwner};
+use crate::providers::secret_refs::SecretRef;
 use crate::targets::addresses;
 
 const LONGEST_PREFIX: usize = 32;
@@ -65,7 +65,7 @@ impl RolePrefixes {
 #[derive(Clone)]
 pub struct Account {
     /// Stored passwords and older seeds go by its answer, so that key may never change.
-    pub holder: Holder,
+    pub holder: PasswordOwner,
     pub from: Secret,
     pub version: u16,
     /// The answer that gives the version.
@@ -76,7 +76,7 @@ impl Account {
     pub fn of_admin(admin: &Admin) -> Self {
         let (provider, username) = (Admin::PROVIDER.to_owned(), admin.username.clone());
         Self {
-            holder: Holder { provider, username, answer: super::key("admin.password") },
+            holder: PasswordOwner { provider, username, answer: super::key("admin.password") },
             from: admin.password.clone(),
             version: admin.password_version,
             version_key: super::key("admin.password_version"),
@@ -88,7 +88,7 @@ impl Account {
             let key = |option| format!("identity.providers.{provider}.htpasswd.{option}.{user}");
             let (provider, username) = (provider.to_owned(), user.clone());
             Self {
-                holder: Holder { provider, username, answer: key("users") },
+                holder: PasswordOwner { provider, username, answer: key("users") },
                 from: from.clone(),
                 version: htpasswd.password_versions.get(user).map_or(1, |it| (*it).max(1)),
                 version_key: key("password_versions"),
@@ -97,8 +97,8 @@ impl Account {
         htpasswd.users.iter().map(account).collect()
     }
 
-    pub fn sealed(&self) -> Sealed {
-        Sealed { answer: self.holder.answer.clone(), from: self.from.clone() }
+    pub fn secret_ref(&self) -> SecretRef {
+        SecretRef { answer: self.holder.answer.clone(), from: self.from.clone() }
     }
 }
 

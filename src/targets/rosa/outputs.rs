@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::names::Account;
-use super::{RosaSite, names};
+use super::{RosaTarget, names};
 use crate::engine::{Address, Output, Outputs};
 use crate::providers::ocm::Cluster;
 use crate::targets::outputs::Resources;
 
-pub(super) fn of(site: &RosaSite, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
-    let (answers, rosa, resources) = (&site.answers, &site.rosa, Resources(resources));
-    let mut outputs = resources.entrances(answers);
+pub(super) fn of(target: &RosaTarget, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
+    let (answers, rosa, resources) = (&target.answers, &target.rosa, Resources(resources));
+    let mut outputs = resources.endpoints(answers);
     outputs.extend(resources.output("console", "Console", Cluster::ADDRESS, "console"));
     outputs.extend(resources.output("cluster_id", "Cluster id", Cluster::ADDRESS, "ocm_id"));
     let Some(domain) = resources.output("domain", "Domain", Cluster::ADDRESS, "domain") else {
@@ -25,7 +25,7 @@ pub(super) fn of(site: &RosaSite, resources: &BTreeMap<Address, Outputs>) -> Vec
         });
     }
     for Account { holder, .. } in names::generated(answers, rosa) {
-        outputs.extend(site.tenancy.files.find(&holder.answer).map(|file| Output {
+        outputs.extend(target.rosa_client.files.find(&holder.answer).map(|file| Output {
             key: format!("password_file.{}", holder.username),
             label: format!("Password of {}", holder.username),
             value: file.display().to_string(),

@@ -4,13 +4,15 @@ use serde_json::Value;
 
 use super::catalog::catalog;
 use super::names::RolePrefixes;
-use super::{offline, tenant};
+use super::{cluster_id, offline};
 use crate::answers::{Answers, Rosa};
 use crate::providers::aws::iam::ServiceRole;
 use crate::providers::aws::quotas::Quota;
 use crate::providers::aws::{Partition, account_plan};
 use crate::providers::ocm::{Password, Record};
-use crate::targets::aws::permissions::{Need, declared_actions, is_read, policy_allowing};
+use crate::targets::aws::permissions::{
+    PolicyStatement, declared_actions, is_read, policy_allowing,
+};
 
 /// What discovery and preflight ask, beyond the kinds' own reads.
 const DISCOVERY: &[&str] = &[
@@ -40,13 +42,15 @@ pub(super) fn needs(
     rosa: &Rosa,
     account: &str,
     actions: impl IntoIterator<Item = &'static str>,
-) -> Vec<Need> {
-    Need::by_reach(actions, Reach::of, |reach| reach.patterns(answers, rosa, account))
+) -> Vec<PolicyStatement> {
+    PolicyStatement::by_scope(actions, ResourceScope::of, |scope| {
+        scope.patterns(answers, rosa, account)
+    })
 }
 
 /// The resources that an action has to be allowed on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum ResourceScope {
     Look,
     /// Writes to things whose ids are not known beforehand.
     Build,
@@ -57,7 +61,7 @@ enum Reach {
     OidcProviders,
 }
 
-impl Reach {
+impl ResourceScope {
     fn of(action: &str) -> Self {
         match action.split_once(':').unwrap_or_default() {
             // Reading these reads their contents, so it is limited too.
@@ -72,14 +76,15 @@ impl Reach {
     }
 
     fn patterns(self, answers: &Answers, rosa: &Rosa, account: &str) -> Vec<String> {
-        let (tenant, partition) = (tenant(answers, rosa), Partition::of_region(&rosa.region).name);
+        let (cluster_id, partition) =
+            (cluster_id(answers, rosa), Partition::of_region(&rosa.region).name);
         let in_iam = |resource: String| format!("arn:{partition}:iam::{account}:{resource}");
         match self {
             Self::Look | Self::Build => vec!["*".to_owned()],
             // Secrets Manager ends each ARN with characters of its own.
             Self::OwnSecrets => [
-                format!("{}-*", Record::name_for(&tenant)),
-                format!("{}*", Password::name_for(&tenant, "")),
+                format!("{}-*", Record::name_for(&cluster_id)),
+                format!("{}*", Password::name_for(&cluster_id, "")),
                 "rosa-private-key-keelup-oidc-*".to_owned(),
             ]
             .map(|name| {
@@ -93,7 +98,7 @@ impl Reach {
                 let prefixes = [
                     iam.account_roles.create.then(|| format!("{account}-HCP-ROSA-")),
                     iam.operator_roles.create.then(|| format!("{operator}-")),
-                    Some(tenant.role_prefix()),
+                    Some(cluster_id.role_prefix()),
                 ];
                 prefixes
                     .into_iter()

@@ -21,7 +21,7 @@ use super::{Exit, Look};
 use crate::answers::Answers;
 use crate::engine::{Fault, Outcome, Plan, Report};
 use crate::form::{Draft, DraftCopy, Places};
-use crate::targets::choices::{Lookup, Offer, Provider, SignedIn};
+use crate::targets::lookups::{Lookup, Offer, Provider, SignedIn};
 use popup::{AfterSaving, Popup};
 
 const ROWS_A_NOTCH: usize = 3;

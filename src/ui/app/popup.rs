@@ -10,7 +10,7 @@ use secrecy::SecretString;
 
 use super::search::Search;
 use crate::answers::KeyPath;
-use crate::engine::Place;
+use crate::engine::ClusterLocation;
 use crate::form::{DraftCopy, Question, Spot};
 use crate::ui::Exit;
 use crate::ui::screens::Preview;
@@ -66,7 +66,7 @@ pub enum AfterSaving {
 }
 
 pub struct Confirmation {
-    place: Place,
+    place: ClusterLocation,
     counts: String,
     cost: Option<String>,
     warnings: usize,

@@ -16,7 +16,8 @@ use crate::files::with_home;
 use crate::form::{
     Arrival, Beginning, Draft, DraftKeeper, Question, Reach, STEPS, Saved, questions, spots,
 };
-use crate::targets::choices::{Lookup, Provider};
+use crate::run;
+use crate::targets::lookups::{Lookup, Provider};
 use crate::targets::{self, cost};
 use prompts::{Offers, agrees, choose, say, type_in};
 
@@ -145,7 +146,7 @@ impl Talk<'_> {
             (Next::Run, _) if self.draft.is_saved() => return Ok(Some(next)),
             (Next::Run, _) => return self.save().map(|()| Some(next)),
             (Next::Preview, Some(answers)) => {
-                say(text::plan(&targets::preview_offline(answers), false));
+                say(text::plan(&run::preview_offline(answers), false));
                 cost::estimate(answers).iter().map(text::estimate).for_each(say);
                 say(format!(
                     "The same without the wizard: {} --yes",
@@ -218,7 +219,7 @@ impl Talk<'_> {
         self.draft.errors().iter().for_each(|problem| told("Error", problem));
         self.draft.warnings().iter().for_each(|problem| told("Warning", problem));
         if let Some(answers) = self.draft.answers() {
-            targets::cautions(answers, &[]).iter().map(text::finding).for_each(say);
+            targets::answer_warnings(answers, &[]).iter().map(text::finding).for_each(say);
             cost::estimate(answers)
                 .iter()
                 .for_each(|it| say(format!("This costs {}.", text::total(it))));

@@ -11,7 +11,7 @@ use inquire::{
 };
 
 use crate::form::best_offers;
-use crate::targets::choices::Offer;
+use crate::targets::lookups::Offer;
 use crate::ui::text::{self, in_ascii, printable, steers_terminal};
 
 pub type Offers = Arc<OnceLock<Vec<Offer>>>;

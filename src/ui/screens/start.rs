@@ -8,8 +8,8 @@ use ratatui::text::Line;
 
 use super::{Intent, Screen, WIDE};
 use crate::form::{Beginning, Places};
-use crate::targets::choices::{Provider, SignedIn};
 use crate::targets::cost;
+use crate::targets::lookups::{Provider, SignedIn};
 use crate::ui::text::{self, Tone};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{

@@ -9,13 +9,13 @@ mod plan;
 use std::time::Duration;
 
 use crate::answers::Problem;
-use crate::targets::choices::SignedIn;
+use crate::targets::lookups::SignedIn;
 
 pub use ascii::in_ascii;
 pub(super) use ascii::stand_in;
 pub use cost::estimate;
 pub(super) use cost::{basis, brief, price, total};
-pub(super) use outcome::{failure_lines, headline, is_echo, news, summary_lines};
+pub(super) use outcome::{failure_lines, headline, is_echo, summary_lines, update};
 pub use outcome::{outputs, summary};
 pub(super) use place::place_title;
 pub use place::{Subject, location};

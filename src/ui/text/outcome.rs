@@ -1,7 +1,7 @@
 //! A run's news and its outcome in words.
 
 use super::{Subject, Tone, Toned, counted, without_tones};
-use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepNews};
+use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepUpdate};
 
 /// How a run ended and what to do now, without a final line break.
 pub fn summary(purpose: Purpose, subject: Subject, outcome: &Outcome) -> String {
@@ -74,7 +74,7 @@ fn output_lines(outputs: &[Output]) -> Vec<Toned> {
 fn item_lines(title: &str, items: &[Item]) -> Vec<Toned> {
     let line = |item: &Item| {
         let note = item.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-        (Tone::Plain, format!("  {} ({} {}){note}", item.address, item.label, item.id))
+        (Tone::Plain, format!("  {} ({} {}){note}", item.address, item.kind, item.id))
     };
     let title = (!items.is_empty()).then(|| (Tone::Strong, title.to_owned()));
     title.into_iter().chain(items.iter().map(line)).collect()
@@ -85,7 +85,7 @@ fn blank() -> Toned {
 }
 
 /// A step's news, to follow its address.
-pub(in crate::ui) fn news(action: Action, news: &StepNews) -> Toned {
+pub(in crate::ui) fn update(action: Action, update: &StepUpdate) -> Toned {
     let (doing, done) = match action {
         Action::Create => ("creating", "created"),
         Action::Update => ("updating", "updated"),
@@ -93,21 +93,21 @@ pub(in crate::ui) fn news(action: Action, news: &StepNews) -> Toned {
         Action::Delete => ("deleting", "deleted"),
         Action::Wait | Action::Keep | Action::Unchanged => ("waiting", "ready"),
     };
-    match news {
-        StepNews::Started => (Tone::Plain, doing.to_owned()),
-        StepNews::Progress { message } => (Tone::Plain, message.clone()),
-        StepNews::Retrying { error } => (Tone::Warning, format!("trying again: {error}")),
-        StepNews::Warning { message } => (Tone::Warning, format!("warning: {message}")),
-        StepNews::Done => (Tone::Good, done.to_owned()),
-        StepNews::Failed { error } => (Tone::Bad, format!("failed: {error}")),
-        StepNews::Interrupted => (Tone::Warning, "interrupted".to_owned()),
-        StepNews::Skipped => (Tone::Muted, "skipped".to_owned()),
+    match update {
+        StepUpdate::Started => (Tone::Plain, doing.to_owned()),
+        StepUpdate::Progress { message } => (Tone::Plain, message.clone()),
+        StepUpdate::Retrying { error } => (Tone::Warning, format!("trying again: {error}")),
+        StepUpdate::Warning { message } => (Tone::Warning, format!("warning: {message}")),
+        StepUpdate::Done => (Tone::Good, done.to_owned()),
+        StepUpdate::Failed { error } => (Tone::Bad, format!("failed: {error}")),
+        StepUpdate::Interrupted => (Tone::Warning, "interrupted".to_owned()),
+        StepUpdate::Skipped => (Tone::Muted, "skipped".to_owned()),
     }
 }
 
 /// Whether `latest` says no more than the step's start did, so that a log can do without it.
-pub(in crate::ui) fn is_echo(action: Action, latest: &StepNews) -> bool {
-    matches!(latest, StepNews::Progress { message } if *message == news(action, &StepNews::Started).1)
+pub(in crate::ui) fn is_echo(action: Action, latest: &StepUpdate) -> bool {
+    matches!(latest, StepUpdate::Progress { message } if *message == update(action, &StepUpdate::Started).1)
 }
 
 #[cfg(test)]

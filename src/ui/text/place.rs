@@ -1,7 +1,8 @@
 //! What a run works on, and where. On a cluster that keelup did not build, that is only the add-ons,
 //! and a place's region and account are a context and the cluster's id.
 
-use crate::engine::Place;
+use crate::answers::TargetKind;
+use crate::engine::ClusterLocation;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
@@ -10,8 +11,8 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub fn of(place: &Place) -> Self {
-        if place.target == "existing" { Self::Addons } else { Self::Cluster }
+    pub fn of(place: &ClusterLocation) -> Self {
+        if place.target == TargetKind::Existing.key() { Self::Addons } else { Self::Cluster }
     }
 
     /// What to call a place's name, account and region.
@@ -24,7 +25,7 @@ impl Subject {
 }
 
 /// Completes "in …".
-pub fn location(place: &Place) -> String {
+pub fn location(place: &ClusterLocation) -> String {
     let (account, region) = (place.account.as_deref().unwrap_or_default(), &place.region);
     match Subject::of(place) {
         Subject::Cluster => format!("account {account}, {region}"),
@@ -33,8 +34,8 @@ pub fn location(place: &Place) -> String {
 }
 
 /// For a pane's border. What matters most comes first, since the end may be cut.
-pub(in crate::ui) fn place_title(place: &Place) -> String {
-    let Place { cluster, target, region, account, .. } = place;
+pub(in crate::ui) fn place_title(place: &ClusterLocation) -> String {
+    let ClusterLocation { cluster, target, region, account, .. } = place;
     let account = account.as_deref().unwrap_or("unverified");
     match Subject::of(place) {
         Subject::Cluster => format!("Account {account} · {region} · {target} cluster {cluster}"),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Subject, Tone, Toned, without_tones};
 use crate::answers::yaml;
 use crate::engine::{
-    Action, Cause, Entry, FieldChange, Finding, Place, Plan, Risk, Severity, Syntax,
+    Action, Cause, ClusterLocation, Entry, FieldChange, Finding, Plan, Risk, Severity, Syntax,
 };
 
 /// The preview, without its findings and without a final line break. With `documents` it lists
@@ -22,9 +22,9 @@ pub fn plan(plan: &Plan, documents: bool) -> String {
             lines.extend([String::new(), group.to_owned()]);
         }
         for entry in entries {
-            let (Entry { address, label, .. }, action) = (entry, verb(entry));
+            let (Entry { address, kind, .. }, action) = (entry, verb(entry));
             let id = entry.id.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
-            lines.push(format!("  {} {action:7} {address:width$}  {label}{id}", sign(entry).1));
+            lines.push(format!("  {} {action:7} {address:width$}  {kind}{id}", sign(entry).1));
             let notes = notes(entry).into_iter().map(|(_, note)| note);
             let remarks = entry.fields.0.iter().map(field_change).chain(notes);
             lines.extend(remarks.map(|remark| format!("      {remark}")));
@@ -37,7 +37,7 @@ pub fn plan(plan: &Plan, documents: bool) -> String {
     without_tones(lines.into_iter().map(|line| (Tone::Plain, line)).collect())
 }
 
-fn place(place: &Place) -> Vec<String> {
+fn place(place: &ClusterLocation) -> Vec<String> {
     let account = match (&place.account, &place.caller) {
         (Some(account), Some(caller)) => format!("{account}, as {caller}"),
         (Some(account), None) => account.clone(),

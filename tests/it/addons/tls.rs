@@ -86,3 +86,38 @@ fn a_cert_manager_that_is_there_is_used_and_stays() {
     assert_eq!(project.admin().get("clusterissuers")["items"], json!([]));
     project.admin().get("deployment cert-manager -n cert-manager");
 }
+
+#[test]
+fn an_object_of_any_kind_is_applied_compared_pruned_and_destroyed() {
+    let mut project = tls_alone();
+    let use_manifest = |project: &mut Project, text: &str| {
+        let (file, sum) = (project.write("own.yaml", text), hex::encode(Sha256::digest(text)));
+        project.set(&[&format!("tls.cert_manager={{file: {file}, sha256: {sum}}}")]);
+    };
+    let class =
+        object("scheduling.k8s.io/v1", "PriorityClass", "certificates", json!({ "value": 7 }));
+    let limits = object(
+        "v1",
+        "LimitRange",
+        "cert-manager/usual",
+        json!({ "spec": { "limits": [{ "type": "Pod", "max": { "cpu": "8" } }] } }),
+    );
+    use_manifest(&mut project, &format!("{MANIFEST}\n---\n{class}\n---\n{limits}\n"));
+    project.apply();
+    project.lose_local_state();
+    project.assert_settled();
+    let found = |project: &Project| {
+        let words =
+            "get priorityclasses,limitranges -A -l app.kubernetes.io/managed-by=keelup -o name";
+        project.admin().run(words).stdout
+    };
+    assert_eq!(found(&project).lines().count(), 2);
+
+    use_manifest(&mut project, &format!("{MANIFEST}\n---\n{limits}\n"));
+    project.run("apply --yes --prune").exits(0);
+    assert_eq!(found(&project), "limitrange/usual\n");
+    project.assert_settled();
+
+    project.run("destroy --yes").exits(0);
+    assert_eq!((found(&project), project.admin().keelups_objects()), (String::new(), Vec::new()));
+}

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{BARE, cluster_path, existing_network, ids, ocm, project, read};
+use crate::support::keelup::Project;
 
 #[test]
 fn all_that_red_hat_requires_is_reported_at_once() {
@@ -121,4 +122,12 @@ fn a_cluster_of_the_same_name_that_is_not_ours_is_never_touched() {
     project.sandbox.set_settings(json!({ "account": "444455556666" }));
     project.assert_refused(1, &["`core` exists, and keelup did not make it"]);
     project.without_writes(|| project.run("destroy --yes")).exits(0);
+}
+
+#[test]
+fn trusted_authorities_that_are_not_pem_are_refused() {
+    let mut project = Project::new("{name: core, target: {rosa: {region: us-east-1}}}");
+    project
+        .export("RHCS_TRUSTED_CAS", "/no/such/file.pem")
+        .assert_refused(1, &["RHCS_TRUSTED_CAS holds no PEM certificate"]);
 }

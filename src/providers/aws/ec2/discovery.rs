@@ -119,7 +119,7 @@ pub struct ExistingSubnet {
     pub assigns_public_ips: bool,
     pub tags: BTreeMap<String, String>,
     /// The gateway of its working default route.
-    pub way_out: Option<String>,
+    pub egress: Option<String>,
 }
 
 /// Those of `ids` that the region has.
@@ -151,9 +151,7 @@ pub async fn subnets(
             tags: pairs(subnet.tags())
                 .map(|(key, value)| (key.to_owned(), value.to_owned()))
                 .collect(),
-            way_out: route
-                .filter(|route| route.state != Some(RouteState::Blackhole))
-                .map(target_of),
+            egress: route.filter(|route| route.state != Some(RouteState::Blackhole)).map(target_of),
         };
         (text(subnet.subnet_id()), described)
     };

@@ -4,9 +4,11 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{EC2, filter};
-use crate::engine::{Changes, Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Ticket};
+use crate::engine::{
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
+};
 use crate::providers::aws::Aws;
-use crate::providers::aws::fault::SPREADING;
+use crate::providers::aws::fault::PROPAGATION_DELAY;
 
 /// Security groups added to the VPC endpoint that ROSA makes for a cluster's control plane.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -17,7 +19,7 @@ pub struct EndpointGroups {
 
 #[async_trait]
 impl Kind for EndpointGroups {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fields: &[Field::derived("cluster_id"), Field::harmless("groups")],
@@ -58,16 +60,16 @@ impl Kind for EndpointGroups {
     }
 
     async fn create(&self, _aws: &Aws, _token: &str) -> Result<String, Fault> {
-        Err(Fault::new(SPREADING, "the cluster's VPC endpoint is not there yet"))
+        Err(Fault::new(PROPAGATION_DELAY, "the cluster's VPC endpoint is not there yet"))
     }
 
     async fn update(
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let missing = self.groups.difference(&live.spec.groups).cloned().collect();
         let call = aws.write.ec2.modify_vpc_endpoint().vpc_endpoint_id(live.output("endpoint")?);
         call.set_add_security_group_ids(Some(missing)).send().await?;

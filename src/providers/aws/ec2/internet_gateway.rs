@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EC2, owned, read_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Kind, KindInfo, Live, Permissions, Repeat, Risk, Ticket,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Permissions, Repeat, Risk,
 };
 use crate::providers::aws::{Aws, Tags, required};
 
@@ -16,7 +16,7 @@ pub struct InternetGateway {
 
 #[async_trait]
 impl Kind for InternetGateway {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -66,9 +66,9 @@ impl Kind for InternetGateway {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("attached_to") {
             detach(aws, live).await?;
             let attach = aws.write.ec2.attach_internet_gateway().internet_gateway_id(&live.id);

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{EC2, owned, pairs, read_tags, sdk_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Effect, Fault, Field, FieldChange, Handle, Kind, KindInfo, Live, OrAbsent,
-    Permissions, Risk, Ticket,
+    Effect, Fault, Field, FieldChange, FieldChanges, Handle, Kind, KindInfo, Live, OperationId,
+    OrAbsent, Permissions, Risk,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, required, text};
 
@@ -56,7 +56,7 @@ impl Handle<LaunchTemplate> {
 
 #[async_trait]
 impl Kind for LaunchTemplate {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["name"],
@@ -127,9 +127,9 @@ impl Kind for LaunchTemplate {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let id = live.output("template_id")?;
         update_tags(aws, id, changes, &live.spec.tags, &self.tags).await?;
         if changes.touch("data") {

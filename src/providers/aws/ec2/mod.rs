@@ -1,8 +1,8 @@
 //! EC2: the network, and the template that nodes start from.
 
+pub(super) mod dependents;
 pub mod discovery;
 mod endpoint_groups;
-pub(super) mod holders;
 mod internet_gateway;
 mod launch_template;
 mod nat;
@@ -14,7 +14,7 @@ use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification};
 
 use super::tags::CLUSTER_KEY;
 use super::{Aws, Tags};
-use crate::engine::{Changes, Fault, Owner, Service};
+use crate::engine::{Fault, FieldChanges, Owner, Service};
 pub use endpoint_groups::EndpointGroups;
 pub use internet_gateway::InternetGateway;
 pub use launch_template::{LaunchData, LaunchTemplate};
@@ -33,7 +33,7 @@ pub(super) fn filter<V: Into<String>>(name: &str, values: impl IntoIterator<Item
 }
 
 fn owned(aws: &Aws) -> Filter {
-    filter(&format!("tag:{CLUSTER_KEY}"), [aws.tenant.mark()])
+    filter(&format!("tag:{CLUSTER_KEY}"), [aws.cluster_id.owner_tag()])
 }
 
 pub(super) fn pairs(tags: &[Tag]) -> impl Iterator<Item = (&str, &str)> {
@@ -41,7 +41,7 @@ pub(super) fn pairs(tags: &[Tag]) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn read_tags(aws: &Aws, tags: &[Tag]) -> (Owner, Tags) {
-    Tags::read(&aws.tenant, pairs(tags))
+    Tags::read(&aws.cluster_id, pairs(tags))
 }
 
 fn sdk_tags(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Vec<Tag>> {
@@ -60,7 +60,7 @@ fn tagged(kind: ResourceType, tags: &Tags) -> TagSpecification {
 async fn update_tags(
     aws: &Aws,
     id: &str,
-    changes: &Changes,
+    changes: &FieldChanges,
     found: &Tags,
     wanted: &Tags,
 ) -> Result<(), Fault> {

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{EC2, filter, owned, read_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Health, Kind, KindInfo, Live, Permissions, Repeat, Ticket,
+    Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Permissions, Repeat,
 };
-use crate::providers::aws::fault::SPREADING;
+use crate::providers::aws::fault::PROPAGATION_DELAY;
 use crate::providers::aws::{Aws, Tags, required, text};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct ElasticIp {
 
 #[async_trait]
 impl Kind for ElasticIp {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -55,9 +55,9 @@ impl Kind for ElasticIp {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         update_tags(aws, &live.id, changes, &live.spec.tags, &self.tags).await?;
         Ok(None)
     }
@@ -67,7 +67,9 @@ impl Kind for ElasticIp {
         match released.map_err(Fault::from) {
             Ok(_) => Ok(()),
             // EC2 also says this of an address that a gateway has not quite let go of.
-            Err(fault) if fault.has_code("AuthFailure") => Err(fault.reclassified(SPREADING)),
+            Err(fault) if fault.has_code("AuthFailure") => {
+                Err(fault.reclassified(PROPAGATION_DELAY))
+            }
             Err(fault) => Err(fault),
         }
     }
@@ -82,7 +84,7 @@ pub struct NatGateway {
 
 #[async_trait]
 impl Kind for NatGateway {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(100),
@@ -133,9 +135,9 @@ impl Kind for NatGateway {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         update_tags(aws, &live.id, changes, &live.spec.tags, &self.tags).await?;
         Ok(None)
     }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{EC2, filter, owned, read_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Kind, KindInfo, Live, Permissions, Repeat, Risk, Ticket, Transition,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Permissions, Repeat, Risk,
+    Transition,
 };
 use crate::providers::aws::{Aws, Tags, required, text};
 
@@ -24,7 +25,7 @@ pub struct RouteTable {
 
 #[async_trait]
 impl Kind for RouteTable {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         // Its token is no help to a machine that has lost the journal.
@@ -93,9 +94,9 @@ impl Kind for RouteTable {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("default_route") {
             self.set_default_route(aws, live).await?;
         }

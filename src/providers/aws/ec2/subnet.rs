@@ -2,9 +2,9 @@ use async_trait::async_trait;
 use aws_sdk_ec2::types::{self as sdk, AttributeBooleanValue, ResourceType, SubnetState};
 use serde::{Deserialize, Serialize};
 
-use super::{EC2, holders, owned, read_tags, tagged, update_tags};
+use super::{EC2, dependents, owned, read_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Health, Kind, KindInfo, Live, Permissions, Risk, Ticket,
+    Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Permissions, Risk,
 };
 use crate::providers::aws::{Aws, Tags, required, text};
 
@@ -20,7 +20,7 @@ pub struct Subnet {
 
 #[async_trait]
 impl Kind for Subnet {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["vpc", "cidr", "zone"],
@@ -67,9 +67,9 @@ impl Kind for Subnet {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("assigns_public_ips") {
             let flag = AttributeBooleanValue::builder().value(self.assigns_public_ips).build();
             let modify = aws.write.ec2.modify_subnet_attribute().subnet_id(&live.id);
@@ -82,7 +82,7 @@ impl Kind for Subnet {
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         match aws.write.ec2.delete_subnet().subnet_id(&live.id).send().await {
             Ok(_) => Ok(()),
-            Err(error) => Err(holders::of_subnet(aws, &live.id, error.into()).await),
+            Err(error) => Err(dependents::of_subnet(aws, &live.id, error.into()).await),
         }
     }
 }

@@ -4,9 +4,10 @@ use aws_sdk_ec2::types::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{EC2, holders, owned, read_tags, tagged, update_tags};
+use super::{EC2, dependents, owned, read_tags, tagged, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Health, Kind, KindInfo, Live, OrAbsent, Permissions, Repeat, Ticket,
+    Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
+    Repeat,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, required, text};
 
@@ -20,7 +21,7 @@ pub struct Vpc {
 
 #[async_trait]
 impl Kind for Vpc {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         repeat: Repeat::Duplicates,
@@ -58,9 +59,9 @@ impl Kind for Vpc {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let flag = |value| AttributeBooleanValue::builder().value(value).build();
         // EC2 takes one attribute a call, and host names only once DNS support is on.
         let modify = || aws.write.ec2.modify_vpc_attribute().vpc_id(&live.id);
@@ -77,7 +78,7 @@ impl Kind for Vpc {
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         match aws.write.ec2.delete_vpc().vpc_id(&live.id).send().await {
             Ok(_) => Ok(()),
-            Err(error) => Err(holders::of_vpc(aws, &live.id, error.into()).await),
+            Err(error) => Err(dependents::of_vpc(aws, &live.id, error.into()).await),
         }
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EKS, NOT_FOUND, host, sdk_tags, update_tags};
 use crate::engine::{
-    Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Ticket,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner, Permissions,
 };
 use crate::providers::aws::{Aws, Tags, describe_each};
 
@@ -20,7 +20,7 @@ pub struct AccessEntry {
 
 #[async_trait]
 impl Kind for AccessEntry {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["principal"],
@@ -66,7 +66,7 @@ impl Kind for AccessEntry {
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
         (aws.write.eks.create_access_entry())
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .principal_arn(&self.principal)
             .r#type("STANDARD")
             .set_tags(sdk_tags(&self.tags))
@@ -80,12 +80,12 @@ impl Kind for AccessEntry {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         for policy in self.cluster_wide_policies.difference(&live.spec.cluster_wide_policies) {
             (aws.write.eks.associate_access_policy())
-                .cluster_name(&aws.tenant.cluster)
+                .cluster_name(&aws.cluster_id.name)
                 .principal_arn(&self.principal)
                 .policy_arn(policy)
                 .access_scope(AccessScope::builder().r#type(AccessScopeType::Cluster).build())
@@ -100,7 +100,7 @@ impl Kind for AccessEntry {
         aws.write
             .eks
             .delete_access_entry()
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .principal_arn(&live.id)
             .send()
             .await?;
@@ -113,13 +113,13 @@ async fn describe(
     principal: &str,
     if_unmarked: Owner,
 ) -> Result<Option<Live<AccessEntry>>, Fault> {
-    let (eks, cluster) = (&aws.read.eks, &aws.tenant.cluster);
+    let (eks, cluster) = (&aws.read.eks, &aws.cluster_id.name);
     let reply =
         eks.describe_access_entry().cluster_name(cluster).principal_arn(principal).send().await;
     let Some(entry) = reply.or_absent(NOT_FOUND)?.and_then(|reply| reply.access_entry) else {
         return Ok(None);
     };
-    let (owner, tags) = Tags::read_map(&aws.tenant, entry.tags());
+    let (owner, tags) = Tags::read_map(&aws.cluster_id, entry.tags());
     let owner = if owner == Owner::Other { if_unmarked } else { owner };
     if owner == Owner::Other {
         return Ok(None);

@@ -5,11 +5,12 @@ use aws_sdk_eks::types::{AddonIssueCode, ResolveConflicts};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, sdk_tags, ticket, update_tags,
+    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, operation, sdk_tags,
+    update_tags,
 };
 use crate::engine::{
-    Changes, Fault, Field, Health, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, RiskKind,
-    Ticket,
+    Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
+    Permissions, RiskKind,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, text};
 
@@ -23,7 +24,7 @@ pub struct Addon {
 
 #[async_trait]
 impl Kind for Addon {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(45),
@@ -55,10 +56,11 @@ impl Kind for Addon {
     }
 
     async fn get(aws: &Aws, name: &str) -> Result<Option<Live<Self>>, Fault> {
-        let call = aws.read.eks.describe_addon().cluster_name(&aws.tenant.cluster).addon_name(name);
+        let call =
+            aws.read.eks.describe_addon().cluster_name(&aws.cluster_id.name).addon_name(name);
         let Some(reply) = call.send().await.or_absent(NOT_FOUND)? else { return Ok(None) };
         let addon = reply.addon.ok_or_else(|| Fault::incomplete("the add-on"))?;
-        let (owner, tags) = Tags::read_map(&aws.tenant, addon.tags());
+        let (owner, tags) = Tags::read_map(&aws.cluster_id, addon.tags());
         // One that someone added to keelup's cluster is taken over once the answers ask for it.
         let owner = if owner == Owner::Other { Owner::Cluster } else { owner };
         let problems = addon.health().map(|health| health.issues()).unwrap_or_default().iter();
@@ -90,7 +92,7 @@ impl Kind for Addon {
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
         (aws.write.eks.create_addon())
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .addon_name(&self.name)
             .addon_version(&self.version)
             .set_tags(sdk_tags(&self.tags))
@@ -105,33 +107,33 @@ impl Kind for Addon {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("version") {
             let call = aws
                 .write
                 .eks
                 .update_addon()
-                .cluster_name(&aws.tenant.cluster)
+                .cluster_name(&aws.cluster_id.name)
                 .addon_name(&self.name);
             let call =
                 call.addon_version(&self.version).resolve_conflicts(ResolveConflicts::Preserve);
-            return ticket(call.client_request_token(token).send().await?.update());
+            return operation(call.client_request_token(token).send().await?.update());
         }
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
         Ok(None)
     }
 
-    async fn is_finished(aws: &Aws, name: &str, ticket: &Ticket) -> Result<bool, Fault> {
-        has_ended(describe_update(aws, ticket).addon_name(name)).await
+    async fn is_finished(aws: &Aws, name: &str, operation: &OperationId) -> Result<bool, Fault> {
+        has_ended(describe_update(aws, operation).addon_name(name)).await
     }
 
     /// Without `preserve`, EKS removes the add-on's objects whoever made them. Those of one that
     /// failed to install may be a copy that someone runs.
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         (aws.write.eks.delete_addon())
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .addon_name(&live.id)
             .preserve(live.outputs.contains_key("meets_copy"))
             .send()

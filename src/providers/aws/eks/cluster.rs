@@ -9,12 +9,12 @@ use aws_sdk_eks::types::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, issues, sdk_tags, ticket,
-    update_tags,
+    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, issues, operation,
+    sdk_tags, update_tags,
 };
 use crate::engine::{
-    Changes, Effect, Fault, FieldChange, Handle, Health, Kind, KindInfo, Live, OrAbsent,
-    Permissions, Ticket,
+    Effect, Fault, FieldChange, FieldChanges, Handle, Health, Kind, KindInfo, Live, OperationId,
+    OrAbsent, Permissions,
 };
 use crate::providers::aws::{Aws, Tags, required, text};
 
@@ -61,7 +61,7 @@ impl Handle<Cluster> {
 
 #[async_trait]
 impl Kind for Cluster {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(10),
@@ -150,9 +150,9 @@ impl Kind for Cluster {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
         let eks = &aws.write.eks;
         let configure = eks.update_cluster_config().name(&self.name).client_request_token(token);
@@ -175,11 +175,11 @@ impl Kind for Cluster {
         } else {
             return Ok(None);
         };
-        ticket(update.as_ref())
+        operation(update.as_ref())
     }
 
-    async fn is_finished(aws: &Aws, _name: &str, ticket: &Ticket) -> Result<bool, Fault> {
-        has_ended(describe_update(aws, ticket)).await
+    async fn is_finished(aws: &Aws, _name: &str, operation: &OperationId) -> Result<bool, Fault> {
+        has_ended(describe_update(aws, operation)).await
     }
 
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
@@ -201,7 +201,7 @@ async fn read(aws: &Aws, name: &str) -> Result<Option<Live<Cluster>>, Fault> {
 
 /// The cluster of the tenant's name, if keelup made it.
 pub async fn own_cluster(aws: &Aws) -> Result<Option<Live<Cluster>>, Fault> {
-    Ok(Cluster::get(aws, &aws.tenant.cluster).await?.filter(|live| !live.is_foreign()))
+    Ok(Cluster::get(aws, &aws.cluster_id.name).await?.filter(|live| !live.is_foreign()))
 }
 
 impl Cluster {
@@ -248,7 +248,7 @@ fn describe(aws: &Aws, cluster: &sdk::Cluster) -> Result<Live<Cluster>, Fault> {
         cluster.resources_vpc_config().ok_or_else(|| Fault::incomplete("the cluster's network"))?;
     let public = network.endpoint_public_access;
     let log_setups = cluster.logging().map(Logging::cluster_logging).unwrap_or_default();
-    let (owner, tags) = Tags::read_map(&aws.tenant, cluster.tags());
+    let (owner, tags) = Tags::read_map(&aws.cluster_id, cluster.tags());
     let spec = Cluster {
         name: name.clone(),
         version: text(cluster.version()),

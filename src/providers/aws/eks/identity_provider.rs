@@ -6,10 +6,12 @@ use aws_sdk_eks::types::{IdentityProviderConfig, OidcIdentityProviderConfigReque
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, host, sdk_tags, ticket,
+    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, host, operation, sdk_tags,
     update_tags,
 };
-use crate::engine::{Changes, Fault, Kind, KindInfo, Live, OrAbsent, Permissions, Risk, Ticket};
+use crate::engine::{
+    Fault, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions, Risk,
+};
 use crate::providers::aws::{Aws, Tags, text};
 
 /// A cluster has room for one provider, so its type serves as its id.
@@ -31,7 +33,7 @@ pub struct IdentityProvider {
 
 #[async_trait]
 impl Kind for IdentityProvider {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(10),
@@ -65,7 +67,7 @@ impl Kind for IdentityProvider {
     }
 
     async fn get(aws: &Aws, _id: &str) -> Result<Option<Live<Self>>, Fault> {
-        let (eks, cluster) = (&aws.read.eks, &aws.tenant.cluster);
+        let (eks, cluster) = (&aws.read.eks, &aws.cluster_id.name);
         let reply = eks
             .list_identity_provider_configs()
             .cluster_name(cluster)
@@ -83,7 +85,7 @@ impl Kind for IdentityProvider {
         let Some(config) = reply.and_then(|reply| reply.identity_provider_config?.oidc) else {
             return Ok(None);
         };
-        let (owner, tags) = Tags::read_map(&aws.tenant, config.tags());
+        let (owner, tags) = Tags::read_map(&aws.cluster_id, config.tags());
         let health = health(config.status().map_or("CREATING", |status| status.as_str()), None);
         let spec = Self {
             name: text(config.identity_provider_config_name()),
@@ -116,11 +118,11 @@ impl Kind for IdentityProvider {
     }
 
     /// EKS removes a provider that fails to associate, and keeps the reason only on the update.
-    async fn create_with_ticket(
+    async fn create_with_operation(
         &self,
         aws: &Aws,
         token: &str,
-    ) -> Result<(String, Option<Ticket>), Fault> {
+    ) -> Result<(String, Option<OperationId>), Fault> {
         let claims = Some(self.required_claims.clone()).filter(|claims| !claims.is_empty());
         let config = OidcIdentityProviderConfigRequest::builder()
             .identity_provider_config_name(&self.name)
@@ -132,14 +134,14 @@ impl Kind for IdentityProvider {
             .set_groups_prefix(self.groups_prefix.clone())
             .set_required_claims(claims.map(|claims| claims.into_iter().collect()));
         let call =
-            aws.write.eks.associate_identity_provider_config().cluster_name(&aws.tenant.cluster);
+            aws.write.eks.associate_identity_provider_config().cluster_name(&aws.cluster_id.name);
         let reply = call
             .oidc(config.build()?)
             .set_tags(sdk_tags(&self.tags))
             .client_request_token(token)
             .send()
             .await?;
-        Ok((OIDC.to_owned(), ticket(reply.update())?))
+        Ok((OIDC.to_owned(), operation(reply.update())?))
     }
 
     /// Only the tags can be edited. For the rest the provider, which holds no state, is taken off
@@ -148,9 +150,9 @@ impl Kind for IdentityProvider {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.0.iter().all(|change| change.is_within("tags")) {
             update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
             return Ok(None);
@@ -158,8 +160,8 @@ impl Kind for IdentityProvider {
         disassociate(aws, live, Some(token)).await
     }
 
-    async fn is_finished(aws: &Aws, _id: &str, ticket: &Ticket) -> Result<bool, Fault> {
-        has_ended(describe_update(aws, ticket)).await
+    async fn is_finished(aws: &Aws, _id: &str, operation: &OperationId) -> Result<bool, Fault> {
+        has_ended(describe_update(aws, operation)).await
     }
 
     async fn risks_of_deleting(_aws: &Aws, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
@@ -178,14 +180,14 @@ async fn disassociate(
     aws: &Aws,
     live: &Live<IdentityProvider>,
     token: Option<&str>,
-) -> Result<Option<Ticket>, Fault> {
+) -> Result<Option<OperationId>, Fault> {
     let reply = (aws.write.eks.disassociate_identity_provider_config())
-        .cluster_name(&aws.tenant.cluster)
+        .cluster_name(&aws.cluster_id.name)
         .identity_provider_config(
             IdentityProviderConfig::builder().r#type(OIDC).name(&live.spec.name).build()?,
         )
         .set_client_request_token(token.map(str::to_owned))
         .send()
         .await?;
-    ticket(reply.update())
+    operation(reply.update())
 }

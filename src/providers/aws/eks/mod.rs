@@ -18,7 +18,7 @@ use aws_sdk_eks::operation::describe_update::builders::DescribeUpdateFluentBuild
 use aws_sdk_eks::types::{Update, UpdateStatus};
 
 use super::{Aws, Tags, describe_each, required};
-use crate::engine::{Changes, Fault, Health, Kind, Live, Service, Ticket};
+use crate::engine::{Fault, FieldChanges, Health, Kind, Live, OperationId, Service};
 pub use access_entry::AccessEntry;
 pub use addon::Addon;
 pub use cluster::{Cluster, Endpoint, own_cluster};
@@ -38,11 +38,14 @@ async fn host(aws: &Aws) -> Result<Option<&str>, Fault> {
         cluster.outputs.contains_key("endpoint")
             && !matches!(cluster.health, Health::Deleting | Health::Failed(_))
     };
-    Ok(own_cluster(aws).await?.is_some_and(is_up).then_some(&aws.tenant.cluster))
+    Ok(own_cluster(aws).await?.is_some_and(is_up).then_some(&aws.cluster_id.name))
 }
 
 /// Names what others have put in the cluster that EKS wants gone before it deletes the cluster.
-pub async fn lodgers(aws: &Aws, own_node_groups: &[String]) -> Result<Vec<String>, Fault> {
+pub async fn unmanaged_children(
+    aws: &Aws,
+    own_node_groups: &[String],
+) -> Result<Vec<String>, Fault> {
     let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
     let profiles = aws.read.eks.list_fargate_profiles().cluster_name(cluster).into_paginator();
     let capabilities = aws.read.eks.list_capabilities().cluster_name(cluster).into_paginator();
@@ -69,7 +72,7 @@ pub async fn other_clusters(
 ) -> Result<Vec<Live<Cluster>>, Fault> {
     let mut names =
         aws.read.eks.list_clusters().into_paginator().items().send().try_collect().await?;
-    names.retain(|name| *name != aws.tenant.cluster);
+    names.retain(|name| *name != aws.cluster_id.name);
     describe_each(names, |name| async move {
         match known.iter().find(|it| it.id == name) {
             Some(cluster) => Ok(Some(cluster.clone())),
@@ -86,7 +89,7 @@ fn sdk_tags(tags: &Tags) -> Option<HashMap<String, String>> {
 async fn update_tags(
     aws: &Aws,
     arn: &str,
-    changes: &Changes,
+    changes: &FieldChanges,
     found: &Tags,
     wanted: &Tags,
 ) -> Result<(), Fault> {
@@ -99,12 +102,12 @@ async fn update_tags(
     Ok(())
 }
 
-fn ticket(update: Option<&Update>) -> Result<Option<Ticket>, Fault> {
-    Ok(Some(Ticket(required(update.and_then(Update::id), "the update's id")?)))
+fn operation(update: Option<&Update>) -> Result<Option<OperationId>, Fault> {
+    Ok(Some(OperationId(required(update.and_then(Update::id), "the update's id")?)))
 }
 
-fn describe_update(aws: &Aws, ticket: &Ticket) -> DescribeUpdateFluentBuilder {
-    aws.read.eks.describe_update().name(&aws.tenant.cluster).update_id(&ticket.0)
+fn describe_update(aws: &Aws, operation: &OperationId) -> DescribeUpdateFluentBuilder {
+    aws.read.eks.describe_update().name(&aws.cluster_id.name).update_id(&operation.0)
 }
 
 async fn has_ended(call: DescribeUpdateFluentBuilder) -> Result<bool, Fault> {

@@ -9,11 +9,12 @@ use aws_sdk_eks::types::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, node_tags, scaling_activity,
-    sdk_tags, ticket, update_tags,
+    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, node_tags, operation,
+    scaling_activity, sdk_tags, update_tags,
 };
 use crate::engine::{
-    Changes, Fault, Health, Kind, KindInfo, Live, OrAbsent, Permissions, Replacement, Ticket,
+    Fault, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
+    Replacement,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, digest, fit, text};
 
@@ -59,7 +60,7 @@ pub struct TemplateVersion {
 
 #[async_trait]
 impl Kind for NodeGroup {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(2),
@@ -112,7 +113,7 @@ impl Kind for NodeGroup {
             .read
             .eks
             .describe_nodegroup()
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .nodegroup_name(name);
         let Some(reply) = call.send().await.or_absent(NOT_FOUND)? else { return Ok(None) };
         let group = reply.nodegroup.ok_or_else(|| Fault::incomplete("the node group"))?;
@@ -156,7 +157,7 @@ impl Kind for NodeGroup {
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
         (aws.write.eks.create_nodegroup())
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .nodegroup_name(&self.name)
             .version(&self.version)
             .node_role(&self.role)
@@ -179,15 +180,15 @@ impl Kind for NodeGroup {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         // First, since the group's own tags are what shows that this has been done.
         if changes.touch("tags") {
             node_tags::update(aws, &live.id, &live.spec.tags, &self.tags).await?;
         }
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
-        let (eks, cluster) = (&aws.write.eks, &aws.tenant.cluster);
+        let (eks, cluster) = (&aws.write.eks, &aws.cluster_id.name);
         let resizes = changes.touch("min") || changes.touch("max");
         let update = if resizes || changes.touch("labels") || changes.touch("taints") {
             let count = live.output("nodes")?.parse::<i32>().unwrap_or_default();
@@ -210,11 +211,11 @@ impl Kind for NodeGroup {
         } else {
             return Ok(None);
         };
-        ticket(update.as_ref())
+        operation(update.as_ref())
     }
 
-    async fn is_finished(aws: &Aws, name: &str, ticket: &Ticket) -> Result<bool, Fault> {
-        has_ended(describe_update(aws, ticket).nodegroup_name(name)).await
+    async fn is_finished(aws: &Aws, name: &str, operation: &OperationId) -> Result<bool, Fault> {
+        has_ended(describe_update(aws, operation).nodegroup_name(name)).await
     }
 
     /// EKS gives the pods only minutes, whatever their disruption budgets say, so a group that
@@ -223,7 +224,7 @@ impl Kind for NodeGroup {
         aws.write
             .eks
             .delete_nodegroup()
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .nodegroup_name(&live.id)
             .send()
             .await?;
@@ -304,7 +305,7 @@ fn spell_taint(taint: &Taint) -> String {
 }
 
 fn describe(aws: &Aws, name: &str, group: &sdk::Nodegroup) -> Live<NodeGroup> {
-    let (owner, tags) = Tags::read_map(&aws.tenant, group.tags());
+    let (owner, tags) = Tags::read_map(&aws.cluster_id, group.tags());
     let (template, scaling) = (group.launch_template(), group.scaling_config());
     let spec = NodeGroup {
         name: name.to_owned(),

@@ -16,7 +16,7 @@ pub(super) async fn update(
     wanted: &Tags,
 ) -> Result<(), Fault> {
     let call = (aws.read.ec2.describe_instances())
-        .filters(filter("tag:eks:cluster-name", [&aws.tenant.cluster]))
+        .filters(filter("tag:eks:cluster-name", [&aws.cluster_id.name]))
         .filters(filter("tag:eks:nodegroup-name", [group]))
         .filters(filter("instance-state-name", ["pending", "running"]));
     let reservations = call.into_paginator().items().send().try_collect().await?;

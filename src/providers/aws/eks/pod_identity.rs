@@ -3,7 +3,9 @@ use aws_sdk_eks::operation::list_pod_identity_associations::builders::ListPodIde
 use serde::{Deserialize, Serialize};
 
 use super::{EKS, NOT_FOUND, host, sdk_tags, update_tags};
-use crate::engine::{Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Permissions, Ticket};
+use crate::engine::{
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
+};
 use crate::providers::aws::{Aws, Tags, describe_each, text};
 
 /// Gives a service account's pods an IAM role. Its id is `namespace/service-account`.
@@ -17,7 +19,7 @@ pub struct PodIdentity {
 
 #[async_trait]
 impl Kind for PodIdentity {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["namespace", "service_account"],
@@ -43,7 +45,7 @@ impl Kind for PodIdentity {
 
     async fn get(aws: &Aws, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let (namespace, account) = id.split_once('/').unwrap_or_default();
-        let call = aws.read.eks.list_pod_identity_associations().cluster_name(&aws.tenant.cluster);
+        let call = aws.read.eks.list_pod_identity_associations().cluster_name(&aws.cluster_id.name);
         Ok(describe_all(aws, call.namespace(namespace).service_account(account)).await?.pop())
     }
 
@@ -53,7 +55,7 @@ impl Kind for PodIdentity {
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
         (aws.write.eks.create_pod_identity_association())
-            .cluster_name(&aws.tenant.cluster)
+            .cluster_name(&aws.cluster_id.name)
             .namespace(&self.namespace)
             .service_account(&self.service_account)
             .role_arn(&self.role)
@@ -68,12 +70,12 @@ impl Kind for PodIdentity {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("role") {
             let call =
-                aws.write.eks.update_pod_identity_association().cluster_name(&aws.tenant.cluster);
+                aws.write.eks.update_pod_identity_association().cluster_name(&aws.cluster_id.name);
             let call = call.association_id(live.output("association_id")?).role_arn(&self.role);
             call.client_request_token(token).send().await?;
         }
@@ -83,7 +85,7 @@ impl Kind for PodIdentity {
 
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         let call =
-            aws.write.eks.delete_pod_identity_association().cluster_name(&aws.tenant.cluster);
+            aws.write.eks.delete_pod_identity_association().cluster_name(&aws.cluster_id.name);
         call.association_id(live.output("association_id")?).send().await?;
         Ok(())
     }
@@ -103,11 +105,11 @@ async fn describe_all(
         list.into_paginator().items().send().try_collect().await.or_absent(NOT_FOUND)?;
     describe_each(summaries.unwrap_or_default(), |summary| async move {
         let call =
-            aws.read.eks.describe_pod_identity_association().cluster_name(&aws.tenant.cluster);
+            aws.read.eks.describe_pod_identity_association().cluster_name(&aws.cluster_id.name);
         let reply =
             call.set_association_id(summary.association_id).send().await.or_absent(NOT_FOUND)?;
         Ok(reply.and_then(|reply| reply.association).map(|association| {
-            let (owner, tags) = Tags::read_map(&aws.tenant, association.tags());
+            let (owner, tags) = Tags::read_map(&aws.cluster_id, association.tags());
             let spec = PodIdentity {
                 namespace: text(association.namespace()),
                 service_account: text(association.service_account()),

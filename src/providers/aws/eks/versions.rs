@@ -2,6 +2,7 @@
 
 use aws_sdk_eks::types::{ClusterVersionInformation, VersionStatus};
 
+use crate::answers::version_numbers;
 use crate::engine::Fault;
 use crate::providers::aws::Aws;
 
@@ -9,11 +10,6 @@ use crate::providers::aws::Aws;
 pub struct Offered {
     pub version: String,
     pub in_standard_support: bool,
-}
-
-/// The numbers in a version such as `1.36` or `v1.12.1-eksbuild.2`, for putting versions in order.
-pub fn numbers(version: &str) -> Vec<u32> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 /// The versions that a cluster can be made with, oldest first.
@@ -28,7 +24,7 @@ pub async fn kubernetes(aws: &Aws) -> Result<Vec<Offered>, Fault> {
     };
     let mut all: Vec<Offered> =
         pages.items().send().try_collect().await?.into_iter().filter_map(offered).collect();
-    all.sort_by_key(|offered| numbers(&offered.version));
+    all.sort_by_key(|offered| version_numbers(&offered.version));
     Ok(all)
 }
 

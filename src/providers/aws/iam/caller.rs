@@ -24,16 +24,16 @@ pub async fn role_arn(aws: &Aws, name: &str) -> Result<Option<String>, Fault> {
 }
 
 /// A role that someone else made.
-pub struct BroughtRole {
+pub struct ExistingRole {
     pub arn: String,
     pub trust: Policy,
     pub tags: BTreeMap<String, String>,
 }
 
-pub async fn brought_role(aws: &Aws, name: &str) -> Result<Option<BroughtRole>, Fault> {
+pub async fn existing_role(aws: &Aws, name: &str) -> Result<Option<ExistingRole>, Fault> {
     let reply = aws.read.iam.get_role().role_name(name).send().await.or_absent(NO_SUCH_ENTITY)?;
     let Some(role) = reply.and_then(|reply| reply.role) else { return Ok(None) };
-    Ok(Some(BroughtRole {
+    Ok(Some(ExistingRole {
         trust: Policy::from_reply(role.assume_role_policy_document().unwrap_or("{}"))?,
         tags: role.tags().iter().map(|tag| (tag.key.clone(), tag.value.clone())).collect(),
         arn: role.arn,
@@ -63,7 +63,7 @@ pub async fn simulate(
     let region = aws_sdk_iam::types::ContextEntry::builder()
         .context_key_name("aws:RequestedRegion")
         .context_key_type(aws_sdk_iam::types::ContextKeyTypeEnum::String)
-        .context_key_values(&aws.tenant.region);
+        .context_key_values(&aws.cluster_id.region);
     let pages = (aws.read.iam.simulate_principal_policy())
         .policy_source_arn(principal)
         .set_action_names(Some(actions.iter().map(|action| (*action).to_owned()).collect()))

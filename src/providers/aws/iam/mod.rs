@@ -19,7 +19,7 @@ const IAM: Service = Service::new("IAM", 4);
 const NO_SUCH_ENTITY: &str = "NoSuchEntity";
 
 fn read_tags(aws: &Aws, tags: &[Tag]) -> (Owner, Tags) {
-    Tags::read(&aws.tenant, tags.iter().map(|tag| (tag.key(), tag.value())))
+    Tags::read(&aws.cluster_id, tags.iter().map(|tag| (tag.key(), tag.value())))
 }
 
 fn sdk_tags(tags: &Tags) -> Result<Option<Vec<Tag>>, Fault> {

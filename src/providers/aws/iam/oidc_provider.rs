@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{IAM, NO_SUCH_ENTITY, Role, read_tags, sdk_tags};
 use crate::engine::{
-    Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Permissions, Syntax, Ticket,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions, Syntax,
 };
 use crate::providers::aws::eks::own_cluster;
 use crate::providers::aws::{Aws, Tags, describe_each, required};
@@ -24,7 +24,7 @@ pub struct OidcProvider {
 
 #[async_trait]
 impl Kind for OidcProvider {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         syntax: Syntax::Json,
@@ -49,12 +49,12 @@ impl Kind for OidcProvider {
 
     /// Each has to be asked for its tags. The issuer's name rules most out.
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        listed(aws, |arn| aws.tenant.may_own_issuer(arn)).await
+        listed(aws, |arn| aws.cluster_id.may_own_issuer(arn)).await
     }
 
     /// An EKS cluster names its issuer, and on ROSA the operators' roles trust it.
     async fn list_linked(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        if aws.tenant.is_rosa() {
+        if aws.cluster_id.is_rosa() {
             let mut roles = Role::list_linked(aws).await?;
             roles.retain(|it| !it.is_foreign());
             let own = listed(aws, |arn| roles.iter().any(|it| it.spec.trust_policy.mentions(arn)))
@@ -104,9 +104,9 @@ impl Kind for OidcProvider {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let (iam, arn) = (&aws.write.iam, &live.id);
         for audience in self.audiences.difference(&live.spec.audiences) {
             let add =

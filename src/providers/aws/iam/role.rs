@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{IAM, NO_SUCH_ENTITY, Policy, read_tags, sdk_tags};
 use crate::engine::{
-    Changes, Fault, Field, Handle, Kind, KindInfo, Live, OrAbsent, Outputs, Owner, Permissions,
-    Risk, Syntax, Ticket,
+    Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, OrAbsent, Outputs,
+    Owner, Permissions, Risk, Syntax,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, digest};
 
@@ -39,7 +39,7 @@ impl Handle<Role> {
 
 #[async_trait]
 impl Kind for Role {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         syntax: Syntax::Json,
@@ -98,11 +98,11 @@ impl Kind for Role {
 
     /// IAM cannot search by tag, and lists roles without theirs. The name narrows it down.
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        named(aws, |name| aws.tenant.may_own_role(name)).await
+        named(aws, |name| aws.cluster_id.may_own_role(name)).await
     }
 
     async fn list_linked(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let own = aws.tenant.role_prefix();
+        let own = aws.cluster_id.role_prefix();
         named(aws, |name| aws.role_prefixes.iter().chain([&own]).any(|it| name.starts_with(it)))
             .await
     }
@@ -149,9 +149,9 @@ impl Kind for Role {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let (iam, name, found) =
             (&aws.write.iam, &self.name, &self.managed_part(live.spec.clone()));
         let retag = async |policies: &BTreeSet<String>| {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::{IAM, caller};
 use crate::engine::{Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Syntax};
 use crate::providers::aws::Aws;
-use crate::providers::aws::fault::SPREADING;
+use crate::providers::aws::fault::PROPAGATION_DELAY;
 
 /// The role that a service of AWS acts as. The whole account shares it, so it is never deleted.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ impl ServiceRole {
 
 #[async_trait]
 impl Kind for ServiceRole {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         syntax: Syntax::Json,
@@ -71,7 +71,9 @@ impl Kind for ServiceRole {
         match call.send().await.map_err(Fault::from) {
             Ok(_) => Ok(self.name.clone()),
             // How IAM says that it exists already.
-            Err(fault) if fault.has_code("InvalidInput") => Err(fault.reclassified(SPREADING)),
+            Err(fault) if fault.has_code("InvalidInput") => {
+                Err(fault.reclassified(PROPAGATION_DELAY))
+            }
             Err(fault) => Err(fault),
         }
     }

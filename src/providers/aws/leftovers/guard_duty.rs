@@ -31,7 +31,7 @@ pub struct GuardDutyEndpoint {
 
 #[async_trait]
 impl Kind for GuardDutyEndpoint {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(1),
@@ -85,7 +85,7 @@ pub struct GuardDutyGroup {
 
 #[async_trait]
 impl Kind for GuardDutyGroup {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {

@@ -17,7 +17,7 @@ pub struct Instance {
 
 #[async_trait]
 impl Kind for Instance {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(1),

@@ -33,7 +33,7 @@ pub struct LoadBalancer {
 
 #[async_trait]
 impl Kind for LoadBalancer {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = info("load balancer", READ_BALANCERS, DELETE_BALANCERS);
 
@@ -60,7 +60,7 @@ pub struct TargetGroup {
 
 #[async_trait]
 impl Kind for TargetGroup {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = info(
         "target group",
@@ -106,7 +106,7 @@ pub struct ClassicLoadBalancer {
 
 #[async_trait]
 impl Kind for ClassicLoadBalancer {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = info("classic load balancer", READ_BALANCERS, DELETE_BALANCERS);
 

@@ -8,7 +8,7 @@ mod instances;
 mod load_balancers;
 mod network;
 mod records;
-pub mod strangers;
+pub mod unmanaged;
 mod volumes;
 
 use std::collections::BTreeSet;

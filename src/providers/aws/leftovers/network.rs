@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scope;
 use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
-use crate::providers::aws::ec2::{EC2, filter, holders, pairs};
+use crate::providers::aws::ec2::{EC2, dependents, filter, pairs};
 use crate::providers::aws::text;
 
 /// An interface that the CNI or the control plane detached and did not delete.
@@ -15,7 +15,7 @@ pub struct NetworkInterface {
 
 #[async_trait]
 impl Kind for NetworkInterface {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {
@@ -79,7 +79,7 @@ pub struct SecurityGroup {
 
 #[async_trait]
 impl Kind for SecurityGroup {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {
@@ -118,7 +118,9 @@ impl Kind for SecurityGroup {
         }
         match ec2.delete_security_group().group_id(&live.id).send().await {
             Ok(_) => Ok(()),
-            Err(error) => Err(holders::of_security_group(&scope.aws, &live.id, error.into()).await),
+            Err(error) => {
+                Err(dependents::of_security_group(&scope.aws, &live.id, error.into()).await)
+            }
         }
     }
 }
@@ -132,7 +134,7 @@ async fn claimed_groups(scope: &Scope) -> Result<Vec<sdk::SecurityGroup>, Fault>
     // What ROSA's uninstaller is known to leave behind.
     let names = ["vpce-private-router", "default-sg"].map(|end| format!("{}-{end}", scope.cluster));
     let is_named_after_cluster = |group: &sdk::SecurityGroup| {
-        scope.aws.tenant.is_rosa() && names.iter().any(|name| group.group_name() == Some(name))
+        scope.aws.cluster_id.is_rosa() && names.iter().any(|name| group.group_name() == Some(name))
     };
     groups.retain(|group| {
         scope.covers(group.vpc_id())

@@ -15,7 +15,7 @@ pub struct DnsRecords {
 
 #[async_trait]
 impl Kind for DnsRecords {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {

@@ -38,7 +38,7 @@ impl Volume {
 
 #[async_trait]
 impl Kind for Volume {
-    type Cloud = Scope;
+    type Client = Scope;
 
     const INFO: KindInfo = KindInfo {
         permissions: Permissions {
@@ -76,7 +76,7 @@ impl Kind for Volume {
     }
 
     async fn data_at_risk(scope: &Scope, live: &Live<Self>) -> Result<Option<String>, Fault> {
-        let is_data = live.spec.is_users() || !scope.aws.tenant.is_rosa();
+        let is_data = live.spec.is_users() || !scope.aws.cluster_id.is_rosa();
         Ok(is_data.then(|| format!("{} GiB for the claim {}", live.spec.gib, live.spec.claim())))
     }
 

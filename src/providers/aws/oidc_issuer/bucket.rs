@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::{bucket_name, issuer};
 use crate::engine::{
-    Address, Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Service,
-    Syntax, Ticket,
+    Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
+    Permissions, Service, Syntax,
 };
 use crate::providers::aws::iam::Policy;
-use crate::providers::aws::{Aws, Partition, Tags, Tenant};
+use crate::providers::aws::{Aws, ClusterId, Partition, Tags};
 
 const S3: Service = Service::new("S3", 4);
 const DISCOVERY: &str = ".well-known/openid-configuration";
@@ -33,9 +33,9 @@ impl IssuerBucket {
     /// There is only ever one, and its name has no room for an address.
     pub const ADDRESS: &str = "oidc.bucket";
 
-    pub fn new(tenant: &Tenant, account: &str, key_set: String, tags: Tags) -> Self {
+    pub fn new(cluster_id: &ClusterId, account: &str, key_set: String, tags: Tags) -> Self {
         let (name, url) =
-            (bucket_name(tenant, account), format!("https://{}", issuer(tenant, account)));
+            (bucket_name(cluster_id, account), format!("https://{}", issuer(cluster_id, account)));
         let discovery = json!({
             "issuer": url,
             "jwks_uri": format!("{url}/{KEYS}"),
@@ -44,7 +44,8 @@ impl IssuerBucket {
             "id_token_signing_alg_values_supported": ["RS256"],
             "claims_supported": ["aud", "exp", "sub", "iat", "iss"],
         });
-        let objects = format!("arn:{}:s3:::{name}/*", Partition::of_region(&tenant.region).name);
+        let objects =
+            format!("arn:{}:s3:::{name}/*", Partition::of_region(&cluster_id.region).name);
         let readable = json!({ "Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": objects });
         Self {
             name,
@@ -59,7 +60,7 @@ impl IssuerBucket {
 
 #[async_trait]
 impl Kind for IssuerBucket {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         syntax: Syntax::Json,
@@ -101,7 +102,7 @@ impl Kind for IssuerBucket {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let name = bucket_name(&aws.tenant, &aws.account);
+        let name = bucket_name(&aws.cluster_id, &aws.account);
         // Lists only this account's, so a stranger's bucket of the name is never taken for it.
         let reply = aws.read.s3.list_buckets().prefix(&name).send().await?;
         if !reply.buckets().iter().any(|bucket| bucket.name() == Some(&name)) {
@@ -115,7 +116,7 @@ impl Kind for IssuerBucket {
     }
 
     async fn create(&self, aws: &Aws, _token: &str) -> Result<String, Fault> {
-        let region = aws.tenant.region.as_str();
+        let region = aws.cluster_id.region.as_str();
         let place = CreateBucketConfiguration::builder().location_constraint(region.into()).build();
         // S3 refuses to be told its first region.
         let place = (region != "us-east-1").then_some(place);
@@ -133,9 +134,9 @@ impl Kind for IssuerBucket {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let (s3, name) = (&aws.write.s3, &self.name);
         if changes.touch("tags") {
             // The call replaces every tag, others' too.
@@ -211,7 +212,7 @@ async fn all_tags(aws: &Aws, name: &str) -> Result<BTreeMap<String, String>, Fau
 }
 
 pub(super) async fn published_key_set(aws: &Aws) -> Result<Option<String>, Fault> {
-    let name = bucket_name(&aws.tenant, &aws.account);
+    let name = bucket_name(&aws.cluster_id, &aws.account);
     Ok(document(aws, &name, KEYS).await.or_absent("NoSuchBucket")?.flatten())
 }
 
@@ -249,7 +250,7 @@ async fn describe(aws: &Aws, name: &str) -> Result<Live<IssuerBucket>, Fault> {
     }
     let all = all_tags(aws, name).await?;
     let (_, tags) =
-        Tags::read(&aws.tenant, all.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+        Tags::read(&aws.cluster_id, all.iter().map(|(key, value)| (key.as_str(), value.as_str())));
     let spec =
         IssuerBucket { name: name.to_owned(), admits_public_policy, policy, documents, tags };
     Ok(Live::new(name, Owner::Keelup(Address::new(IssuerBucket::ADDRESS)), spec))

@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::bucket::published_key_set;
 use super::bucket_name;
-use crate::engine::{Changes, Class, Fault, Field, Handle, Kind, KindInfo, Live, Ticket};
+use crate::engine::{Class, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId};
 use crate::providers::aws::secrets::{self, SECRETS_MANAGER, SecretVersion};
-use crate::providers::aws::{Aws, Tags, Tenant};
+use crate::providers::aws::{Aws, ClusterId, Tags};
 
 const PEM_LABEL: &str = "RSA PRIVATE KEY";
 /// PKCS #8 puts this many bytes before the PKCS #1 form of any RSA key of this size: two headers,
@@ -29,8 +29,8 @@ pub struct SigningKey {
 
 impl SigningKey {
     /// The installer role's policy lets it read only secrets that are named like this.
-    pub fn name_for(tenant: &Tenant, account: &str) -> String {
-        format!("rosa-private-key-{}", bucket_name(tenant, account))
+    pub fn name_for(cluster_id: &ClusterId, account: &str) -> String {
+        format!("rosa-private-key-{}", bucket_name(cluster_id, account))
     }
 }
 
@@ -47,7 +47,7 @@ impl Handle<SigningKey> {
 
 #[async_trait]
 impl Kind for SigningKey {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["name"],
@@ -58,7 +58,7 @@ impl Kind for SigningKey {
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
         let Some(found) =
-            secrets::describe(aws, &Self::name_for(&aws.tenant, &aws.account)).await?
+            secrets::describe(aws, &Self::name_for(&aws.cluster_id, &aws.account)).await?
         else {
             return Ok(Vec::new());
         };
@@ -67,9 +67,10 @@ impl Kind for SigningKey {
             Err(fault) if fault.class == Class::Denied => published_key_set(aws).await?,
             pem => pem?.and_then(|pem| key_set(&pem.value)),
         };
-        let Live { id, owner, health, spec, outputs } = found;
-        let spec = Self { name: id.clone(), tags: spec.managed };
-        Ok(vec![Live { id, owner, health, spec, outputs }.with_output("key_set", key_set)])
+        let name = found.id.clone();
+        Ok(vec![
+            found.map(|labels| Self { name, tags: labels.managed }).with_output("key_set", key_set),
+        ])
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -79,7 +80,8 @@ impl Kind for SigningKey {
     async fn create(&self, aws: &Aws, _token: &str) -> Result<String, Fault> {
         let pem = tokio::task::spawn_blocking(generate).await.ok().flatten();
         let pem = pem.ok_or_else(|| Fault::permanent("an RSA key could not be generated"))?;
-        let description = format!("Signs the service account tokens of {}", aws.tenant.mark());
+        let description =
+            format!("Signs the service account tokens of {}", aws.cluster_id.owner_tag());
         secrets::create(aws, &self.name, &description, &SecretVersion::new("", pem), &self.tags)
             .await
     }
@@ -88,9 +90,9 @@ impl Kind for SigningKey {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        _changes: &Changes,
+        _changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         secrets::retag(aws, &self.name, &live.spec.tags, &self.tags).await?;
         Ok(None)
     }

@@ -3,18 +3,18 @@
 mod bucket;
 mod key;
 
-use super::{Partition, Tenant, digest};
+use super::{ClusterId, Partition, digest};
 pub use bucket::IssuerBucket;
 pub use key::SigningKey;
 
 /// A bucket takes no tags when it is created, so its name is its ownership mark, together with
 /// the account that has it. Existing clusters are found by it, so it may never change.
-pub fn bucket_name(tenant: &Tenant, account: &str) -> String {
-    format!("keelup-oidc-{}", digest(&format!("{account}/{}", tenant.mark()), 20))
+pub fn bucket_name(cluster_id: &ClusterId, account: &str) -> String {
+    format!("keelup-oidc-{}", digest(&format!("{account}/{}", cluster_id.owner_tag()), 20))
 }
 
 /// The issuer's URL without its scheme.
-pub fn issuer(tenant: &Tenant, account: &str) -> String {
-    let suffix = Partition::of_region(&tenant.region).dns_suffix;
-    format!("{}.s3.{}.{suffix}", bucket_name(tenant, account), tenant.region)
+pub fn issuer(cluster_id: &ClusterId, account: &str) -> String {
+    let suffix = Partition::of_region(&cluster_id.region).dns_suffix;
+    format!("{}.s3.{}.{suffix}", bucket_name(cluster_id, account), cluster_id.region)
 }

@@ -10,15 +10,16 @@ use super::records::{self, name_of};
 use super::{NO_SUCH_ZONE, ROUTE_53, all_zones, owner};
 use crate::answers::is_within;
 use crate::engine::{Address, Fault, OrAbsent, Owner, Permissions, Service};
-use crate::providers::aws::{Aws, Tenant, digest};
+use crate::providers::aws::{Aws, ClusterId, digest};
 use crate::providers::dns_host::{
-    AccountZone, Cut, DELEGATION_TTL, Delegates, DnsHost, RecordSet, fingerprint, plain_name,
+    AccountZone, DELEGATION_TTL, DelegationApi, DnsHost, RecordSet, ZoneCut, fingerprint,
+    plain_name,
 };
 
 /// More than there are types of record for one name.
 const ENOUGH: i32 = 20;
 
-impl Delegates for Aws {
+impl DelegationApi for Aws {
     const SERVICE: Service = ROUTE_53;
     const PERMISSIONS: Permissions = Permissions {
         read: &["route53:ListHostedZones", "route53:ListResourceRecordSets"],
@@ -34,7 +35,7 @@ impl DnsHost for Aws {
         let zones = all_zones(self).await?.into_iter().filter(|zone| zone.private == private);
         Ok(zones
             .map(|zone| AccountZone {
-                is_own: zone.owner(&self.tenant) != Owner::Other,
+                is_own: zone.owner(&self.cluster_id) != Owner::Other,
                 id: zone.id,
                 domain: zone.domain,
             })
@@ -57,7 +58,7 @@ impl DnsHost for Aws {
     async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault> {
         let all = records::of_zone(self, zone).await?.others;
         let own: Vec<String> = (all.iter())
-            .filter(|record| noted_in(&self.tenant, record).is_some())
+            .filter(|record| noted_in(&self.cluster_id, record).is_some())
             .map(records::host_of)
             .collect();
         let is_data = |record: &&ResourceRecordSet| {
@@ -75,9 +76,12 @@ impl DnsHost for Aws {
         }))
     }
 
-    async fn own_delegation(&self, cut: Cut<'_>) -> Result<Option<(Address, Vec<String>)>, Fault> {
+    async fn own_delegation(
+        &self,
+        cut: ZoneCut<'_>,
+    ) -> Result<Option<(Address, Vec<String>)>, Fault> {
         let mark = find(self, cut.parent, &mark_name(cut.domain), RrType::Txt).await?;
-        let Some((address, written)) = mark.and_then(|it| noted_in(&self.tenant, &it)) else {
+        let Some((address, written)) = mark.and_then(|it| noted_in(&self.cluster_id, &it)) else {
             return Ok(None);
         };
         let record = find(self, cut.parent, cut.domain, RrType::Ns).await?;
@@ -87,20 +91,20 @@ impl DnsHost for Aws {
 
     async fn delegate(
         &self,
-        cut: Cut<'_>,
+        cut: ZoneCut<'_>,
         address: &str,
         servers: &[String],
         is_new: bool,
     ) -> Result<(), Fault> {
         let ttl = DELEGATION_TTL.into();
-        let text = format!("\"{}{address} {}\"", claim(&self.tenant), fingerprint(servers));
+        let text = format!("\"{}{address} {}\"", claim(&self.cluster_id), fingerprint(servers));
         let record = records::set(cut.domain, RrType::Ns, ttl, servers)?;
         let mark = records::set(&mark_name(cut.domain), RrType::Txt, ttl, &[text])?;
         let action = if is_new { ChangeAction::Create } else { ChangeAction::Upsert };
         records::change(self, cut.parent, [(action, record), (ChangeAction::Upsert, mark)]).await
     }
 
-    async fn undelegate(&self, cut: Cut<'_>) -> Result<(), Fault> {
+    async fn undelegate(&self, cut: ZoneCut<'_>) -> Result<(), Fault> {
         let record = find(self, cut.parent, cut.domain, RrType::Ns).await?;
         let mark = find(self, cut.parent, &mark_name(cut.domain), RrType::Txt).await?;
         records::delete(self, cut.parent, record.into_iter().chain(mark)).await
@@ -111,14 +115,14 @@ fn mark_name(domain: &str) -> String {
     format!("_keelup-{}.{}", digest(domain, 16), domain.split_once('.').unwrap_or_default().1)
 }
 
-fn claim(tenant: &Tenant) -> String {
-    format!("keelup-delegation={} ", tenant.mark())
+fn claim(cluster_id: &ClusterId) -> String {
+    format!("keelup-delegation={} ", cluster_id.owner_tag())
 }
 
 /// The address and the fingerprint, if the record is a mark of this cluster's.
-fn noted_in(tenant: &Tenant, mark: &ResourceRecordSet) -> Option<(Address, String)> {
+fn noted_in(cluster_id: &ClusterId, mark: &ResourceRecordSet) -> Option<(Address, String)> {
     let text = mark.resource_records().first()?.value().trim_matches('"');
-    let (address, fingerprint) = text.strip_prefix(&claim(tenant))?.split_once(' ')?;
+    let (address, fingerprint) = text.strip_prefix(&claim(cluster_id))?.split_once(' ')?;
     Some((Address::new(address), fingerprint.to_owned()))
 }
 

@@ -60,6 +60,6 @@ fn bare_id(id: &str) -> &str {
 fn in_region(aws: &Aws, vpc: &str) -> aws_sdk_route53::types::Vpc {
     aws_sdk_route53::types::Vpc::builder()
         .vpc_id(vpc)
-        .vpc_region(aws.tenant.region.as_str().into())
+        .vpc_region(aws.cluster_id.region.as_str().into())
         .build()
 }

@@ -13,19 +13,20 @@ pub const BEARERS: [&str; 3] = ["cluster.role", "cluster.record", "dns.role"];
 
 /// None if there is no cluster yet.
 pub(super) async fn in_force(aws: &Aws) -> Result<Option<String>, Fault> {
-    let tenant = &aws.tenant;
-    let earlier = || tenant.record_owner.clone().unwrap_or_else(|| tenant.former_record_owner());
+    let cluster_id = &aws.cluster_id;
+    let earlier =
+        || cluster_id.record_owner.clone().unwrap_or_else(|| cluster_id.former_record_owner());
     Ok(bearers_tags(aws).await?.map(|tags| tags.get(TAG).map_or_else(earlier, str::to_owned)))
 }
 
 /// The id whose records go with the cluster. None if those could as well be a namesake's.
 pub(super) async fn claimed(aws: &Aws) -> Result<Option<String>, Fault> {
     let owner = in_force(aws).await?;
-    if owner != Some(aws.tenant.former_record_owner()) {
+    if owner != Some(aws.cluster_id.former_record_owner()) {
         return Ok(owner);
     }
     // Namesakes of two targets had the same id, and only one of them can have this role.
-    let role = Role::get(aws, &format!("{}external-dns", aws.tenant.role_prefix())).await?;
+    let role = Role::get(aws, &format!("{}external-dns", aws.cluster_id.role_prefix())).await?;
     let theirs = role.filter(|it| it.is_foreign());
     let is_shared = |id: &String| {
         theirs.as_ref().is_some_and(|it| it.spec.tags.get(TAG).is_none_or(|it| it == id))
@@ -34,11 +35,11 @@ pub(super) async fn claimed(aws: &Aws) -> Result<Option<String>, Fault> {
 }
 
 async fn bearers_tags(aws: &Aws) -> Result<Option<Tags>, Fault> {
-    Ok(if aws.tenant.is_rosa() {
-        let record = secrets::describe(aws, &aws.tenant.secret_name()).await?;
+    Ok(if aws.cluster_id.is_rosa() {
+        let record = secrets::describe(aws, &aws.cluster_id.secret_name()).await?;
         record.filter(|it| !it.is_foreign()).map(|it| it.spec.managed)
     } else {
-        let role = Role::get(aws, &format!("{}cluster", aws.tenant.role_prefix())).await?;
+        let role = Role::get(aws, &format!("{}cluster", aws.cluster_id.role_prefix())).await?;
         role.filter(|it| !it.is_foreign()).map(|it| it.spec.tags)
     })
 }

@@ -9,7 +9,7 @@ use aws_sdk_route53::types::{
 use super::{NO_SUCH_ZONE, owner};
 use crate::engine::{Fault, OrAbsent};
 use crate::providers::aws::Aws;
-use crate::providers::aws::fault::SPREADING;
+use crate::providers::aws::fault::PROPAGATION_DELAY;
 use crate::providers::txt_registry::{mark_name, names_owner};
 
 pub const CHANGE: &[&str] = &["route53:ChangeResourceRecordSets"];
@@ -26,7 +26,7 @@ pub struct Records {
 
 pub async fn of_zone(aws: &Aws, zone: &str) -> Result<Records, Fault> {
     let all = aws.shared.records.get(zone, list(aws, zone)).await?;
-    let owners = owner::claimed(aws).await?.into_iter().chain([aws.tenant.own_record_owner()]);
+    let owners = owner::claimed(aws).await?.into_iter().chain([aws.cluster_id.own_record_owner()]);
     Ok(sort_out(all, &Vec::from_iter(owners)))
 }
 
@@ -120,7 +120,7 @@ pub(super) async fn change(
         match call.change_batch(batch).send().await.map_err(Fault::from) {
             // A record came, changed or went after it was listed.
             Err(fault) if fault.has_code("InvalidChangeBatch") => {
-                return Err(fault.reclassified(SPREADING));
+                return Err(fault.reclassified(PROPAGATION_DELAY));
             }
             sent => sent?,
         };

@@ -49,8 +49,10 @@ pub async fn delete(aws: &Aws, zone: &str, domain: &str) -> Result<(), Fault> {
 fn pair(aws: &Aws, domain: &str, target: &str) -> Result<[ResourceRecordSet; 2], Fault> {
     let wildcard =
         records::set(&format!("*.{domain}"), RrType::Cname, TTL_SECONDS, &[target.to_owned()])?;
-    let owner =
-        format!("\"heritage=external-dns,external-dns/owner={}\"", aws.tenant.own_record_owner());
+    let owner = format!(
+        "\"heritage=external-dns,external-dns/owner={}\"",
+        aws.cluster_id.own_record_owner()
+    );
     let name = mark_names(&wildcard).concat();
     let mark = records::set(name.trim_end_matches('.'), RrType::Txt, TTL_SECONDS, &[owner])?;
     Ok([wildcard, mark])

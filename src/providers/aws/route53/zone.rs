@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::records::{self, Records};
 use super::{ListedZone, MADE_FOR, NO_SUCH_ZONE, ROUTE_53, all_zones, bare_id, in_region};
 use crate::engine::{
-    Address, Changes, Fault, Field, Kind, KindInfo, Live, OrAbsent, Owner, Permissions, Repeat,
-    Risk, Ticket,
+    Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
+    Permissions, Repeat, Risk,
 };
-use crate::providers::aws::tenant::digest;
-use crate::providers::aws::{Aws, Tags, Tenant, describe_each, required};
+use crate::providers::aws::cluster_id::digest;
+use crate::providers::aws::{Aws, ClusterId, Tags, describe_each, required};
 use crate::providers::dns_host::{DnsHost, data_within};
 
 const TAGS_PER_CALL: usize = 10;
@@ -28,13 +28,13 @@ pub struct HostedZone {
     pub tags: Tags,
 }
 
-fn reference_prefix(tenant: &Tenant) -> String {
-    format!("keelup:{}:", digest(&tenant.mark(), 16))
+fn reference_prefix(cluster_id: &ClusterId) -> String {
+    format!("keelup:{}:", digest(&cluster_id.owner_tag(), 16))
 }
 
 impl ListedZone {
-    pub fn owner(&self, tenant: &Tenant) -> Owner {
-        let rest = self.caller_reference.strip_prefix(&reference_prefix(tenant));
+    pub fn owner(&self, cluster_id: &ClusterId) -> Owner {
+        let rest = self.caller_reference.strip_prefix(&reference_prefix(cluster_id));
         match rest.and_then(|rest| rest.split_once(':')) {
             Some((address, _)) => Owner::Keelup(Address::new(address)),
             None => Owner::Other,
@@ -44,7 +44,7 @@ impl ListedZone {
 
 #[async_trait]
 impl Kind for HostedZone {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         // Zones may share a name, and the reference's random part is lost with the journal.
@@ -89,7 +89,7 @@ impl Kind for HostedZone {
         // Route 53 remembers a reference for ever, so each life of a zone needs its own.
         let reference = format!(
             "{}{}:{}",
-            reference_prefix(&aws.tenant),
+            reference_prefix(&aws.cluster_id),
             self.tags.address(),
             digest(token, 16)
         );
@@ -97,7 +97,9 @@ impl Kind for HostedZone {
         let reply = (aws.write.route53.create_hosted_zone())
             .name(&self.domain)
             .caller_reference(reference)
-            .hosted_zone_config(config.comment(format!("{MADE_FOR}{}", aws.tenant.mark())).build())
+            .hosted_zone_config(
+                config.comment(format!("{MADE_FOR}{}", aws.cluster_id.owner_tag())).build(),
+            )
             .set_vpc(self.vpcs.first().map(|vpc| in_region(aws, vpc)))
             .send()
             .await?;
@@ -108,9 +110,9 @@ impl Kind for HostedZone {
         &self,
         aws: &Aws,
         live: &Live<Self>,
-        changes: &Changes,
+        changes: &FieldChanges,
         _token: &str,
-    ) -> Result<Option<Ticket>, Fault> {
+    ) -> Result<Option<OperationId>, Fault> {
         let route53 = &aws.write.route53;
         for vpc in self.vpcs.difference(&live.spec.vpcs) {
             route53
@@ -194,7 +196,7 @@ async fn owned_by(
     is_wanted: impl Fn(Owner) -> bool,
 ) -> Result<Vec<Live<HostedZone>>, Fault> {
     let mut zones = all_zones(aws).await?;
-    zones.retain(|zone| is_wanted(zone.owner(&aws.tenant)));
+    zones.retain(|zone| is_wanted(zone.owner(&aws.cluster_id)));
     describe_all(aws, &Vec::from_iter(zones.into_iter().map(|zone| zone.id))).await
 }
 
@@ -225,7 +227,9 @@ async fn without_tags(aws: &Aws, id: &str) -> Result<Option<Live<HostedZone>>, F
         vpcs,
         tags: Tags::default(),
     };
-    Ok(Some(Live::new(id, zone.owner(&aws.tenant), spec).with_output("name_servers", name_servers)))
+    Ok(Some(
+        Live::new(id, zone.owner(&aws.cluster_id), spec).with_output("name_servers", name_servers),
+    ))
 }
 
 async fn read_tags(aws: &Aws, zones: &mut [Live<HostedZone>]) -> Result<(), Fault> {
@@ -238,7 +242,7 @@ async fn read_tags(aws: &Aws, zones: &mut [Live<HostedZone>]) -> Result<(), Faul
         let pairs = own
             .flat_map(|it| it.tags())
             .filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())));
-        zone.spec.tags = Tags::read(&aws.tenant, pairs).1;
+        zone.spec.tags = Tags::read(&aws.cluster_id, pairs).1;
     }
     Ok(())
 }

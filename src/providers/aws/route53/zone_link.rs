@@ -34,7 +34,7 @@ impl ZoneLink {
 
 #[async_trait]
 impl Kind for ZoneLink {
-    type Cloud = Aws;
+    type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
         fixed: &["zone", "vpc"],
@@ -54,7 +54,7 @@ impl Kind for ZoneLink {
             loop {
                 let call = aws.read.route53.list_hosted_zones_by_vpc().vpc_id(&vpc.id);
                 let reply = call
-                    .vpc_region(aws.tenant.region.as_str().into())
+                    .vpc_region(aws.cluster_id.region.as_str().into())
                     .set_next_token(page)
                     .send()
                     .await?;

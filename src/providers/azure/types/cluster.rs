@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Api, Holds, Listed, Mark, NEW_EGRESS, SharedList, Update, text};
+use super::{Api, Contents, Listed, NEW_EGRESS, Ownership, SharedList, Update, text};
 use crate::answers::Version;
 use crate::engine::RiskKind::{Interrupts, Rolls};
 use crate::engine::{Field, Replacement, Risk};
@@ -69,7 +69,7 @@ resource_type!(Cluster, "AKS cluster", "Microsoft.ContainerService/managedCluste
     Field::harmless("properties.securityProfile.workloadIdentity.enabled"),
     Field::harmless("properties.supportPlan"),
 ], Api {
-    holds: Holds::NodeGroup,
+    contents: Contents::NodeGroup,
     is_conditional: true,
     one_way: &["properties.aadProfile"],
     shared_lists: &[SharedList::OneOwn("/properties/networkProfile/loadBalancerProfile/outboundIPs/publicIPs")],
@@ -166,7 +166,7 @@ resource_type!(Pool, "node pool", "Microsoft.ContainerService/managedClusters/ag
     Field::harmless("properties.tags"),
 ], Api {
     listed: Listed::UnderOwn(&Cluster::API, "agentPools"),
-    mark: Mark::Tags("/properties/tags"),
+    mark: Ownership::Tags("/properties/tags"),
     risk_of_deleting: |_| Some(Risk::rolls("AKS drains its nodes within their pods' disruption budgets")),
     before_comparing: respell_pool,
     before_put: tidy_pool,
@@ -228,7 +228,7 @@ resource_type!(FederatedCredential, "federated credential", "Microsoft.ManagedId
     Field::derived("properties.subject"),
 ], Api {
     listed: Listed::UnderOwn(&Identity::API, "federatedIdentityCredentials"),
-    mark: Mark::Name("dns.trust"),
+    mark: Ownership::Name("dns.trust"),
     state: None,
     ..Api::at(IDENTITY_VERSION)
 });
@@ -242,7 +242,7 @@ resource_type!(Workspace, "Log Analytics workspace", "Microsoft.OperationalInsig
     Field::harmless("properties.sku.name"),
 ], Api {
     update: Update::Patch,
-    holds: Holds::Logs,
+    contents: Contents::Logs,
     read_only: &["properties.createdDate", "properties.customerId", "properties.modifiedDate"],
     ..Api::at("2025-07-01")
 });
@@ -261,7 +261,7 @@ resource_type!(CollectionLink, "data collection link", "Microsoft.Insights/dataC
         &Cluster::API,
         "providers/Microsoft.Insights/dataCollectionRuleAssociations"
     ),
-    mark: Mark::Sole(INSIGHTS_LINK_NAME, INSIGHTS_LINK_ADDRESS),
+    mark: Ownership::Sole(INSIGHTS_LINK_NAME, INSIGHTS_LINK_ADDRESS),
     state: None,
     ..Api::at("2024-03-11")
 });
@@ -272,7 +272,7 @@ resource_type!(Diagnostics, "diagnostic setting", "Microsoft.Insights/diagnostic
     Field::derived("properties.workspaceId"),
 ], Api {
     listed: Listed::UnderOwn(&Cluster::API, "providers/Microsoft.Insights/diagnosticSettings"),
-    mark: Mark::Name("monitoring"),
+    mark: Ownership::Name("monitoring"),
     read_only: &["identity", "kind", "location", "tags"],
     risk_of_deleting: |setting| risks::audit_logs(&setting["properties"]["logs"], &Value::Null),
     before_comparing: only_enabled,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Api, Holds, Listed, Mark, SharedList, Update, text};
+use super::{Api, Contents, Listed, Ownership, SharedList, Update, text};
 use crate::engine::Field;
 use crate::engine::RiskKind::Interrupts;
 use crate::providers::azure::risks;
@@ -22,7 +22,7 @@ resource_type!(Registry, "container registry", "Microsoft.ContainerRegistry/regi
     Field::harmless("sku.name"),
 ], Api {
     update: Update::Patch,
-    holds: Holds::Data("container images"),
+    contents: Contents::Data("container images"),
     outputs: &[("login_server", "/properties/loginServer")],
     read_only: &["properties.creationDate", "properties.loginServer", "sku.tier"],
     // Only the Premium tier has rules at all, and none means open.
@@ -63,7 +63,7 @@ resource_type!(Server, "PostgreSQL server", "Microsoft.DBforPostgreSQL/flexibleS
     Field::judged("tags.keelup-secret-version", risks::password),
 ], Api {
     update: Update::Patch,
-    holds: Holds::Data("databases"),
+    contents: Contents::Data("databases"),
     state: Some("/properties/state"),
     outputs: &[
         ("host", "/properties/fullyQualifiedDomainName"),
@@ -82,7 +82,7 @@ resource_type!(KeyVault, "key vault", "Microsoft.KeyVault/vaults", also [
 ], Api {
     listed: Listed::Indexed,
     update: Update::Patch,
-    holds: Holds::Secrets,
+    contents: Contents::Secrets,
     outputs: &[("uri", "/properties/vaultUri")],
     ..Api::at("2025-05-01")
 });
@@ -95,7 +95,7 @@ resource_type!(FirewallRule, "PostgreSQL firewall rule", "Microsoft.DBforPostgre
     Field::judged("properties.startIpAddress", |it| risks::firewall_rule(it.wanted)),
 ], Api {
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
-    mark: Mark::Name("postgres"),
+    mark: Ownership::Name("postgres"),
     risk_of_adding: risks::firewall_rule,
     state: None,
     ..Api::at(POSTGRES_VERSION)
@@ -110,7 +110,7 @@ resource_type!(EgressRule, "PostgreSQL rule for the cluster", "Microsoft.DBforPo
     Field::derived("properties.startIpAddress"),
 ], Api {
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
-    mark: Mark::EgressName("postgres"),
+    mark: Ownership::EgressName("postgres"),
     state: None,
     ..Api::at(POSTGRES_VERSION)
 });
@@ -148,7 +148,7 @@ resource_type!(NetappVolume, "NetApp volume", "Microsoft.NetApp/netAppAccounts/c
 ], Api {
     listed: Listed::UnderOwn(&NetappPool::API, "volumes"),
     update: Update::Patch,
-    holds: Holds::Data("files"),
+    contents: Contents::Data("files"),
     shared_lists: &[SharedList::OneOwn("/properties/exportPolicy/rules")],
     outputs: &[("address", "/properties/mountTargets/0/ipAddress"), ("path", "/properties/creationToken")],
     read_only: &["properties.fileSystemId", "properties.mountTargets"],

@@ -1,6 +1,6 @@
 //! What sets each type of resource apart: where it is listed, how it is marked and how it changes.
 
-/// Declares a marker for [`Arm`](super::Arm), with the rights that follow from its ARM type and
+/// Declares a marker for `Arm`, with the rights that follow from its ARM type and
 /// the fields that every type has.
 macro_rules! resource_type {
     (
@@ -48,17 +48,37 @@ mod network;
 use futures::future::{BoxFuture, try_join_all};
 use serde_json::Value;
 
-use super::holdings::Holds;
+use super::client::RESOURCES_VERSION;
 use super::shared_lists::SharedList;
-use super::{Azure, CLUSTER_ADDRESS, Registration, ResourceType, items, name_of, same, text};
-use crate::engine::{Address, Fault, Field, Risk};
+use super::{Azure, CLUSTER_ADDRESS, Registration, items, name_of, same, text};
+use crate::engine::{Address, Fault, Field, KindInfo, Risk};
 pub use cluster::*;
 pub use data::*;
 pub use network::*;
 
 const MONITOR: &str = "Microsoft.Insights";
 pub const EGRESS_KEY: &str = "egress";
-pub const RESOURCES_VERSION: &str = "2025-04-01";
+
+pub trait ResourceType: Send + Sync + 'static {
+    const INFO: KindInfo;
+    const API: Api;
+}
+
+/// What would be lost with a resource of a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Contents {
+    Nothing,
+    Data(&'static str),
+    /// Azure deletes a network's idle subnets with it.
+    Subnets,
+    Records,
+    /// Azure deletes a cluster's node group with it, and the volumes' disks are in there.
+    NodeGroup,
+    Resources,
+    /// AKS also puts a solution beside the workspace that it reports to, and never removes it.
+    Logs,
+    Secrets,
+}
 
 #[derive(Clone, Copy)]
 pub struct Api {
@@ -66,9 +86,9 @@ pub struct Api {
     pub path: &'static str,
     pub version: &'static str,
     pub(super) listed: Listed,
-    pub(super) mark: Mark,
+    pub(super) mark: Ownership,
     pub(super) update: Update,
-    pub(super) holds: Holds,
+    pub(super) contents: Contents,
     /// Takes `If-None-Match` and `If-Match`, which close the gap between reading and writing.
     pub(super) is_conditional: bool,
     /// A pointer to the word that says whether it is ready. None for a type that always is.
@@ -101,7 +121,7 @@ pub(super) enum Listed {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Mark {
+pub(super) enum Ownership {
     Tags(&'static str),
     /// A marked name, whose key follows this text in the address. `_` stands for a dot there.
     Name(&'static str),
@@ -123,9 +143,9 @@ impl Api {
             path: "",
             version,
             listed: Listed::Everywhere,
-            mark: Mark::Tags("/tags"),
+            mark: Ownership::Tags("/tags"),
             update: Update::Put,
-            holds: Holds::Nothing,
+            contents: Contents::Nothing,
             is_conditional: false,
             state: Some("/properties/provisioningState"),
             outputs: &[],
@@ -146,21 +166,22 @@ impl Api {
             return Some(address);
         }
         match self.mark {
-            Mark::Tags(pointer) => {
-                let address = azure.tenant.address_in(resource.pointer(pointer)?)?;
+            Ownership::Tags(pointer) => {
+                let address = azure.cluster_id.address_in(resource.pointer(pointer)?)?;
                 // AKS copies the cluster's tags to all that it makes for the nodes.
                 let is_copy = address.as_str() == CLUSTER_ADDRESS && self.path != Cluster::API.path;
                 // A registry lists its home region as a replica, under its own tags.
-                let is_home = self.path == Replica::API.path && same(name, &azure.tenant.location);
+                let is_home =
+                    self.path == Replica::API.path && same(name, &azure.cluster_id.location);
                 (!is_copy && !is_home).then_some(address)
             }
-            Mark::Name(start) | Mark::EgressName(start) => {
-                let key = azure.tenant.key_in(name)?.replace('_', ".");
+            Ownership::Name(start) | Ownership::EgressName(start) => {
+                let key = azure.cluster_id.key_in(name)?.replace('_', ".");
                 let is_egress = key.contains(&format!(".{EGRESS_KEY}."));
-                (is_egress == matches!(self.mark, Mark::EgressName(_)))
+                (is_egress == matches!(self.mark, Ownership::EgressName(_)))
                     .then(|| Address::new(format!("{start}.{key}")))
             }
-            Mark::Sole(sole, address) => same(name, sole).then(|| Address::new(address)),
+            Ownership::Sole(sole, address) => same(name, sole).then(|| Address::new(address)),
         }
     }
 
@@ -176,9 +197,13 @@ impl Api {
             // ARM when Azure DNS refuses a subscription that has never had a zone.
             Err(fault)
                 if fault.has_code("InvalidResourceType")
-                    || (self.holds == Holds::Records && fault.has_code("BadRequest")) =>
+                    || (self.contents == Contents::Records && fault.has_code("BadRequest")) =>
             {
-                if self.index(azure).await?.is_empty() { Ok(Vec::new()) } else { Err(fault) }
+                if self.index(azure).await?.is_empty() {
+                    Ok(Vec::new())
+                } else {
+                    Err(fault)
+                }
             }
             listed => listed,
         }
@@ -232,5 +257,5 @@ resource_type!(
     "resource group",
     "Microsoft.Resources/subscriptions/resourceGroups",
     {},
-    Api { holds: Holds::Resources, ..Api::at(RESOURCES_VERSION) }
+    Api { contents: Contents::Resources, ..Api::at(RESOURCES_VERSION) }
 );

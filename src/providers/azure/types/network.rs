@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Api, Holds, Listed, Mark, SharedList, text};
+use super::{Api, Contents, Listed, Ownership, SharedList, text};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk};
 use crate::providers::azure::handed_over::overlook_tags;
@@ -25,7 +25,7 @@ resource_type!(Vnet, "virtual network", "Microsoft.Network/virtualNetworks", {
     Field::harmless("properties.addressSpace.addressPrefixes"),
     Field::risky("properties.dhcpOptions.dnsServers", Interrupts, "the nodes turn to other resolvers, and names that only the old ones know stop resolving"),
 ], Api {
-    holds: Holds::Subnets,
+    contents: Contents::Subnets,
     shared_lists: &[SharedList::OneOwn("/properties/addressSpace/addressPrefixes")],
     // Left out, the subnets stay as they are.
     read_only: &["properties.subnets", "properties.defaultPublicNatGateway", "properties.flowLogs"],
@@ -48,7 +48,7 @@ resource_type!(Subnet, "subnet", "Microsoft.Network/virtualNetworks/subnets", al
     Field::harmless("properties.serviceEndpoints"),
 ], Api {
     listed: Listed::Within(&Vnet::API, "/properties/subnets"),
-    mark: Mark::Name("network.subnet"),
+    mark: Ownership::Name("network.subnet"),
     // AKS's storage drivers add the endpoint that their volumes are mounted through.
     shared_lists: &[SharedList::Growing("/properties/serviceEndpoints")],
     read_only: &[
@@ -102,7 +102,7 @@ resource_type!(SecurityRule, "security rule", "Microsoft.Network/networkSecurity
     Field::harmless("properties.sourcePortRange"),
 ], Api {
     listed: Listed::Within(&SecurityGroup::API, "/properties/securityRules"),
-    mark: Mark::Name("network.rule"),
+    mark: Ownership::Name("network.rule"),
     risk_of_adding: risks::new_security_rule,
     risk_of_deleting: |rule| {
         risks::is_for_internet(rule).then(|| Risk::interrupts("the internet no longer reaches the ingress"))
@@ -146,7 +146,7 @@ resource_type!(Route, "route", "Microsoft.Network/routeTables/routes", {
     Field::risky("properties.nextHopType", Interrupts, NEW_EGRESS),
 ], Api {
     listed: Listed::Within(&RouteTable::API, "/properties/routes"),
-    mark: Mark::Name("network.route"),
+    mark: Ownership::Name("network.route"),
     read_only: &["properties.hasBgpOverride"],
     ..Api::at(VERSION)
 });
@@ -157,7 +157,7 @@ resource_type!(
     "Microsoft.Network/dnsZones",
     {},
     Api {
-        holds: Holds::Records,
+        contents: Contents::Records,
         is_conditional: true,
         outputs: &[("name_servers", "/properties/nameServers")],
         state: None,
@@ -167,7 +167,7 @@ resource_type!(
 
 resource_type!(PrivateZone, "private DNS zone", "Microsoft.Network/privateDnsZones", {
     typical: Duration::from_secs(35),
-}, Api { holds: Holds::Records, is_conditional: true, ..Api::at(PRIVATE_DNS_VERSION) });
+}, Api { contents: Contents::Records, is_conditional: true, ..Api::at(PRIVATE_DNS_VERSION) });
 
 resource_type!(ZoneLink, "private DNS link", "Microsoft.Network/privateDnsZones/virtualNetworkLinks", also [
     "Microsoft.Network/virtualNetworks/join/action"

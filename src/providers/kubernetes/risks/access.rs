@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{each, keys, listed, lost};
 use crate::engine::{Risk, Transition};
-use crate::providers::kubernetes::marks::{CLUSTER, annotation};
+use crate::providers::kubernetes::ownership::{CLUSTER, annotation};
 
 const EVERYONE: [&str; 4] = [
     "system:anonymous",

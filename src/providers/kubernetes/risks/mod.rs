@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::marks::{ADDRESS, annotation};
 use super::meaning::redirects_to_https;
+use super::ownership::{ADDRESS, annotation};
 use super::{each, meaning};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk, Transition};

@@ -14,7 +14,7 @@ use super::{
     },
     tags::{self, Tags},
 };
-use crate::sandbox::{
+use crate::{
     aws::{Account, Arn, identity::Principal, request::Request},
     kubernetes::Grant,
 };

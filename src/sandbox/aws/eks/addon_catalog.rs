@@ -6,7 +6,7 @@ use super::{
     protocol::{Answer, invalid, page, require},
     versions::{self, KubernetesVersion},
 };
-use crate::sandbox::aws::{Account, request::Request};
+use crate::aws::{Account, request::Request};
 
 pub struct Product {
     pub name: &'static str,

@@ -15,7 +15,7 @@ use super::{
     timer::{Phase, Subject, Timer},
     updates::Change,
 };
-use crate::sandbox::aws::{Arn, request::Request};
+use crate::aws::{Arn, request::Request};
 
 const CHANGE_S: u32 = 45;
 

@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 use url::{Position, Url};
 
-use crate::sandbox::aws::{ACCESS_KEY_ID, Account, SECRET_ACCESS_KEY, arn::partition_of};
+use crate::aws::{ACCESS_KEY_ID, Account, SECRET_ACCESS_KEY, arn::partition_of};
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 const SIGNED_HEADERS: &str = "host;x-k8s-aws-id";

@@ -21,7 +21,7 @@ use super::{
     updates::Update,
     versions::{self, KubernetesVersion},
 };
-use crate::sandbox::{
+use crate::{
     aws::{
         Account, Arn, AwsError, arn::partition_of, identity::Principal, quotas, request::Request,
     },

@@ -17,7 +17,7 @@ use super::{
     updates::Change,
     versions::KubernetesVersion,
 };
-use crate::sandbox::aws::request::Request;
+use crate::aws::request::Request;
 
 const QUICK_S: u32 = 60;
 const SLOW_S: u32 = 450;

@@ -11,7 +11,7 @@ use super::{
     tags::{self, Tags},
     updates::Change,
 };
-use crate::sandbox::aws::request::Request;
+use crate::aws::request::Request;
 
 const CHANGE_S: u32 = 570;
 

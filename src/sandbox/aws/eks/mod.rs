@@ -33,7 +33,7 @@ use super::{
     request::Request,
     wire::{Reply, element},
 };
-use crate::sandbox::kubernetes::Host;
+use crate::kubernetes::Host;
 
 #[derive(Default)]
 pub struct Eks(Mutex<State>);

@@ -8,7 +8,7 @@ use super::{
     protocol::{Answer, in_use, input, invalid, not_found, now, page, require},
     tags::{self, Tags},
 };
-use crate::sandbox::aws::{Account, Arn, request::Request};
+use crate::aws::{Account, Arn, request::Request};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::sandbox::aws::{AwsError, request::Request};
+use crate::aws::{AwsError, request::Request};
 
 const LARGEST_PAGE: usize = 100;
 

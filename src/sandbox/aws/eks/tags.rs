@@ -9,7 +9,7 @@ use super::{
     cluster::Cluster,
     protocol::{Answer, input, require},
 };
-use crate::sandbox::aws::{AwsError, Item, request::Request};
+use crate::aws::{AwsError, Item, request::Request};
 
 pub type Tags = BTreeMap<String, String>;
 

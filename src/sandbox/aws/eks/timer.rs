@@ -1,7 +1,7 @@
 //! The passing states of EKS, and which requests look at them.
 
-use crate::sandbox::aws::request::Request;
-pub use crate::sandbox::timer::Timer;
+use crate::aws::request::Request;
+pub use crate::timer::Timer;
 
 /// A cluster, or a part of it that has states of its own.
 #[derive(Clone, PartialEq)]

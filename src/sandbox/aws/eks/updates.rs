@@ -7,7 +7,7 @@ use super::{
     protocol::{Answer, new_id, not_found, now, page},
     timer::{Subject, Timer},
 };
-use crate::sandbox::aws::request::Request;
+use crate::aws::request::Request;
 
 type Effect = Box<dyn FnOnce(&mut Cluster) + Send + Sync>;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::protocol::{Answer, invalid, page};
-use crate::sandbox::aws::{Account, request::Request};
+use crate::aws::{Account, request::Request};
 
 /// Not the newest, as is often so on EKS.
 pub const DEFAULT: KubernetesVersion = KubernetesVersion { minor: 36 };

@@ -20,7 +20,7 @@ use tokio::{
     sync::{mpsc, oneshot},
 };
 
-use crate::sandbox::{
+use crate::{
     environment::hide_real_accounts,
     processes::{Processes, last_words},
 };

@@ -9,7 +9,7 @@ use super::{
     network::{self, ADDRESS, ROUTE_TABLE},
     pool::{self, POOL},
 };
-use crate::sandbox::azure::{
+use crate::azure::{
     document::{Document, GUID, fits, new_guid},
     draft::Draft,
     error::{Answer, require, rule},

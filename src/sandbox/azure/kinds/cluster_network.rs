@@ -9,7 +9,7 @@ use super::{
     cluster, identity,
     network::{self, ROUTE, SUBNET},
 };
-use crate::sandbox::azure::{
+use crate::azure::{
     document::{Document, fits, overlap},
     draft::{Draft, parse_range},
     error::{Answer, require, rule},

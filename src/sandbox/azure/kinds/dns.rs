@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Kind, Link, Place, Style, kind};
-use crate::sandbox::azure::{
+use crate::azure::{
     document::Document,
     draft::Draft,
     error::{Answer, conflict, require},

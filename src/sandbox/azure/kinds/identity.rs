@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Kind, Place, cluster::CLUSTER, kind};
-use crate::sandbox::{
+use crate::{
     azure::{
         document::{Document, GUID},
         draft::Draft,
@@ -143,7 +143,7 @@ fn check_principal(draft: &Draft, principal: &str) -> Answer<&'static str> {
     let lag = Duration::from_millis(draft.settings.read_lag_ms.into());
     let lag = if given.is_empty() { lag.max(REPLICATION) } else { lag };
     let is_client_id = holder(&IDENTITY, "properties.clientId").is_some()
-        || principal == crate::sandbox::azure::sign_in::CLIENT;
+        || principal == crate::azure::sign_in::CLIENT;
     let is_known = !is_client_id && made.is_none_or(|it| it.created.elapsed() >= lag);
     let message = format!("Principal {principal} does not exist in the directory {TENANT}.");
     require(is_known, "PrincipalNotFound", message)?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Kind, Place, kind};
-use crate::sandbox::azure::{
+use crate::azure::{
     Exchange, catalog,
     document::{Document, GUID},
     draft::Draft,

@@ -33,7 +33,7 @@ macro_rules! kind {
             read: concat!($actions, "/read"),
             write: concat!($actions, "/write"),
             delete: concat!($actions, "/delete"),
-            ..$crate::sandbox::azure::kinds::PLAIN
+            ..$crate::azure::kinds::PLAIN
         }
     };
 }

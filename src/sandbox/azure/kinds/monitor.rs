@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Kind, Link, Place, Style, kind};
-use crate::sandbox::azure::{
+use crate::azure::{
     document::{Document, is_among},
     draft::Draft,
     error::{Answer, require, rule},

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Kind, Style, kind, network};
-use crate::sandbox::azure::{
+use crate::azure::{
     document::Document,
     draft::Draft,
     error::{Answer, rule},

@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use super::{Inline, Kind, Link, Omitted, Place, Style, kind};
-use crate::sandbox::azure::{
+use crate::azure::{
     catalog,
     document::{Document, overlap},
     draft::{Draft, parse_range},

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Kind, Link, Place, Style, cluster, cluster_network, kind, network};
-use crate::sandbox::azure::{
+use crate::azure::{
     catalog,
     document::{Document, fits},
     draft::{Draft, check_tags},

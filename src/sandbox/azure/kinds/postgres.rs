@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::{Value, json};
 
 use super::{Kind, Link, Place, Style, dns, kind, network};
-use crate::sandbox::azure::{
+use crate::azure::{
     catalog::{self, Cloud},
     document::{Document, fits, is_among},
     draft::Draft,

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Kind, Style, kind};
-use crate::sandbox::azure::{
+use crate::azure::{
     catalog::{self, Cloud},
     document::Document,
     draft::Draft,

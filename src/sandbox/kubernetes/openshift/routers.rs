@@ -9,7 +9,7 @@ use kube::{
 use serde_json::{Value, json};
 
 use super::{api, apply, certificates};
-use crate::sandbox::kubernetes::watching::next_round;
+use crate::kubernetes::watching::next_round;
 
 pub const OPERATOR_NAMESPACE: &str = "openshift-ingress-operator";
 const ROUTER_NAMESPACE: &str = "openshift-ingress";

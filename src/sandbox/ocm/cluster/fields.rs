@@ -1,6 +1,6 @@
 //! The fields of a cluster that the stand-in takes.
 
-use crate::sandbox::ocm::{
+use crate::ocm::{
     parts::{identity::HTPASSWD, node_pools},
     shape::{
         CERTIFICATES, COUNT, ID, LISTENING, ROLE_ARN,

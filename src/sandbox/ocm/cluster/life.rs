@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Cluster, network::Subnet, options::has_proxy};
-use crate::sandbox::{
+use crate::{
     aws::Account,
     ocm::{
         document::{API, now},

@@ -24,7 +24,7 @@ use super::{
     request::Request,
     versions::{self, Release},
 };
-use crate::sandbox::{
+use crate::{
     aws::{Account, AwsError, Item},
     kubernetes::{self, Cloud, Host, OpenShift, Shape},
 };

@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::sandbox::{
+use crate::{
     aws::Account,
     ocm::{
         document::{Field, has_duplicates},

@@ -6,7 +6,7 @@ use super::{
     Cluster,
     fields::{CHANGEABLE, CLUSTER},
 };
-use crate::sandbox::{
+use crate::{
     aws::{Account, Arn},
     ocm::{
         catalog::ALLOWLIST,

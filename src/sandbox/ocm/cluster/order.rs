@@ -7,7 +7,7 @@ use super::{
     network::{self, Subnet},
     options,
 };
-use crate::sandbox::{
+use crate::{
     aws::Account,
     ocm::{
         State,
@@ -36,11 +36,7 @@ pub struct Order {
 }
 
 impl Order {
-    pub(in crate::sandbox::ocm) async fn check(
-        state: &State,
-        world: &World,
-        body: &Value,
-    ) -> Answer<Self> {
+    pub(in crate::ocm) async fn check(state: &State, world: &World, body: &Value) -> Answer<Self> {
         CLUSTER.check(body)?;
         let mut account = world.account(body["region"]["id"].text());
         account.id = body["aws"]["account_id"].text().into();

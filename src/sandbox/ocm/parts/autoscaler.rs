@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::ocm::{
+use crate::ocm::{
     cluster::Cluster,
     error::{Answer, OcmError, not_found, require},
     request::Request,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Collection;
-use crate::sandbox::ocm::{
+use crate::ocm::{
     catalog::LOG_GROUPS,
     cluster::{Cluster, options},
     document::{Field, random_text},

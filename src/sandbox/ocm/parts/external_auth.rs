@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Collection, store::Change};
-use crate::sandbox::{
+use crate::{
     aws::AwsError,
     ocm::{
         cluster::Cluster,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Collection;
-use crate::sandbox::ocm::{
+use crate::ocm::{
     cluster::Cluster,
     document::{Field, fits, has_duplicates, new_id},
     error::{Answer, invalid, require},

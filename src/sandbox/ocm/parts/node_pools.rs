@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde_json::{Value, json};
 
 use super::{Collection, store::Change};
-use crate::sandbox::{
+use crate::{
     kubernetes::Node,
     ocm::{
         catalog::{DEFAULT_DISK_GIB, MachineType},

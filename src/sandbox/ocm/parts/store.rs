@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Collection;
-use crate::sandbox::{
+use crate::{
     aws::Item,
     ocm::{
         document::{API, Field},

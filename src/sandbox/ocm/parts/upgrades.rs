@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Collection, node_pools, store::Change};
-use crate::sandbox::{
+use crate::{
     ocm::{
         cluster::Cluster,
         document::{Field, link, now},

@@ -5,8 +5,9 @@ use std::net::Ipv4Addr;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::Drawing;
+use super::Builder;
 use super::network::Network;
+use crate::addons::ingress::history;
 use crate::answers::{
     AksPool, AksTier, EgressKind, MAX_TAGS_WITH_ZONE, NetworkPlugin, NetworkPolicy,
 };
@@ -15,10 +16,9 @@ use crate::providers::azure::types::{Cluster, Identity, PlacementGroup, Pool, Wo
 use crate::providers::azure::{
     Arm, CLUSTER_ADDRESS, RECORD_OWNER_TAG, Role, RoleAssignment, name_of,
 };
-use crate::providers::vault::Sealed;
+use crate::providers::secret_refs::SecretRef;
 use crate::targets::aks::facts::COMPUTE;
 use crate::targets::aks::names::{CREATOR_ROLE, pool_address};
-use crate::targets::workloads::first_ingress;
 
 /// AKS puts this label, and a taint like it, on every Spot pool.
 const SPOT_LABEL: &str = "kubernetes.azure.com/scalesetpriority";
@@ -32,7 +32,7 @@ pub(super) struct ControlPlane {
     pub creator_role: Option<Handle<RoleAssignment>>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn control_plane(
         &mut self,
         network: &Network,
@@ -58,7 +58,7 @@ impl Drawing<'_> {
         };
         let notes = [
             (RECORD_OWNER_TAG, self.record_owner()),
-            (first_ingress::AZURE_TAG, self.addons.ingress_history.tag()),
+            (history::AZURE_TAG, self.addons.ingress_history.tag()),
         ];
         body["tags"] = Value::from_iter(notes.into_iter().take(room));
         if let Some(identity) = identity {
@@ -75,7 +75,7 @@ impl Drawing<'_> {
             .created_with(json!({ "properties": { "agentPoolProfiles": [first] } }));
         if let Some(principal) = &aks.cluster_identity.service_principal {
             let answer = "target.aks.cluster_identity.service_principal.secret".to_owned();
-            let secret = Sealed { answer, from: principal.secret.clone() };
+            let secret = SecretRef { answer, from: principal.secret.clone() };
             cluster = cluster.with_secret("properties.servicePrincipalProfile.secret", secret);
         }
         let compute = self.provider(COMPUTE);
@@ -196,7 +196,7 @@ impl Drawing<'_> {
             "apiServerAccessProfile": self.api_access(network),
             "aadProfile": entra.map(|entra| json!({
                 "managed": true,
-                "tenantID": entra.tenant.as_ref().unwrap_or(&self.facts.directory),
+                "tenantID": entra.tenant.as_ref().unwrap_or(&self.facts.tenant),
                 "adminGroupObjectIDs": entra.admin_groups,
                 "enableAzureRBAC": entra.azure_rbac,
             })),
@@ -300,7 +300,7 @@ impl Drawing<'_> {
             "scaleSetPriority": pool.spot.then_some("Spot"),
             "nodeLabels": labels,
             "nodeTaints": taints,
-            "tags": self.names.tenant.tags(&pool_address(name), &self.answers.tags),
+            "tags": self.names.cluster_id.tags(&pool_address(name), &self.answers.tags),
         });
         if pool.spot {
             properties["spotMaxPrice"] = pool.max_price().unwrap_or(REGULAR_PRICE).into();

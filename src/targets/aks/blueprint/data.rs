@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::cluster::ControlPlane;
 use super::network::Network;
-use super::{Drawing, switch};
+use super::{Builder, switch};
 use crate::answers::{NfsVersion, Postgres, RegistryTier, Secret};
 use crate::engine::Handle;
 use crate::providers::azure::passwords::{PasswordVersion, VAULT_TAG, VERSION_TAG};
@@ -25,7 +25,7 @@ const TIB: u64 = 1 << 40;
 /// The shortest time for which Azure keeps a deleted vault.
 const RECOVERY_DAYS: u8 = 7;
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn registry(&mut self, network: &Network, control_plane: &ControlPlane) {
         let Some(settings) = &self.aks.registry else { return };
         let mut properties = json!({
@@ -163,7 +163,7 @@ impl Drawing<'_> {
         let (address, body) =
             (vault_address(key), json!({ "properties": { "enableRbacAuthorization": true } }));
         let first = json!({ "properties": {
-            "tenantId": self.facts.directory,
+            "tenantId": self.facts.tenant,
             "sku": { "family": "A", "name": "standard" },
             "accessPolicies": [],
             "softDeleteRetentionInDays": RECOVERY_DAYS,

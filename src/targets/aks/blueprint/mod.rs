@@ -1,12 +1,13 @@
 //! Draws the blueprint from the answers and the facts. Nothing here calls anything.
 
+mod addons;
 mod cluster;
 mod data;
 mod dns;
+mod identity;
 mod monitoring;
 mod network;
 mod rules;
-mod workloads;
 
 use std::collections::BTreeMap;
 
@@ -15,16 +16,17 @@ use serde_json::{Value, json};
 use super::capacity::{Capacity, Demand};
 use super::facts::{COMPUTE, Facts, POSTGRES};
 use super::names::{GROUP, Names};
+use crate::addons::{AddonFacts, Addons};
 use crate::answers::{Aks, AksPool, Answers};
-use crate::engine::{Blueprint, Handle, Placed};
+use crate::engine::{Blueprint, Handle, NodeBuilder};
 use crate::providers::azure::types::Group;
 use crate::providers::azure::{Arm, Registration, ResourceType, Role, RoleAssignment};
-use crate::targets::workloads::AddonFacts;
+use identity::AksPlatform;
 pub(super) use network::delegate_of;
 pub(super) use rules::security_rules;
 
-pub(super) fn draw(answers: &Answers, aks: &Aks, facts: &Facts, addons: &AddonFacts) -> Blueprint {
-    let mut drawing = Drawing {
+pub(super) fn build(answers: &Answers, aks: &Aks, facts: &Facts, addons: &AddonFacts) -> Blueprint {
+    let mut builder = Builder {
         answers,
         aks,
         facts,
@@ -36,23 +38,26 @@ pub(super) fn draw(answers: &Answers, aks: &Aks, facts: &Facts, addons: &AddonFa
         providers: BTreeMap::new(),
     };
     if aks.resource_group.is_none() {
-        let group = drawing.tagged::<Group>(GROUP, drawing.names.group(), json!({}));
-        drawing.group = Some(drawing.blueprint.add(GROUP, group).handle());
+        let group = builder.tagged::<Group>(GROUP, builder.names.group(), json!({}));
+        builder.group = Some(builder.blueprint.add(GROUP, group).handle());
     }
-    drawing.capacity = facts.is_new_subscription.then(|| drawing.check_capacity());
-    let network = drawing.network();
-    let workspace = drawing.workspace();
-    let control_plane = drawing.control_plane(&network, workspace.as_ref());
-    drawing.collection(workspace.as_ref(), &control_plane);
-    drawing.registry(&network, &control_plane);
-    drawing.servers(&network);
-    drawing.netapp(&network);
-    let provisions = drawing.dns(&network, &control_plane);
-    drawing.workloads(&control_plane, provisions);
-    drawing.blueprint
+    builder.capacity = facts.is_new_subscription.then(|| builder.check_capacity());
+    let network = builder.network();
+    let workspace = builder.workspace();
+    let control_plane = builder.control_plane(&network, workspace.as_ref());
+    builder.collection(workspace.as_ref(), &control_plane);
+    builder.registry(&network, &control_plane);
+    builder.servers(&network);
+    builder.netapp(&network);
+    let zones = builder.zones(&network);
+    let mut platform =
+        AksPlatform::new(&mut builder, zones, control_plane.cluster.output("issuer"));
+    let addons = Addons::with_identities(answers, addons, &mut platform);
+    builder.addons(&control_plane, addons);
+    builder.blueprint
 }
 
-struct Drawing<'a> {
+struct Builder<'a> {
     answers: &'a Answers,
     aks: &'a Aks,
     facts: &'a Facts,
@@ -65,7 +70,7 @@ struct Drawing<'a> {
     providers: BTreeMap<&'static str, Handle<Registration>>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     fn provider(&mut self, namespace: &'static str) -> Handle<Registration> {
         let address =
             format!("providers.{}", namespace.trim_start_matches("Microsoft.").to_lowercase());
@@ -89,7 +94,7 @@ impl Drawing<'_> {
         let (compute, servers) =
             (self.provider(COMPUTE), postgres.then(|| self.provider(POSTGRES)));
         self.blueprint
-            .add("providers.capacity", Capacity { pools, postgres })
+            .wait_for("providers.capacity", Capacity { pools, postgres })
             .after([&compute])
             .after(&servers)
             .handle()
@@ -102,7 +107,7 @@ impl Drawing<'_> {
         {
             whole[key] = value.clone();
         }
-        whole["tags"] = self.names.tenant.tags(address, &self.answers.tags);
+        whole["tags"] = self.names.cluster_id.tags(address, &self.answers.tags);
         for (key, value) in body["tags"].as_object().into_iter().flatten() {
             whole["tags"][key] = value.clone();
         }
@@ -110,7 +115,11 @@ impl Drawing<'_> {
     }
 
     /// Adds a resource once its group exists and its provider is registered.
-    fn place<T: ResourceType>(&mut self, address: &str, resource: Arm<T>) -> Placed<'_, Arm<T>> {
+    fn place<T: ResourceType>(
+        &mut self,
+        address: &str,
+        resource: Arm<T>,
+    ) -> NodeBuilder<'_, Arm<T>> {
         let provider = self.provider(T::API.path.split('/').next().unwrap_or_default());
         self.blueprint
             .add(address, resource)
@@ -124,7 +133,7 @@ impl Drawing<'_> {
         address: &str,
         id: String,
         body: Value,
-    ) -> Placed<'_, Arm<T>> {
+    ) -> NodeBuilder<'_, Arm<T>> {
         self.place(address, self.tagged(address, id, body))
     }
 
@@ -134,7 +143,7 @@ impl Drawing<'_> {
         address: &str,
         id: String,
         properties: Value,
-    ) -> Placed<'_, Arm<T>> {
+    ) -> NodeBuilder<'_, Arm<T>> {
         self.place(address, Arm::new(id, json!({ "properties": properties })))
     }
 
@@ -144,7 +153,7 @@ impl Drawing<'_> {
         principal: &str,
         role: Role,
         scope: &str,
-    ) -> Placed<'_, RoleAssignment> {
+    ) -> NodeBuilder<'_, RoleAssignment> {
         let assignment = RoleAssignment {
             scope: scope.to_owned(),
             role,

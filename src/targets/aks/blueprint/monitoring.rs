@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Drawing;
+use super::Builder;
 use super::cluster::ControlPlane;
 use crate::engine::Handle;
 use crate::providers::azure::Arm;
@@ -14,7 +14,7 @@ use crate::targets::aks::names::within;
 
 const STREAM: &str = "Microsoft-ContainerInsights-Group-Default";
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn workspace(&mut self) -> Option<Handle<Arm<Workspace>>> {
         let settings = Some(&self.aks.monitoring).filter(|it| it.enabled)?;
         let properties =
@@ -71,7 +71,8 @@ impl Drawing<'_> {
             "logs": settings.logs.iter().map(|it| enabled(it)).collect::<Value>(),
             "metrics": Vec::from_iter(settings.metrics.then(|| enabled("AllMetrics"))),
         });
-        let setting = within::<Diagnostics>(id, &self.names.tenant.marked_name("control-plane"));
+        let setting =
+            within::<Diagnostics>(id, &self.names.cluster_id.marked_name("control-plane"));
         self.add_plain::<Diagnostics>("monitoring.control-plane", setting, properties)
             .inside(cluster);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Drawing, link, security_rules};
+use super::{Builder, link, security_rules};
 use crate::answers::{EgressKind, NetworkPlugin, SubnetPlan};
 use crate::engine::Handle;
 use crate::providers::azure::Arm;
@@ -43,7 +43,7 @@ pub(in crate::targets::aks) fn delegate_of(subnet: &str) -> Option<&'static str>
     }
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn network(&mut self) -> Network {
         let (settings, id) = (&self.aks.network, self.names.vnet());
         let own = settings.vnet.is_none().then(|| {

@@ -1,70 +1,62 @@
 //! Whether the cluster can be made or changed as the answers say, and then be reached.
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::{AksTier, NetworkPlugin, Version};
 use crate::engine::{Action, Entry, Finding, Health};
 use crate::providers::azure::types::{Cluster, Group};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, text};
 use crate::providers::kubernetes::ApiServer;
 use crate::targets::aks::names::pool_address;
-use crate::targets::own_address;
+use crate::targets::endpoint;
 
-const CONSEQUENCE: &str =
-    "keelup will make the cloud resources and stop before what runs in the cluster";
-
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let (region, version, node_group, reach) = tokio::join!(
-        region(situation),
-        version(situation),
-        node_group(situation),
-        reach(situation)
-    );
-    let without_calls = [power, failed_start, route_table, admission].map(|check| check(situation));
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (region, version, node_group, reach) =
+        tokio::join!(region(context), version(context), node_group(context), reach(context));
+    let without_calls = [power, failed_start, route_table, admission].map(|check| check(context));
     [region, version, node_group, reach].into_iter().chain(without_calls).flatten().collect()
 }
 
 /// A stopped cluster reads as provisioned, and refuses all but a start or a deletion.
-fn power(situation: Situation<'_>) -> Option<Finding> {
-    let cluster = situation.survey.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
+fn power(context: PreflightContext<'_>) -> Option<Finding> {
+    let cluster = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
     let is_stopped = text(&cluster.spec.body(), "/properties/powerState/code") == "Stopped";
-    (is_stopped && !situation.is_new(CLUSTER_ADDRESS))
+    (is_stopped && !context.is_new(CLUSTER_ADDRESS))
         .then(|| Finding::error("the cluster is stopped", "start it with `az aks start`"))
 }
 
 /// A failed cluster is sent again as Azure has it, with the very pool that could not be made.
-fn failed_start(situation: Situation<'_>) -> Option<Finding> {
-    let cluster = situation.survey.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
-    let pool = situation.change(&pool_address(&situation.site.aks.system_pool.name))?;
+fn failed_start(context: PreflightContext<'_>) -> Option<Finding> {
+    let cluster = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
+    let pool = context.change(&pool_address(&context.target.aks.system_pool.name))?;
     let is_stuck = matches!(cluster.health, Health::Unready(_))
         && pool.action != Action::Update
-        && !situation.is_new(CLUSTER_ADDRESS);
+        && !context.is_new(CLUSTER_ADDRESS);
     is_stuck.then(|| {
         let fix = "if it never came up, pass --replace cluster; otherwise apply its earlier answers first";
         Finding::error("the cluster's last operation failed, and it cannot take a new system pool", fix).about_usage()
     })
 }
 
-fn route_table(situation: Situation<'_>) -> Option<Finding> {
-    let is_swapped =
-        situation.change("network.subnet.nodes")?.fields.touch("properties.routeTable");
-    let is_kubenet = situation.site.aks.network.plugin == NetworkPlugin::Kubenet;
-    (is_swapped && is_kubenet && !situation.is_new(CLUSTER_ADDRESS)).then(|| {
+fn route_table(context: PreflightContext<'_>) -> Option<Finding> {
+    let is_swapped = context.change("network.subnet.nodes")?.fields.touch("properties.routeTable");
+    let is_kubenet = context.target.aks.network.plugin == NetworkPlugin::Kubenet;
+    (is_swapped && is_kubenet && !context.is_new(CLUSTER_ADDRESS)).then(|| {
         let message = "would swap the route table that holds kubenet's routes between pods";
         Finding::error(message, "undo the change, or build a new cluster")
             .about("target.aks.network.egress")
     })
 }
 
-async fn region(situation: Situation<'_>) -> Option<Finding> {
-    let site = situation.site;
-    situation.changes.entries.iter().find(|it| it.action == Action::Create)?;
-    let known = match discovery::locations(&site.azure).await {
+async fn region(context: PreflightContext<'_>) -> Option<Finding> {
+    let target = context.target;
+    context.changes.entries.iter().find(|it| it.action == Action::Create)?;
+    let known = match discovery::locations(&target.azure).await {
         Ok(known) => known,
         Err(fault) => return Some(Finding::unchecked("the region", &fault)),
     };
     let replicas =
-        site.aks.registry.iter().flat_map(|it| &it.replicas).map(|it| (it, "registry.replicas"));
-    let (unknown, option) = [(&site.aks.location, "location")]
+        target.aks.registry.iter().flat_map(|it| &it.replicas).map(|it| (it, "registry.replicas"));
+    let (unknown, option) = [(&target.aks.location, "location")]
         .into_iter()
         .chain(replicas)
         .find(|(it, _)| !known.contains(it))?;
@@ -76,15 +68,15 @@ async fn region(situation: Situation<'_>) -> Option<Finding> {
     Some(finding.about(format!("target.aks.{option}")))
 }
 
-async fn version(situation: Situation<'_>) -> Option<Finding> {
-    let site = situation.site;
-    let given = site.aks.version.as_ref()?;
-    let (entry, wanted) = (situation.change(CLUSTER_ADDRESS)?, Version::parse(given)?);
+async fn version(context: PreflightContext<'_>) -> Option<Finding> {
+    let target = context.target;
+    let given = target.aks.version.as_ref()?;
+    let (entry, wanted) = (context.change(CLUSTER_ADDRESS)?, Version::parse(given)?);
     let refuse = |message: String, fix: String| {
         Some(Finding::error(message, fix).about("target.aks.version"))
     };
     if entry.action == Action::Update {
-        let live = situation.survey.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
+        let live = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
         let running = Version::parse(live.outputs.get("version")?)?;
         if wanted.covers(&running) {
             return None;
@@ -102,12 +94,12 @@ async fn version(situation: Situation<'_>) -> Option<Finding> {
             return refuse(format!("is more than one step from the cluster's {running}"), fix);
         }
     }
-    let mut offered = match discovery::versions(&site.azure).await {
+    let mut offered = match discovery::versions(&target.azure).await {
         Ok(offered) => offered,
         Err(fault) => return Some(Finding::unchecked("the Kubernetes version", &fault)),
     };
     offered.retain(|it| {
-        site.aks.tier == AksTier::Premium
+        target.aks.tier == AksTier::Premium
             || it.plans.iter().any(|plan| plan == "KubernetesOfficial")
     });
     if offered.iter().any(|it| it.number == *given || it.patches.contains(given)) {
@@ -121,13 +113,13 @@ async fn version(situation: Situation<'_>) -> Option<Finding> {
 }
 
 /// AKS insists on making the group for the nodes itself.
-async fn node_group(situation: Situation<'_>) -> Option<Finding> {
-    let (site, names) = (situation.site, situation.site.names());
-    situation
+async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
+    let (target, names) = (context.target, context.target.names());
+    context
         .change(CLUSTER_ADDRESS)
         .filter(|it| it.action == Action::Create && it.note.is_none())?;
     let id = names.group_named(&names.regional("nodes"));
-    let group = site.azure.get(&id, Group::API.version).await.ok()??;
+    let group = target.azure.get(&id, Group::API.version).await.ok()??;
     let message = format!(
         "the resource group `{}` exists, and AKS needs that name for the nodes",
         text(&group, "/name")
@@ -138,39 +130,28 @@ async fn node_group(situation: Situation<'_>) -> Option<Finding> {
     ))
 }
 
-async fn reach(situation: Situation<'_>) -> Option<Finding> {
-    let (site, endpoint) = (situation.site, &situation.site.aks.endpoint);
-    let is_entered = situation.changes.planned::<ApiServer>(Action::Unchanged).next().is_some();
+async fn reach(context: PreflightContext<'_>) -> Option<Finding> {
+    let (target, endpoint) = (context.target, &context.target.aks.endpoint);
+    let is_entered = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
     let moves = |it: &Entry| it.fields.touch("properties.apiServerAccessProfile");
-    let may_lock_out = is_entered && situation.change(CLUSTER_ADDRESS).is_some_and(moves);
-    if !may_lock_out && !situation.changes.makes::<ApiServer>() {
+    let may_lock_out = is_entered && context.change(CLUSTER_ADDRESS).is_some_and(moves);
+    if !may_lock_out && !context.changes.waits_for::<ApiServer>() {
         return None;
     }
     if endpoint.private {
-        let message = format!("is on: unless this machine can reach the network, {CONSEQUENCE}");
-        let finding =
-            Finding::warning(message, "then run the same command from inside the network");
-        return Some(finding.about("target.aks.endpoint.private"));
+        return Some(endpoint::private_api("target.aks.endpoint.private", "is on"));
     }
-    if endpoint.allowed_cidrs.is_empty() {
-        return None;
-    }
-    match own_address::look_up(site.azure.has_custom_endpoint).await {
-        Ok(address) if endpoint.allowed_cidrs.iter().any(|range| range.contains(&address)) => None,
-        Ok(address) => {
-            let message = format!("leaves out this machine, {address}, so {CONSEQUENCE}");
-            let fix = format!("add {address}/32, or finish from a machine that is let in");
-            Some(Finding::warning(message, fix).about("target.aks.endpoint.allowed_cidrs"))
-        }
-        Err(fault) => {
-            Some(Finding::unchecked("that this machine is in the allowed ranges", &fault))
-        }
-    }
+    endpoint::check_allowed(
+        "target.aks.endpoint.allowed_cidrs",
+        &endpoint.allowed_cidrs,
+        target.azure.has_custom_endpoint,
+    )
+    .await
 }
 
-fn admission(situation: Situation<'_>) -> Option<Finding> {
-    let (name, entra) = situation.site.answers.identity.entra()?;
-    let change = situation.change(CLUSTER_ADDRESS)?;
+fn admission(context: PreflightContext<'_>) -> Option<Finding> {
+    let (name, entra) = context.target.answers.identity.entra()?;
+    let change = context.change(CLUSTER_ADDRESS)?;
     let turns_off =
         change.action != Action::Update || change.fields.touch("properties.disableLocalAccounts");
     (turns_off && !entra.local_accounts && !entra.azure_rbac).then(|| {

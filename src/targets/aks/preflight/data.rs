@@ -2,31 +2,31 @@
 
 use secrecy::ExposeSecret;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::Secret;
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::azure::passwords::{PasswordVersion, VERSION_TAG};
 use crate::providers::azure::types::{Api, KeyVault, Registry, Replica, Server};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, key_vault, name_of};
-use crate::providers::vault;
+use crate::providers::secret_refs;
 use crate::targets::aks::capacity::Capacity;
 use crate::targets::aks::names::{self, REGISTRY, server_address, vault_address};
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let (aks, names) = (&situation.site.aks, situation.site.names());
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (aks, names) = (&context.target.aks, context.target.names());
     let mut findings = Vec::new();
     if let Some(registry) = &aks.registry {
         let taken =
-            taken(situation, REGISTRY, &Registry::API, &names.registry(), registry.name.is_some())
+            taken(context, REGISTRY, &Registry::API, &names.registry(), registry.name.is_some())
                 .await;
         findings.extend(taken.map(|it| it.about("target.aks.registry.name")));
-        findings.extend(leaves_premium(situation));
+        findings.extend(leaves_premium(context));
     }
-    findings.extend(barred_servers(situation).await);
+    findings.extend(barred_servers(context).await);
     for (key, server) in &aks.postgres {
         let (address, option) = (server_address(key), format!("target.aks.postgres.{key}"));
         let taken = taken(
-            situation,
+            context,
             &address,
             &Server::API,
             &names.server(key, server),
@@ -35,19 +35,19 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
         .await;
         findings.extend(taken.map(|it| it.about(format!("{option}.name"))));
         findings.extend(
-            vault_name(situation, key).await.map(|it| it.about(format!("{option}.password"))),
+            vault_name(context, key).await.map(|it| it.about(format!("{option}.password"))),
         );
-        let Some(entry) = situation.change(&address) else { continue };
+        let Some(entry) = context.change(&address) else { continue };
         if server.password != Secret::Generate && sends_password(entry) {
-            let problem = match vault::read(&server.password) {
+            let problem = match secret_refs::read(&server.password) {
                 Ok(password) => weakness(password.expose_secret()),
                 Err(fault) => Some(Finding::error(fault.message, fault.advice.unwrap_or_default())),
             };
             findings.extend(problem.map(|it| it.about(format!("{option}.password"))));
         }
-        let lower = lower_version(situation, &address, server.password_version);
+        let lower = lower_version(context, &address, server.password_version);
         findings.extend(lower.map(|it| it.about(format!("{option}.password_version"))));
-        if shrinks(situation, &address, "properties.storage.storageSizeGB") {
+        if shrinks(context, &address, "properties.storage.storageSizeGB") {
             let finding = Finding::error(
                 "is less than the server has, and storage cannot shrink",
                 "undo the change",
@@ -55,20 +55,16 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
             findings.push(finding.about(format!("{option}.storage_gib")));
         }
     }
-    if shrinks(situation, "netapp.pool", "properties.size")
-        && situation.change(names::VOLUME).is_some()
+    if shrinks(context, "netapp.pool", "properties.size") && context.change(names::VOLUME).is_some()
     {
         let fix = "shrink the volume in Azure first, and then run the same command for its pool";
         findings.push(
             Finding::error("is less than the volume has", fix).about("target.aks.netapp.size_tib"),
         );
     }
-    let principal = aks
-        .cluster_identity
-        .service_principal
-        .as_ref()
-        .filter(|_| situation.is_new(CLUSTER_ADDRESS));
-    if let Some(Err(fault)) = principal.map(|it| vault::read(&it.secret)) {
+    let principal =
+        aks.cluster_identity.service_principal.as_ref().filter(|_| context.is_new(CLUSTER_ADDRESS));
+    if let Some(Err(fault)) = principal.map(|it| secret_refs::read(&it.secret)) {
         let finding = Finding::error(fault.message, fault.advice.unwrap_or_default());
         findings.push(finding.about("target.aks.cluster_identity.service_principal.secret"));
     }
@@ -80,10 +76,10 @@ pub(super) fn sends_password(server: &Entry) -> bool {
 }
 
 /// Answers from before a rotation would otherwise change the password once more.
-fn lower_version(situation: Situation<'_>, address: &str, wanted: u16) -> Option<Finding> {
-    let server = situation.survey.at::<Arm<Server>>(address)?.spec.body();
+fn lower_version(context: PreflightContext<'_>, address: &str, wanted: u16) -> Option<Finding> {
+    let server = context.inventory.at::<Arm<Server>>(address)?.spec.body();
     let in_force = PasswordVersion::of(&server)?.number;
-    (wanted < in_force && !situation.is_new(address)).then(|| {
+    (wanted < in_force && !context.is_new(address)).then(|| {
         Finding::error(
             format!("is {wanted}, but the server's password is at version {in_force}"),
             format!("set it to {in_force} to keep that password; a version never goes down"),
@@ -91,9 +87,9 @@ fn lower_version(situation: Situation<'_>, address: &str, wanted: u16) -> Option
     })
 }
 
-async fn vault_name(situation: Situation<'_>, key: &str) -> Option<Finding> {
-    let (azure, id) = (&situation.site.azure, situation.site.names().vault(key));
-    situation.change(&vault_address(key)).filter(|it| it.action == Action::Create)?;
+async fn vault_name(context: PreflightContext<'_>, key: &str) -> Option<Finding> {
+    let (azure, id) = (&context.target.azure, context.target.names().vault(key));
+    context.change(&vault_address(key)).filter(|it| it.action == Action::Create)?;
     let name = name_of(&id);
     let objection = async {
         match discovery::name_objection(azure, &KeyVault::API, name).await? {
@@ -110,42 +106,42 @@ async fn vault_name(situation: Situation<'_>, key: &str) -> Option<Finding> {
     })
 }
 
-async fn barred_servers(situation: Situation<'_>) -> Option<Finding> {
-    if !situation.changes.makes::<Arm<Server>>() {
+async fn barred_servers(context: PreflightContext<'_>) -> Option<Finding> {
+    if !context.changes.makes::<Arm<Server>>() {
         return None;
     }
-    match discovery::is_postgres_restricted(&situation.site.azure).await {
+    match discovery::is_postgres_restricted(&context.target.azure).await {
         Ok(is_restricted) => is_restricted.then(|| {
             let message =
-                format!("is closed to this subscription in {}", situation.site.aks.location);
+                format!("is closed to this subscription in {}", context.target.aks.location);
             Finding::error(message, "ask Azure for access, or choose another region")
                 .about("target.aks.postgres")
         }),
-        Err(_) if situation.changes.makes::<Capacity>() => None,
+        Err(_) if context.changes.waits_for::<Capacity>() => None,
         Err(fault) => Some(Finding::unchecked("that PostgreSQL is on offer", &fault)),
     }
 }
 
-fn shrinks(situation: Situation<'_>, address: &str, field: &str) -> bool {
-    let update = situation.change(address).filter(|entry| entry.action == Action::Update);
+fn shrinks(context: PreflightContext<'_>, address: &str, field: &str) -> bool {
+    let update = context.change(address).filter(|entry| entry.action == Action::Update);
     update.is_some_and(|entry| {
         entry.fields.0.iter().any(|it| it.field == field && it.new.as_u64() < it.old.as_u64())
     })
 }
 
 async fn taken(
-    situation: Situation<'_>,
+    context: PreflightContext<'_>,
     address: &str,
     api: &Api,
     id: &str,
     is_chosen: bool,
 ) -> Option<Finding> {
-    let entry = situation.change(address)?;
+    let entry = context.change(address)?;
     if entry.action != Action::Create && !entry.fields.touch("id") || entry.note.is_some() {
         return None;
     }
     let name = name_of(id);
-    let objection = match discovery::name_objection(&situation.site.azure, api, name).await {
+    let objection = match discovery::name_objection(&context.target.azure, api, name).await {
         Ok(objection) => objection?,
         Err(fault) => {
             return Some(Finding::unchecked(&format!("that the name {name} is free"), &fault));
@@ -162,13 +158,13 @@ async fn taken(
     })
 }
 
-fn leaves_premium(situation: Situation<'_>) -> Option<Finding> {
-    let entry = situation.change(REGISTRY)?;
+fn leaves_premium(context: PreflightContext<'_>) -> Option<Finding> {
+    let entry = context.change(REGISTRY)?;
     let was_premium = entry.fields.0.iter().any(|it| it.field == "sku.name" && it.old == "Premium");
-    let has_rules = situation.survey.at::<Arm<Registry>>(REGISTRY)?.spec.body()["properties"]["networkRuleSet"]
+    let has_rules = context.inventory.at::<Arm<Registry>>(REGISTRY)?.spec.body()["properties"]["networkRuleSet"]
         ["defaultAction"]
         == "Deny";
-    (was_premium && (has_rules || !situation.survey.all::<Arm<Replica>>().is_empty())).then(|| {
+    (was_premium && (has_rules || !context.inventory.all::<Arm<Replica>>().is_empty())).then(|| {
         let fix = "first apply with --prune on Premium, without replicas and allowed ranges";
         Finding::error("cannot leave Premium while it uses Premium features", fix)
             .about("target.aks.registry.sku")

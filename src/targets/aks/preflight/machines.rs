@@ -1,6 +1,6 @@
 //! Whether the subscription may have these machines, in these zones and in these numbers.
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::AksPool;
 use crate::engine::{Action, Finding};
 use crate::providers::azure::discovery::{self, Size};
@@ -9,10 +9,10 @@ use crate::providers::azure::{Arm, CLUSTER_ADDRESS, same};
 use crate::targets::aks::capacity::{self, Demand};
 use crate::targets::aks::names::pool_address;
 
-pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<Finding> {
-    let (aks, azure) = (&situation.site.aks, &situation.site.azure);
+pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) -> Vec<Finding> {
+    let (aks, azure) = (&context.target.aks, &context.target.azure);
     let mut pools = aks.pools();
-    pools.retain(|(name, _)| situation.change(&pool_address(name)).is_some());
+    pools.retain(|(name, _)| context.change(&pool_address(name)).is_some());
     if pools.is_empty() {
         return Vec::new();
     }
@@ -23,20 +23,20 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
     let (mut findings, mut demands) = (Vec::new(), Vec::new());
     for (name, pool) in &pools {
         let size = sizes.iter().find(|it| same(&it.name, &pool.vm_size));
-        if situation.is_new(&pool_address(name)) {
+        if context.is_new(&pool_address(name)) {
             let about = |(option, finding): (&str, Finding)| {
                 finding.about(format!("{}.{option}", aks.pool_key(name)))
             };
-            findings.extend(objection(situation, name, pool, size).map(about));
+            findings.extend(objection(context, name, pool, size).map(about));
         }
 
         // A new pool starts at the size of any that it takes over from, which meanwhile stays.
-        let (running, at_start) = match situation.change(&pool_address(name)) {
-            Some(entry) if entry.action != Action::Update && !situation.is_new(CLUSTER_ADDRESS) => {
+        let (running, at_start) = match context.change(&pool_address(name)) {
+            Some(entry) if entry.action != Action::Update && !context.is_new(CLUSTER_ADDRESS) => {
                 (0, entry.document["at_creation"]["properties"]["count"].as_u64())
             }
             _ => {
-                let live = situation.survey.at::<Arm<Pool>>(&pool_address(name));
+                let live = context.inventory.at::<Arm<Pool>>(&pool_address(name));
                 let count = live.and_then(|it| it.spec.body()["properties"]["count"].as_u64());
                 (count.unwrap_or_default(), None)
             }
@@ -55,7 +55,7 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
                 findings.extend(capacity::shortages(&demands, &sizes, &usages, &aks.location))
             }
             // The run asks again before it makes anything that is billed.
-            Err(_) if situation.changes.makes::<capacity::Capacity>() => {}
+            Err(_) if context.changes.waits_for::<capacity::Capacity>() => {}
             Err(fault) => findings.push(Finding::unchecked("the vCPU quotas", &fault)),
         }
     }
@@ -63,12 +63,12 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
 }
 
 fn objection(
-    situation: Situation<'_>,
+    context: PreflightContext<'_>,
     name: &str,
     pool: &AksPool,
     size: Option<&Size>,
 ) -> Option<(&'static str, Finding)> {
-    let (aks, wanted) = (&situation.site.aks, &pool.vm_size);
+    let (aks, wanted) = (&context.target.aks, &pool.vm_size);
     let others = format!("`az vm list-skus --location {}` lists the sizes", aks.location);
     let Some(size) = size.filter(|it| !it.is_barred) else {
         let message = format!("{wanted} is not offered to this subscription in {}", aks.location);

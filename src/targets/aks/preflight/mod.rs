@@ -5,21 +5,21 @@ mod data;
 mod machines;
 mod rights;
 
-use super::AksSite;
-use crate::engine::{Action, ChangeSet, Entry, Finding, Survey};
+use super::AksTarget;
+use crate::engine::{Action, ChangeSet, Entry, Finding, Inventory};
 use crate::providers::azure::Arm;
 use crate::providers::azure::types::Cluster;
 use crate::targets::Check;
-use crate::targets::site::kept_cluster;
+use crate::targets::client::kept_cluster;
 
 #[derive(Clone, Copy)]
-struct Situation<'a> {
-    site: &'a AksSite,
+struct PreflightContext<'a> {
+    target: &'a AksTarget,
     changes: &'a ChangeSet,
-    survey: &'a Survey,
+    inventory: &'a Inventory,
 }
 
-impl<'a> Situation<'a> {
+impl<'a> PreflightContext<'a> {
     /// The entry at `address`, if the run is to do anything to it.
     fn change(self, address: &str) -> Option<&'a Entry> {
         let is_built = |entry: &&Entry| {
@@ -33,24 +33,35 @@ impl<'a> Situation<'a> {
     }
 }
 
-pub(super) async fn run(
-    site: &AksSite,
+pub(super) async fn before_apply(
+    target: &AksTarget,
     changes: &ChangeSet,
-    survey: &Survey,
+    inventory: &Inventory,
     skipped: &[Check],
 ) -> Vec<Finding> {
-    let situation = Situation { site, changes, survey };
-    let rights = Check::Permissions.unless_among(skipped, rights::check(situation));
-    if site.facts.is_none() {
-        let fix = "Azure deletes all in that group with the cluster: move or copy it to another, or pass --delete-data";
-        return [rights.await, kept_cluster::<Arm<Cluster>>(changes, fix)].concat();
-    }
+    let context = PreflightContext { target, changes, inventory };
+    let rights = Check::Permissions.unless_among(skipped, rights::check(context));
     let checks_quotas = !skipped.contains(&Check::Quotas);
     let (rights, cluster, machines, data) = tokio::join!(
         rights,
-        cluster::check(situation),
-        machines::check(situation, checks_quotas),
-        data::check(situation)
+        cluster::check(context),
+        machines::check(context, checks_quotas),
+        data::check(context)
     );
     [rights, cluster, machines, data].concat()
+}
+
+pub(super) async fn before_destroy(
+    target: &AksTarget,
+    changes: &ChangeSet,
+    inventory: &Inventory,
+    skipped: &[Check],
+) -> Vec<Finding> {
+    let rights = rights::check(PreflightContext { target, changes, inventory });
+    let fix = "Azure deletes all in that group with the cluster: move or copy it to another, or pass --delete-data";
+    [
+        Check::Permissions.unless_among(skipped, rights).await,
+        kept_cluster::<Arm<Cluster>>(changes, fix),
+    ]
+    .concat()
 }

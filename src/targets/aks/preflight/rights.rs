@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Situation;
+use super::PreflightContext;
 use super::data::sends_password;
 use crate::answers::{Postgres, Secret};
 use crate::engine::{Action, Entry, Fault, Finding};
@@ -14,8 +14,8 @@ use crate::providers::azure::passwords::VAULT_TAG;
 use crate::providers::kubernetes::ApiServer;
 use crate::targets::aks::names::server_address;
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let Situation { site, changes, .. } = situation;
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let PreflightContext { target, changes, .. } = context;
     let mut needed: BTreeSet<String> =
         changes.permissions().into_iter().map(str::to_owned).collect();
     let unregistered = changes.planned::<Registration>(Action::Create);
@@ -24,30 +24,33 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
             Some(format!("{}/register/action", it.document["namespace"].as_str()?))
         }),
     );
-    let has_local_accounts = site.answers.identity.entra().is_none_or(|(_, it)| it.local_accounts);
+    let has_local_accounts =
+        target.answers.identity.entra().is_none_or(|(_, it)| it.local_accounts);
     needed.extend(
-        (situation.changes.makes::<ApiServer>() && has_local_accounts)
+        (context.changes.waits_for::<ApiServer>() && has_local_accounts)
             .then(|| ADMIN_RIGHT.to_owned()),
     );
     let stores_password = |(key, server): (&String, &Postgres)| {
         let is_stored =
             |it: &Entry| sends_password(it) || it.fields.touch(&format!("tags.{VAULT_TAG}"));
         server.password == Secret::Generate
-            && situation.change(&server_address(key)).is_some_and(is_stored)
+            && context.change(&server_address(key)).is_some_and(is_stored)
     };
-    needed.extend(site.aks.postgres.iter().any(stores_password).then(|| STORING_RIGHT.to_owned()));
+    needed
+        .extend(target.aks.postgres.iter().any(stores_password).then(|| STORING_RIGHT.to_owned()));
     // A pattern names no one action that could be looked up.
     needed.retain(|action| !action.contains('*'));
     if needed.is_empty() {
         return Vec::new();
     }
     // A right may have been granted on just the existing group in which it is used.
-    let names = site.names();
-    let groups = [&site.aks.resource_group, &site.aks.network.resource_group].into_iter().flatten();
+    let names = target.names();
+    let groups =
+        [&target.aks.resource_group, &target.aks.network.resource_group].into_iter().flatten();
     let groups = groups
-        .chain(site.answers.dns.zones.values().filter_map(|zone| zone.resource_group.as_ref()));
-    for scope in [site.azure.path("")].into_iter().chain(groups.map(|it| names.group_named(it))) {
-        match Rights::at(&site.azure, &scope).await {
+        .chain(target.answers.dns.zones.values().filter_map(|zone| zone.resource_group.as_ref()));
+    for scope in [target.azure.path("")].into_iter().chain(groups.map(|it| names.group_named(it))) {
+        match Rights::at(&target.azure, &scope).await {
             Ok(Some(rights)) => needed.retain(|action| !rights.allow(action)),
             Ok(None) => {
                 let fault = Fault::permanent(format!("Azure lists no permissions at {scope}"));

@@ -6,7 +6,7 @@ use super::Found;
 use crate::answers::{Zone, Zones};
 use crate::engine::{Address, Finding, Owner};
 use crate::providers::aws::route53::{ListedZone, all_zones};
-use crate::providers::aws::{Aws, Tenant};
+use crate::providers::aws::{Aws, ClusterId};
 use crate::targets::aws::addresses;
 
 /// What stands for the id of each zone that keelup does not make, until the account is asked.
@@ -31,8 +31,8 @@ pub async fn hosted_zones(aws: &Aws, zones: &Zones) -> Found<BTreeMap<String, St
             .filter(|it| it.domain == zone.domain && it.private == zone.private)
             .collect();
         let result = match zone.create {
-            true => check_free(name, zone, &namesakes, &aws.tenant),
-            false => pick(name, zone, &namesakes, &aws.tenant)
+            true => check_free(name, zone, &namesakes, &aws.cluster_id),
+            false => pick(name, zone, &namesakes, &aws.cluster_id)
                 .map(|id| drop(ids.insert(name.clone(), id))),
         };
         findings.extend(result.err());
@@ -45,14 +45,14 @@ fn check_free(
     name: &str,
     zone: &Zone,
     namesakes: &[&ListedZone],
-    tenant: &Tenant,
+    cluster_id: &ClusterId,
 ) -> Result<(), Finding> {
     let own = Owner::Keelup(Address::new(addresses::zone(name)));
-    if namesakes.iter().any(|it| it.owner(tenant) == own) {
+    if namesakes.iter().any(|it| it.owner(cluster_id) == own) {
         return Ok(());
     }
     for namesake in namesakes {
-        match namesake.owner(tenant) {
+        match namesake.owner(cluster_id) {
             Owner::Keelup(address) => return Err(renamed(name, &address)),
             // Private zones of one name live side by side, each in its own networks.
             _ if zone.private => {}
@@ -91,14 +91,14 @@ fn pick(
     name: &str,
     zone: &Zone,
     namesakes: &[&ListedZone],
-    tenant: &Tenant,
+    cluster_id: &ClusterId,
 ) -> Result<String, Finding> {
     let kind = if zone.private { "private" } else { "public" };
     let meant: Vec<_> =
         namesakes.iter().filter(|it| zone.id.as_ref().is_none_or(|id| *id == it.id)).collect();
     let (option, message, fix) = match (meant.as_slice(), &zone.id) {
         ([only], _) => {
-            return match only.owner(tenant) {
+            return match only.owner(cluster_id) {
                 // Pruning would otherwise delete a zone that is still in use.
                 Owner::Keelup(address) => Err(renamed(name, &address)),
                 _ => Ok(only.id.clone()),

@@ -3,23 +3,23 @@
 use std::collections::BTreeMap;
 
 use super::Found;
-use crate::engine::{Finding, Live, Survey};
+use crate::engine::{Finding, Inventory, Live};
 use crate::providers::aws::Aws;
 use crate::providers::aws::ec2::Subnet;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet, InstanceType};
 use crate::targets::aws::addresses;
 
 /// The id of each of keelup's subnets, by address.
-pub fn subnet_ids(survey: &Survey) -> BTreeMap<String, String> {
+pub fn subnet_ids(inventory: &Inventory) -> BTreeMap<String, String> {
     let entry = |subnet: Live<Subnet>| Some((subnet.address()?.to_string(), subnet.id));
-    survey.all::<Subnet>().into_iter().filter_map(entry).collect()
+    inventory.all::<Subnet>().into_iter().filter_map(entry).collect()
 }
 
 /// Keeps the zone of each subnet that exists, and fills the other slots from the zones that offer
 /// most of the instance types.
 pub async fn zones(
     aws: &Aws,
-    survey: &Survey,
+    inventory: &Inventory,
     count: usize,
     unusable_ids: &[&str],
     types: Option<&BTreeMap<String, InstanceType>>,
@@ -27,7 +27,7 @@ pub async fn zones(
     let zone_of = |slot| {
         ["private", "public"]
             .iter()
-            .find_map(|tier| survey.at::<Subnet>(&addresses::subnet(tier, slot)))
+            .find_map(|tier| inventory.at::<Subnet>(&addresses::subnet(tier, slot)))
     };
     let slots: Vec<Option<String>> =
         (0..count).map(|slot| Some(zone_of(slot)?.spec.zone)).collect();
@@ -49,8 +49,8 @@ pub async fn zones(
     let fact: Option<Vec<String>> =
         slots.iter().map(|slot| slot.clone().or_else(|| free.next())).collect();
     let shortage = fact.is_none().then(|| {
-        let (target, region) = (aws.tenant.target, &aws.tenant.region);
-        let service = target.to_uppercase();
+        let (target, region) = (aws.cluster_id.target, &aws.cluster_id.region);
+        let service = target.key().to_uppercase();
         let message =
             format!("is {count}, but {service} can use only {} zones in {region}", usable.len());
         Finding::error(message, "use fewer zones").about(format!("target.{target}.network.zones"))
@@ -75,9 +75,9 @@ pub async fn existing_subnets(
         for (index, id) in ids.iter().enumerate().filter(|(_, id)| !found.contains_key(*id)) {
             let message = format!(
                 "is {id}, which account {} does not have in {}",
-                aws.account, aws.tenant.region
+                aws.account, aws.cluster_id.region
             );
-            let key = format!("target.{}.network.subnets.{tier}.{index}", aws.tenant.target);
+            let key = format!("target.{}.network.subnets.{tier}.{index}", aws.cluster_id.target);
             findings.push(Finding::error(message, "check the id and the region").about(key));
         }
     }

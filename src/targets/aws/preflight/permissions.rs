@@ -7,10 +7,14 @@ use futures::future::try_join_all;
 use crate::engine::{Fault, Finding};
 use crate::providers::aws::Aws;
 use crate::providers::aws::iam::caller::{self, Verdict};
-use crate::targets::aws::permissions::Need;
+use crate::targets::aws::permissions::PolicyStatement;
 
 /// `principal` is the caller's IAM ARN, if that has been looked up already.
-pub async fn check(aws: &Aws, principal: Option<String>, needs: Vec<Need>) -> Vec<Finding> {
+pub async fn check(
+    aws: &Aws,
+    principal: Option<String>,
+    needs: Vec<PolicyStatement>,
+) -> Vec<Finding> {
     let verdicts = match verdicts(aws, principal, needs).await {
         Ok(verdicts) => verdicts,
         Err(fault) => return vec![Finding::unchecked("your permissions", &fault)],
@@ -39,7 +43,7 @@ pub async fn check(aws: &Aws, principal: Option<String>, needs: Vec<Need>) -> Ve
 async fn verdicts(
     aws: &Aws,
     principal: Option<String>,
-    needs: Vec<Need>,
+    needs: Vec<PolicyStatement>,
 ) -> Result<BTreeMap<String, Verdict>, Fault> {
     let principal = match principal {
         Some(principal) => principal,
@@ -50,7 +54,7 @@ async fn verdicts(
         return Ok(BTreeMap::new());
     }
     let mut simulations = Vec::new();
-    for Need { actions, patterns, .. } in needs {
+    for PolicyStatement { actions, patterns, .. } in needs {
         // The simulator takes ARNs, not patterns.
         let examples: Vec<String> =
             patterns.iter().filter(|it| *it != "*").map(|it| it.replace('*', "any")).collect();

@@ -59,7 +59,7 @@ pub async fn shortfall(aws: &Aws, quota: Quota, need: u32) -> Option<Finding> {
         Ok(standing) => standing,
         Err(fault) => return Some(Finding::unchecked(&format!("the quota of {things}"), &fault)),
     };
-    let way_round = match quota {
+    let workaround = match quota {
         Quota::InboundRules => Some("list fewer ingress.source_ranges or ports".to_owned()),
         Quota::Vcpus(VcpuClass::Standard | VcpuClass::StandardSpot) => {
             sizes_within(aws, limit - f64::from(used))
@@ -72,8 +72,8 @@ pub async fn shortfall(aws: &Aws, quota: Quota, need: u32) -> Option<Finding> {
         ),
         format!(
             "{}, or raise {service} quota {code} in Service Quotas for {}",
-            way_round.as_deref().unwrap_or("free some up"),
-            aws.tenant.region
+            workaround.as_deref().unwrap_or("free some up"),
+            aws.cluster_id.region
         ),
     ))
 }
@@ -81,7 +81,7 @@ pub async fn shortfall(aws: &Aws, quota: Quota, need: u32) -> Option<Finding> {
 /// What this many vCPUs are enough for. ROSA needs two nodes of at least four each.
 fn sizes_within(aws: &Aws, vcpus: f64) -> Option<String> {
     let (example, size, least) =
-        if aws.tenant.is_rosa() { ("m5.xlarge", 4.0, 2.0) } else { ("t3.large", 2.0, 1.0) };
+        if aws.cluster_id.is_rosa() { ("m5.xlarge", 4.0, 2.0) } else { ("t3.large", 2.0, 1.0) };
     let nodes = (vcpus / size).floor();
     (nodes >= least)
         .then(|| format!("ask for at most {nodes} nodes with {size} vCPUs each, such as {example}"))

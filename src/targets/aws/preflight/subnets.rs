@@ -11,8 +11,8 @@ use crate::providers::aws::route53::ZoneLink;
 /// By id.
 type Subnets = BTreeMap<String, ExistingSubnet>;
 
-pub fn way_out(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
-    let (problem, fix) = match &subnet.way_out {
+pub fn egress(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
+    let (problem, fix) = match &subnet.egress {
         None => ("has no working default route", "route 0.0.0.0/0 to a NAT gateway"),
         Some(gateway) if gateway.starts_with("igw-") && !subnet.assigns_public_ips => (
             "routes to an internet gateway but gives no public addresses",

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::network::{Network, staying_put};
 use super::nodes::Nodes;
-use super::{Drawing, RoleDesign};
+use super::{Builder, RoleSpec};
 use crate::answers::{self, EndpointAccess, LogType, Support};
 use crate::engine::Handle;
 use crate::providers::aws::eks::{AccessEntry, Cluster, Endpoint, IdentityProvider};
@@ -15,13 +15,14 @@ use crate::providers::aws::kms::Key;
 use crate::providers::aws::logs::LogGroup;
 use crate::targets::eks::access::ANYWHERE;
 use crate::targets::eks::addresses;
+use crate::targets::eks::facts::Principals;
 
 pub(super) struct ControlPlane {
     pub cluster: Handle<Cluster>,
     pub admins: Vec<Handle<AccessEntry>>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn control_plane(&mut self, network: &Network) -> ControlPlane {
         let (eks, facts, name) = (self.eks, self.facts, &self.answers.name);
         let encryption_key = self.encryption_key();
@@ -32,18 +33,18 @@ impl Drawing<'_> {
                 Policy::new([json!({ "Effect": "Allow", "Action": actions, "Resource": arn })]),
             )
         };
-        let role = RoleDesign {
+        let role = RoleSpec {
             purpose: "cluster",
             trust: Policy::trusting_service("eks.amazonaws.com", &["sts:AssumeRole"]),
             managed: self.managed_policies(["AmazonEKSClusterPolicy"]),
             inline: encryption_key.as_ref().map(may_use_key),
         };
-        let role = self.canvas.add_role("cluster.role", role).handle();
+        let role = self.aws.add_role("cluster.role", role).handle();
         // Made first, because the one that EKS would make keeps logs for ever.
         let logs = (!eks.logging.types.is_empty()).then(|| {
             let (name, retention_days) =
-                (LogGroup::name_for(&self.canvas.tenant), Some(eks.logging.retention_days.into()));
-            self.canvas.add("cluster.logs", |tags| LogGroup { name, retention_days, tags }).handle()
+                (LogGroup::name_for(&self.aws.cluster_id), Some(eks.logging.retention_days.into()));
+            self.aws.add("cluster.logs", |tags| LogGroup { name, retention_days, tags }).handle()
         });
         let cluster = |tags| Cluster {
             name: name.clone(),
@@ -64,27 +65,27 @@ impl Drawing<'_> {
             encryption_key,
             tags,
         };
-        let cluster = self.canvas.add(addresses::CLUSTER, cluster).after(&logs).handle();
+        let cluster = self.aws.add(addresses::CLUSTER, cluster).after(&logs).handle();
         ControlPlane { admins: self.admins(&cluster), cluster }
     }
 
     fn encryption_key(&mut self) -> Option<String> {
         let description = format!("Encrypts the API data of the EKS cluster {}", self.answers.name);
         match self.eks.encryption.create_key {
-            true => Some(
-                self.canvas.add("cluster.key", |tags| Key::new(description, tags)).handle().arn(),
-            ),
+            true => {
+                Some(self.aws.add("cluster.key", |tags| Key::new(description, tags)).handle().arn())
+            }
             false => self.eks.encryption.key_arn.clone(),
         }
     }
 
     fn admins(&mut self, cluster: &Handle<Cluster>) -> Vec<Handle<AccessEntry>> {
-        let people = &self.facts.people;
+        let Principals { creator, admins, .. } = &self.facts.principals;
         // A principal can have only one entry.
-        let others = people.admins.iter().filter(|arn| people.creator.as_ref() != Some(*arn));
+        let others = admins.iter().filter(|arn| creator.as_ref() != Some(*arn));
         let mut principals: BTreeMap<String, &String> =
             others.map(|arn| (addresses::admin(arn), arn)).collect();
-        principals.extend(people.creator.iter().map(|arn| (addresses::CREATOR.to_owned(), arn)));
+        principals.extend(creator.iter().map(|arn| (addresses::CREATOR.to_owned(), arn)));
         let partition = self.facts.partition.name;
         let policy =
             format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy");
@@ -94,7 +95,7 @@ impl Drawing<'_> {
                 cluster_wide_policies: [policy.clone()].into(),
                 tags,
             };
-            self.canvas.add(&address, entry).inside(cluster).handle()
+            self.aws.add(&address, entry).inside(cluster).handle()
         };
         principals.into_iter().map(add).collect()
     }
@@ -113,7 +114,7 @@ impl Drawing<'_> {
             required_claims: openid.required_claims.clone().into_iter().collect(),
             tags,
         };
-        let provider = self.canvas.add("sign-in.provider", provider).inside(&control_plane.cluster);
+        let provider = self.aws.add("sign-in.provider", provider).inside(&control_plane.cluster);
         provider.after(&control_plane.admins).after(&nodes.pools).after(&nodes.addons);
     }
 }

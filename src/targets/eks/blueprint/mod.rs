@@ -1,30 +1,31 @@
 //! Draws the blueprint from the answers and the facts. Nothing here calls anything.
 
+mod addons;
 mod cluster;
-mod dns;
+mod identity;
 mod network;
 mod nodes;
-mod workloads;
 
 use std::collections::BTreeSet;
 
+use super::cluster_id;
 use super::facts::Facts;
-use super::tenant;
+use crate::addons::{AddonFacts, Addons};
 use crate::answers::{Answers, Eks};
 use crate::engine::Blueprint;
-use crate::targets::aws::canvas::{Canvas, RoleDesign};
-use crate::targets::workloads::AddonFacts;
+use crate::targets::aws::builder::{AwsBuilder, RoleSpec};
+use identity::EksPlatform;
 pub(super) use nodes::machine_of;
 
-pub(super) fn draw(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonFacts) -> Blueprint {
-    let mut drawing = Drawing {
+pub(super) fn build(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonFacts) -> Blueprint {
+    let mut builder = Builder {
         answers,
         eks,
         facts,
-        canvas: Canvas {
+        aws: AwsBuilder {
             answers,
             addons,
-            tenant: tenant(answers, eks),
+            cluster_id: cluster_id(answers, eks),
             account: &facts.account,
             partition: facts.partition,
             role_path: &eks.iam.path,
@@ -32,24 +33,30 @@ pub(super) fn draw(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonFa
             blueprint: Blueprint::default(),
         },
     };
-    let network = drawing.network();
-    let control_plane = drawing.control_plane(&network);
-    let nodes = drawing.nodes(&network, &control_plane.cluster);
-    let zones = drawing.canvas.zones(&facts.hosted_zones, &network.vpc_id, network.vpc.as_ref());
-    let provisions = drawing.provisions(&zones, &control_plane.cluster);
-    drawing.workloads(&control_plane, &nodes, provisions);
-    drawing.identity_provider(&control_plane, &nodes);
-    drawing.canvas.blueprint
+    let network = builder.network();
+    let control_plane = builder.control_plane(&network);
+    let nodes = builder.nodes(&network, &control_plane.cluster);
+    let zones = builder.aws.zones(&facts.hosted_zones, &network.vpc_id, network.vpc.as_ref());
+    let mut platform = EksPlatform {
+        builder: &mut builder,
+        cluster: &control_plane.cluster,
+        zones,
+        token_issuer: None,
+    };
+    let addons = Addons::with_identities(answers, addons, &mut platform);
+    builder.addons(&control_plane, &nodes, addons);
+    builder.identity_provider(&control_plane, &nodes);
+    builder.aws.blueprint
 }
 
-struct Drawing<'a> {
+struct Builder<'a> {
     answers: &'a Answers,
     eks: &'a Eks,
     facts: &'a Facts,
-    canvas: Canvas<'a>,
+    aws: AwsBuilder<'a>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     fn managed_policies<const N: usize>(&self, names: [&str; N]) -> BTreeSet<String> {
         names.map(|name| self.facts.partition.managed_policy(name)).into()
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Drawing;
+use super::Builder;
 use crate::answers::{ExistingSubnets, Nat};
 use crate::engine::Handle;
 use crate::providers::aws::ec2::{RouteTable, Vpc};
-use crate::targets::aws::canvas::{Layout, NewNetwork, SubnetChoice};
+use crate::targets::aws::builder::{Layout, NewNetwork, SubnetChoice};
 use crate::targets::eks::facts::UNSUPPORTED_ZONE_IDS;
 
 pub(super) struct Network {
@@ -33,7 +33,7 @@ pub(super) fn staying_put<'a>(
     chosen.into_iter().map(|choice| choice.reference.clone()).collect()
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn network(&mut self) -> Network {
         match &self.eks.network.subnets {
             Some(subnets) => self.existing_network(subnets),
@@ -66,7 +66,7 @@ impl Drawing<'_> {
 
     fn new_network(&mut self) -> Network {
         let settings = &self.eks.network;
-        let NewNetwork { vpc, private, public, routes } = self.canvas.network(&Layout {
+        let NewNetwork { vpc, private, public, routes } = self.aws.network(&Layout {
             cidr: settings.cidr,
             nat: settings.nat,
             zones: &self.facts.zones,

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::network::{Network, staying_put};
-use super::{Drawing, RoleDesign};
+use super::{Builder, RoleSpec};
 use crate::answers::{Accelerator, Architecture, Machine, NodeImage, NodePool};
-use crate::engine::{Handle, Placed};
+use crate::engine::{Handle, NodeBuilder};
 use crate::providers::aws::ec2::{LaunchData, LaunchTemplate};
 use crate::providers::aws::eks::{Addon, Cluster, NodeGroup, TemplateVersion};
 use crate::providers::aws::iam::{Policy, ServiceRole};
 use crate::providers::aws::{Tags, fit};
-use crate::targets::aws::canvas::SubnetChoice;
+use crate::targets::aws::builder::SubnetChoice;
 use crate::targets::eks::addresses;
 use crate::targets::eks::facts::{ASKED_TYPES_TAG, CHOSEN_FOR_TAG, Facts, addon_names};
 
@@ -24,7 +24,7 @@ pub(super) struct Nodes {
     pub addons: Vec<Handle<Addon>>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn nodes(&mut self, network: &Network, cluster: &Handle<Cluster>) -> Nodes {
         let (eks, facts) = (self.eks, self.facts);
         let (early, late): (Vec<_>, Vec<_>) =
@@ -41,16 +41,13 @@ impl Drawing<'_> {
         let trust = Policy::trusting_service(facts.partition.ec2_principal(), &["sts:AssumeRole"]);
         // Not `nodes.role`, which is also the address of a pool called `role`.
         let role = self
-            .canvas
-            .add_role(
-                "nodes.iam.role",
-                RoleDesign { purpose: "nodes", trust, managed, inline: None },
-            )
+            .aws
+            .add_role("nodes.iam.role", RoleSpec { purpose: "nodes", trust, managed, inline: None })
             .handle();
 
         // EKS would make it with an account's first group, and may then use it before IAM has spread it.
         let service_role = (!facts.placement.has_nodes).then(|| {
-            self.canvas
+            self.aws
                 .blueprint
                 .add("nodes.iam.service-role", ServiceRole::for_node_groups())
                 .handle()
@@ -88,7 +85,7 @@ impl Drawing<'_> {
             };
             // A node is never ready without the CNI, which in turn may not be until it has a node.
             let group = self
-                .canvas
+                .aws
                 .add(&addresses::pool(name), group)
                 .inside(cluster)
                 .after(&network.routes)
@@ -103,7 +100,7 @@ impl Drawing<'_> {
         nodes
     }
 
-    fn add_addon(&mut self, name: &str, cluster: &Handle<Cluster>) -> Placed<'_, Addon> {
+    fn add_addon(&mut self, name: &str, cluster: &Handle<Cluster>) -> NodeBuilder<'_, Addon> {
         let facts = self.facts;
         let version = facts.addon_versions.get(name).cloned().unwrap_or_default();
         let addon = |tags: Tags| Addon {
@@ -111,7 +108,7 @@ impl Drawing<'_> {
             version,
             tags: tags.with(CHOSEN_FOR_TAG, &facts.version),
         };
-        self.canvas.add(&addresses::addon(name), addon).inside(cluster)
+        self.aws.add(&addresses::addon(name), addon).inside(cluster)
     }
 
     fn add_template(&mut self, pool_name: &str, pool: &NodePool) -> Handle<LaunchTemplate> {
@@ -138,7 +135,7 @@ impl Drawing<'_> {
         };
         // With a dot, which neither name can hold, so that `a-b` and `c` differ from `a` and `b-c`.
         let name = fit(&format!("{cluster}.{pool_name}"), 128);
-        self.canvas
+        self.aws
             .add(&format!("{}.template", addresses::pool(pool_name)), |tags| LaunchTemplate {
                 name,
                 data,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Found;
 use crate::answers::Eks;
-use crate::engine::{Address, Finding, Survey};
+use crate::engine::{Address, Finding, Inventory};
 use crate::providers::aws::ec2::discovery::{self, InstanceType};
 use crate::providers::aws::eks::NodeGroup;
 use crate::providers::aws::{Aws, digest};
@@ -26,24 +26,24 @@ pub fn pool_key(pool: &str, option: &str) -> String {
 }
 
 /// Leaves each pool with the types that its group has, or else with those that are offered.
-pub async fn narrow(aws: &Aws, eks: &mut Eks, survey: &Survey) -> Machines {
+pub async fn narrow(aws: &Aws, eks: &mut Eks, inventory: &Inventory) -> Machines {
     let names = eks.node_pools.values().flat_map(|pool| &pool.instance_types).collect();
     let offered = discovery::instance_types(aws, &names).await;
     let mut findings = Vec::from_iter(
         offered.as_ref().err().map(|it| Finding::unchecked("the instance types", it)),
     );
-    let (groups, mut asked_types) = (survey.all::<NodeGroup>(), BTreeMap::new());
+    let (groups, mut asked_types) = (inventory.all::<NodeGroup>(), BTreeMap::new());
     for (name, pool) in &mut eks.node_pools {
-        let (asked, address) =
+        let (context, address) =
             (BTreeSet::from_iter(pool.instance_types.clone()), Address::new(addresses::pool(name)));
-        let mark = digest(&Vec::from_iter(asked.clone()).join(" "), 16);
+        let mark = digest(&Vec::from_iter(context.clone()).join(" "), 16);
         let made_for_them = groups
             .iter()
             .filter(|it| it.address() == Some(&address) && !it.health.is_terminal())
             .map(|it| &it.spec)
             .find(|it| {
                 it.tags.get(ASKED_TYPES_TAG) == Some(&mark)
-                    || BTreeSet::from_iter(it.instance_types.clone()) == asked
+                    || BTreeSet::from_iter(it.instance_types.clone()) == context
             });
         if let Some(group) = made_for_them {
             pool.instance_types.retain(|it| group.instance_types.contains(it));
@@ -68,7 +68,7 @@ pub async fn narrow(aws: &Aws, eks: &mut Eks, survey: &Survey) -> Machines {
             };
             findings.push(finding.about(pool_key(name, "instance_types")));
         }
-        if pool.instance_types.len() < asked.len() {
+        if pool.instance_types.len() < context.len() {
             asked_types.insert(name.clone(), mark);
         }
     }

@@ -3,14 +3,14 @@
 
 mod instance_types;
 mod network;
-mod people;
+mod principals;
 mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{EksSite, addresses};
+use super::{EksTarget, addresses};
 use crate::answers::{Answers, Eks, NodePool};
-use crate::engine::{Address, Finding, Survey};
+use crate::engine::{Address, Finding, Inventory};
 use crate::providers::aws::Partition;
 use crate::providers::aws::ec2::discovery::{ExistingSubnet, InstanceType};
 use crate::providers::aws::eks::{Cluster, NodeGroup};
@@ -35,13 +35,13 @@ pub(super) struct Facts {
     pub asked_types: BTreeMap<String, String>,
     /// The id of each hosted zone that keelup does not make, by its name in the answers.
     pub hosted_zones: BTreeMap<String, String>,
-    pub people: People,
+    pub principals: Principals,
     pub placement: Placement,
 }
 
 /// IAM ARNs, each with its path.
 #[derive(Clone)]
-pub(super) struct People {
+pub(super) struct Principals {
     pub caller: Option<String>,
     pub creator: Option<String>,
     pub admins: Vec<String>,
@@ -77,7 +77,7 @@ impl Facts {
             instance_types: BTreeMap::new(),
             asked_types: BTreeMap::new(),
             hosted_zones: common::placeholder_zones(answers.cloud_zones()),
-            people: People {
+            principals: Principals {
                 caller: None,
                 creator: Some("<your IAM role or user>".to_owned()),
                 admins: eks.admins.clone(),
@@ -87,34 +87,34 @@ impl Facts {
     }
 
     /// A fact that cannot be had keeps its placeholder, and has an error among the findings.
-    pub async fn discover(site: &mut EksSite, survey: &Survey) -> (Self, Vec<Finding>) {
+    pub async fn discover(target: &mut EksTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
         let instance_types::Machines { types, asked_types } =
-            instance_types::narrow(&site.aws, &mut site.eks, survey).await;
-        let site = &*site;
+            instance_types::narrow(&target.aws, &mut target.eks, inventory).await;
+        let target = &*target;
         let mut facts = Self {
             asked_types,
-            account: site.aws.account.clone(),
-            partition: site.aws.partition,
-            placement: Placement::of(&site.eks, survey),
-            ..Self::placeholders(&site.answers, &site.eks)
+            account: target.aws.account.clone(),
+            partition: target.aws.partition,
+            placement: Placement::of(&target.eks, inventory),
+            ..Self::placeholders(&target.answers, &target.eks)
         };
         let versions = async {
-            let version = versions::kubernetes(site, survey).await;
+            let version = versions::kubernetes(target, inventory).await;
             let addons = match &version.fact {
-                Some(version) => Some(versions::addons(site, survey, version).await),
+                Some(version) => Some(versions::addons(target, inventory, version).await),
                 None => None,
             };
             (version, addons)
         };
-        let ((version, addons), zones, subnets, hosted_zones, people) = tokio::join!(
+        let ((version, addons), zones, subnets, hosted_zones, principals) = tokio::join!(
             versions,
-            network::zones(site, survey, types.fact.as_ref()),
+            network::zones(target, inventory, types.fact.as_ref()),
             common::existing_subnets(
-                &site.aws,
-                site.eks.network.subnets.as_ref().map(|it| [&it.private[..], &it.public])
+                &target.aws,
+                target.eks.network.subnets.as_ref().map(|it| [&it.private[..], &it.public])
             ),
-            common::hosted_zones(&site.aws, site.answers.cloud_zones()),
-            people::discover(site, survey),
+            common::hosted_zones(&target.aws, target.answers.cloud_zones()),
+            principals::discover(target, inventory),
         );
         let mut findings = Vec::new();
         version.settle(&mut facts.version, &mut findings);
@@ -126,14 +126,14 @@ impl Facts {
         zones.settle(&mut facts.zones, &mut findings);
         types.settle(&mut facts.instance_types, &mut findings);
         subnets.settle(&mut facts.existing_subnets, &mut findings);
-        people.settle(&mut facts.people, &mut findings);
+        principals.settle(&mut facts.principals, &mut findings);
         hosted_zones.add_to(&mut facts.hosted_zones, &mut findings);
         (facts, findings)
     }
 }
 
 impl Placement {
-    fn of(eks: &Eks, survey: &Survey) -> Self {
+    fn of(eks: &Eks, inventory: &Inventory) -> Self {
         // A pool whose instance types change is made anew, and may as well use every zone.
         let pool_subnets = |(name, pool): (&String, &NodePool)| {
             let address = Address::new(addresses::pool(name));
@@ -141,15 +141,15 @@ impl Placement {
                 BTreeSet::from_iter(&group.instance_types)
                     == BTreeSet::from_iter(&pool.instance_types)
             };
-            let mut groups = survey.all::<NodeGroup>().into_iter();
+            let mut groups = inventory.all::<NodeGroup>().into_iter();
             let group =
                 groups.find(|it| it.address() == Some(&address) && has_same_types(&it.spec))?;
             Some((name.clone(), group.spec.subnets))
         };
         Self {
-            subnet_ids: common::subnet_ids(survey),
-            has_nodes: !survey.all::<NodeGroup>().is_empty(),
-            control_plane: survey
+            subnet_ids: common::subnet_ids(inventory),
+            has_nodes: !inventory.all::<NodeGroup>().is_empty(),
+            control_plane: inventory
                 .at::<Cluster>(addresses::CLUSTER)
                 .map(|it| it.spec.subnets)
                 .unwrap_or_default(),

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use futures::future::join_all;
 
 use super::Found;
+use crate::answers::version_numbers;
 use crate::answers::{Eks, Support};
-use crate::engine::{Finding, Survey};
-use crate::providers::aws::eks::versions::{self, AddonVersions, Offered, numbers};
+use crate::engine::{Finding, Inventory};
+use crate::providers::aws::eks::versions::{self, AddonVersions, Offered};
 use crate::providers::aws::eks::{Addon, Cluster, NodeGroup};
-use crate::targets::eks::{EksSite, addresses};
+use crate::targets::eks::{EksTarget, addresses};
 
 const KEY: &str = "target.eks.version";
 
@@ -22,10 +23,10 @@ pub fn addon_names(eks: &Eks) -> impl Iterator<Item = &'static str> {
     always.into_iter().chain(eks.metrics_server.then_some("metrics-server"))
 }
 
-pub(super) async fn kubernetes(site: &EksSite, survey: &Survey) -> Found<String> {
-    let running = survey.at::<Cluster>(addresses::CLUSTER).map(|cluster| cluster.spec.version);
-    let chosen = site.eks.version.clone().or(running.clone());
-    let offered = match (versions::kubernetes(&site.aws).await, chosen.clone()) {
+pub(super) async fn kubernetes(target: &EksTarget, inventory: &Inventory) -> Found<String> {
+    let running = inventory.at::<Cluster>(addresses::CLUSTER).map(|cluster| cluster.spec.version);
+    let chosen = target.eks.version.clone().or(running.clone());
+    let offered = match (versions::kubernetes(&target.aws).await, chosen.clone()) {
         (Ok(offered), _) => offered,
         (Err(fault), Some(version)) => {
             return Found::new(version, vec![Finding::unchecked("the Kubernetes version", &fault)]);
@@ -35,8 +36,8 @@ pub(super) async fn kubernetes(site: &EksSite, survey: &Survey) -> Found<String>
     let newest = offered.iter().rfind(|it| it.in_standard_support).map(|it| it.version.clone());
     let version = chosen.or(newest).unwrap_or_default();
     let finding = (running.as_ref())
-        .and_then(|running| upgrade_objection(running, &version, survey))
-        .or_else(|| support_finding(&version, &offered, running.as_ref(), site.eks.support));
+        .and_then(|running| upgrade_objection(running, &version, inventory))
+        .or_else(|| support_finding(&version, &offered, running.as_ref(), target.eks.support));
     match finding.map(|finding| finding.about(KEY)) {
         // Compared with what is running, so that one wrong answer gives one finding.
         Some(finding) if finding.is_error() => Found { fact: running, findings: vec![finding] },
@@ -44,9 +45,9 @@ pub(super) async fn kubernetes(site: &EksSite, survey: &Survey) -> Found<String>
     }
 }
 
-fn upgrade_objection(running: &str, wanted: &str, survey: &Survey) -> Option<Finding> {
-    let minor = |version: &str| numbers(version).get(1).copied().unwrap_or_default();
-    let behind = survey
+fn upgrade_objection(running: &str, wanted: &str, inventory: &Inventory) -> Option<Finding> {
+    let minor = |version: &str| version_numbers(version).get(1).copied().unwrap_or_default();
+    let behind = inventory
         .all::<NodeGroup>()
         .into_iter()
         .find(|pool| minor(&pool.spec.version) < minor(running));
@@ -96,20 +97,20 @@ fn support_finding(
 }
 
 pub(super) async fn addons(
-    site: &EksSite,
-    survey: &Survey,
+    target: &EksTarget,
+    inventory: &Inventory,
     kubernetes: &str,
 ) -> Found<BTreeMap<&'static str, String>> {
-    let installed = survey.all::<Addon>();
+    let installed = inventory.all::<Addon>();
     let mut lookups = Vec::new();
-    for name in addon_names(&site.eks) {
+    for name in addon_names(&target.eks) {
         let current = installed.iter().find(|addon| addon.id == name).map(|addon| &addon.spec);
         lookups.push(async move {
             let version = match current {
                 Some(addon) if addon.tags.get(CHOSEN_FOR_TAG) == Some(kubernetes) => {
                     Ok(Some(addon.version.clone()))
                 }
-                _ => versions::addon(&site.aws, name, kubernetes)
+                _ => versions::addon(&target.aws, name, kubernetes)
                     .await
                     .map(|offered| choose(offered, current)),
             };
@@ -138,7 +139,8 @@ fn choose(offered: AddonVersions, current: Option<&Addon>) -> Option<String> {
     let kept = current
         .map(|addon| addon.version.clone())
         .filter(|version| offered.compatible.contains(version));
-    let default =
-        offered.default.or_else(|| offered.compatible.into_iter().max_by_key(|it| numbers(it)));
-    default.into_iter().chain(kept).max_by_key(|version| numbers(version))
+    let default = offered
+        .default
+        .or_else(|| offered.compatible.into_iter().max_by_key(|it| version_numbers(it)));
+    default.into_iter().chain(kept).max_by_key(|version| version_numbers(version))
 }

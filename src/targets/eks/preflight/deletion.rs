@@ -1,24 +1,29 @@
 //! What would otherwise come to light only after the nodes had gone.
 
-use crate::engine::{Action, ChangeSet, Finding, Kind, Survey};
+use crate::engine::{Action, ChangeSet, Finding, Inventory, Kind};
 use crate::providers::aws::Aws;
 
 use crate::providers::aws::eks::{self, Cluster, NodeGroup};
 
 use crate::providers::aws::logs::LogGroup;
-use crate::targets::eks::{EksSite, addresses};
+use crate::targets::eks::{EksTarget, addresses};
 
-pub(super) async fn check(site: &EksSite, changes: &ChangeSet, survey: &Survey) -> Vec<Finding> {
+pub(super) async fn check(
+    target: &EksTarget,
+    changes: &ChangeSet,
+    inventory: &Inventory,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     if departing::<Cluster>(changes).is_some() {
-        findings.extend(obstacles(&site.aws, survey).await);
+        findings.extend(obstacles(&target.aws, inventory).await);
     }
     findings
 }
 
 /// Nothing shows whose cluster it was, so a teardown only tells of it.
-pub(super) async fn orphaned_logs(aws: &Aws, survey: &Survey) -> Option<Finding> {
-    let name = survey.all::<Cluster>().is_empty().then(|| LogGroup::name_for(&aws.tenant))?;
+pub(super) async fn orphaned_logs(aws: &Aws, inventory: &Inventory) -> Option<Finding> {
+    let name =
+        inventory.all::<Cluster>().is_empty().then(|| LogGroup::name_for(&aws.cluster_id))?;
     LogGroup::get(aws, &name).await.ok()?.filter(LogGroup::is_orphaned)?;
     Some(Finding::warning(
         format!(
@@ -26,7 +31,7 @@ pub(super) async fn orphaned_logs(aws: &Aws, survey: &Survey) -> Option<Finding>
         ),
         format!(
             "to delete it, run `aws logs delete-log-group --region {} --log-group-name {name}`",
-            aws.tenant.region
+            aws.cluster_id.region
         ),
     ))
 }
@@ -38,19 +43,19 @@ fn departing<K: Kind>(changes: &ChangeSet) -> Option<&str> {
     entries.find(|entry| entry.is_work())?.id.as_deref()
 }
 
-async fn obstacles(aws: &Aws, survey: &Survey) -> Vec<Finding> {
+async fn obstacles(aws: &Aws, inventory: &Inventory) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if survey
+    if inventory
         .at::<Cluster>(addresses::CLUSTER)
         .is_some_and(|it| it.outputs.contains_key("deletion_protection"))
     {
         let fix = "if it is meant to go, turn that off in EKS first";
         findings.push(Finding::error("the cluster has deletion protection on", fix));
     }
-    let own: Vec<String> = survey.all::<NodeGroup>().into_iter().map(|group| group.id).collect();
-    match eks::lodgers(aws, &own).await {
-        Ok(lodgers) => findings.extend(lodgers.iter().map(|lodger| {
-            let message = format!("the cluster has a {lodger}, that keelup did not make");
+    let own: Vec<String> = inventory.all::<NodeGroup>().into_iter().map(|group| group.id).collect();
+    match eks::unmanaged_children(aws, &own).await {
+        Ok(unmanaged_children) => findings.extend(unmanaged_children.iter().map(|child| {
+            let message = format!("the cluster has a {child}, that keelup did not make");
             Finding::error(message, "delete it first: EKS keeps a cluster that has one")
         })),
         Err(fault) => {

@@ -1,63 +1,47 @@
 //! Says beforehand whether this machine and this caller will get into the cluster.
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::EndpointAccess;
 use crate::engine::{Action, Finding};
 use crate::providers::aws::eks::Cluster;
 use crate::providers::kubernetes::ApiServer;
-use crate::targets::own_address;
+use crate::targets::endpoint;
 
-const CONSEQUENCE: &str =
-    "keelup will make the cloud resources and stop before what runs in the cluster";
-
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let changes = situation.changes;
-    let enters = situation.changes.makes::<ApiServer>()
-        || changes.planned::<ApiServer>(Action::Unchanged).next().is_some();
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let changes = context.changes;
+    let enters = context.changes.waits_for::<ApiServer>()
+        || changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
     let moves_endpoint =
         changes.planned::<Cluster>(Action::Update).any(|entry| entry.fields.touch("endpoint"));
     if !enters {
         return Vec::new();
     }
-    let reach = if situation.changes.makes::<ApiServer>() || moves_endpoint {
-        reach(situation).await
+    let reach = if context.changes.waits_for::<ApiServer>() || moves_endpoint {
+        reach(context).await
     } else {
         None
     };
-    reach.into_iter().chain(admission(situation)).collect()
+    reach.into_iter().chain(admission(context)).collect()
 }
 
-async fn reach(situation: Situation<'_>) -> Option<Finding> {
-    let endpoint = &situation.site.eks.endpoint;
-    if endpoint.access == EndpointAccess::Private {
-        let message = format!("is private: unless this machine can reach the VPC, {CONSEQUENCE}");
-        let finding =
-            Finding::warning(message, "then run the same command from inside the network");
-        return Some(finding.about("target.eks.endpoint.access"));
+async fn reach(context: PreflightContext<'_>) -> Option<Finding> {
+    let (target, settings) = (context.target, &context.target.eks.endpoint);
+    if settings.access == EndpointAccess::Private {
+        return Some(endpoint::private_api("target.eks.endpoint.access", "is private"));
     }
-    if endpoint.allowed_cidrs.is_empty() {
-        return None;
-    }
-    match own_address::look_up(situation.site.aws.has_custom_endpoint).await {
-        Ok(address) if endpoint.allowed_cidrs.iter().any(|range| range.contains(&address)) => None,
-        Ok(address) => {
-            let message = format!(
-                "leaves out this machine, {address}: unless it can reach the VPC, {CONSEQUENCE}"
-            );
-            let fix = format!("add {address}/32, or finish from a machine that is let in");
-            Some(Finding::warning(message, fix).about("target.eks.endpoint.allowed_cidrs"))
-        }
-        Err(fault) => {
-            Some(Finding::unchecked("that this machine is in the allowed ranges", &fault))
-        }
-    }
+    endpoint::check_allowed(
+        "target.eks.endpoint.allowed_cidrs",
+        &settings.allowed_cidrs,
+        target.aws.has_custom_endpoint,
+    )
+    .await
 }
 
-fn admission(situation: Situation<'_>) -> Option<Finding> {
-    let people = &situation.facts.people;
-    let caller = people.caller.as_ref()?;
-    let is_admin = people.creator.iter().chain(&people.admins).any(|admin| admin == caller);
-    let is_let_in = situation.changes.planned::<ApiServer>(Action::Unchanged).next().is_some();
+fn admission(context: PreflightContext<'_>) -> Option<Finding> {
+    let principals = &context.facts.principals;
+    let caller = principals.caller.as_ref()?;
+    let is_admin = principals.creator.iter().chain(&principals.admins).any(|admin| admin == caller);
+    let is_let_in = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
     (!is_admin && !is_let_in).then(|| {
         let message = format!("does not list you, {caller}, so the cluster may not let you in");
         Finding::warning(message, "to apply, add that ARN; to plan, a role that reads is enough")

@@ -9,48 +9,64 @@ mod quotas;
 mod references;
 mod subnets;
 
-use super::EksSite;
+use super::EksTarget;
 use super::facts::Facts;
-use crate::engine::{ChangeSet, Entry, Finding, Survey};
+use crate::engine::{ChangeSet, Entry, Finding, Inventory};
 use crate::providers::aws::eks::Cluster;
 use crate::targets::Check;
-use crate::targets::site::kept_cluster;
+use crate::targets::client::kept_cluster;
 
 /// What the checks of an apply go by.
 #[derive(Clone, Copy)]
-struct Situation<'a> {
-    site: &'a EksSite,
+struct PreflightContext<'a> {
+    target: &'a EksTarget,
     facts: &'a Facts,
     changes: &'a ChangeSet,
-    survey: &'a Survey,
+    inventory: &'a Inventory,
 }
 
-pub(super) async fn run(
-    site: &EksSite,
+const KEPT_CLUSTER_FIX: &str = "fix that, then run the same command";
+
+pub(super) async fn before_apply(
+    target: &EksTarget,
+    facts: &Facts,
     changes: &ChangeSet,
-    survey: &Survey,
+    inventory: &Inventory,
     skipped: &[Check],
 ) -> Vec<Finding> {
-    let kept = kept_cluster::<Cluster>(changes, "put that right, and run the same command");
-    let is_teardown = site.facts.is_none();
-    let logs = if is_teardown { deletion::orphaned_logs(&site.aws, survey).await } else { None };
+    let kept = kept_cluster::<Cluster>(changes, KEPT_CLUSTER_FIX);
     if !kept.is_empty() || !changes.entries.iter().any(Entry::is_work) {
-        return kept.into_iter().chain(logs).collect();
+        return kept;
     }
-    let permissions = Check::Permissions.unless_among(skipped, permissions::check(site, changes));
-    let for_apply = async {
-        let Some(facts) = &site.facts else { return Vec::new() };
-        let situation = Situation { site, facts, changes, survey };
-        let found = tokio::join!(
-            Check::Quotas.unless_among(skipped, quotas::check(situation)),
-            subnets::check(situation),
-            references::check(situation),
-            endpoint::check(situation),
-            pools::on_free_plan(situation),
-        );
-        let of_pods = Vec::from_iter(pods::check(situation));
-        [found.0, found.1, found.2, found.3, found.4, pools::check(situation), of_pods].concat()
-    };
-    let found = tokio::join!(permissions, for_apply, deletion::check(site, changes, survey));
-    [found.0, found.1, found.2, Vec::from_iter(logs)].concat()
+    let context = PreflightContext { target, facts, changes, inventory };
+    let permissions = permissions::check(target, facts.principals.caller.clone(), changes);
+    let (permissions, quotas, subnets, references, endpoint, free_plan, deletion) = tokio::join!(
+        Check::Permissions.unless_among(skipped, permissions),
+        Check::Quotas.unless_among(skipped, quotas::check(context)),
+        subnets::check(context),
+        references::check(context),
+        endpoint::check(context),
+        pools::on_free_plan(context),
+        deletion::check(target, changes, inventory),
+    );
+    let (pools, pods) = (pools::check(context), Vec::from_iter(pods::check(context)));
+    [permissions, quotas, subnets, references, endpoint, free_plan, pools, pods, deletion].concat()
+}
+
+pub(super) async fn before_destroy(
+    target: &EksTarget,
+    changes: &ChangeSet,
+    inventory: &Inventory,
+    skipped: &[Check],
+) -> Vec<Finding> {
+    let mut findings = kept_cluster::<Cluster>(changes, KEPT_CLUSTER_FIX);
+    if findings.is_empty() && changes.entries.iter().any(Entry::is_work) {
+        let permissions =
+            Check::Permissions.unless_among(skipped, permissions::check(target, None, changes));
+        let (permissions, deletion) =
+            tokio::join!(permissions, deletion::check(target, changes, inventory));
+        findings = [permissions, deletion].concat();
+    }
+    findings.extend(deletion::orphaned_logs(&target.aws, inventory).await);
+    findings
 }

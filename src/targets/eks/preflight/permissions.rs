@@ -9,19 +9,23 @@ use crate::providers::aws::Aws;
 use crate::providers::aws::eks::Cluster;
 use crate::providers::aws::iam::caller;
 use crate::targets::aws::preflight::permissions;
-use crate::targets::eks::EksSite;
+use crate::targets::eks::EksTarget;
 use crate::targets::eks::permissions::{Arns, SERVICE_ROLES, TO_ENCRYPT, TO_MAKE_SERVICE_ROLES};
 
-pub(super) async fn check(site: &EksSite, changes: &ChangeSet) -> Vec<Finding> {
-    let aws = &*site.aws;
+pub(super) async fn check(
+    target: &EksTarget,
+    principal: Option<String>,
+    changes: &ChangeSet,
+) -> Vec<Finding> {
+    let aws = &*target.aws;
     let arns = Arns {
         partition: aws.partition,
         account: &aws.account,
-        path: &site.eks.iam.path,
-        tenant: &aws.tenant,
+        path: &target.eks.iam.path,
+        cluster_id: &aws.cluster_id,
     };
     let needs = arns.needs(needed(aws, changes).await);
-    let principal = site.facts.as_ref().and_then(|facts| facts.people.caller.clone());
+
     permissions::check(aws, principal, needs).await
 }
 

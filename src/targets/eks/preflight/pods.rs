@@ -1,6 +1,6 @@
 //! Checks that new nodes have room for the pods that the answers install.
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::NodePool;
 use crate::engine::{Action, Finding};
 use crate::providers::aws::eks::NodeGroup;
@@ -12,15 +12,16 @@ const ON_EVERY_NODE: u32 = 3;
 /// Of CoreDNS, and of metrics-server.
 const ADDON_REPLICAS: u64 = 2;
 
-pub(super) fn check(situation: Situation<'_>) -> Option<Finding> {
-    let Situation { site, facts, changes, survey } = situation;
-    let pools = Vec::from_iter(site.eks.node_pools.iter().filter(|(_, it)| it.takes_system_pods()));
+pub(super) fn check(context: PreflightContext<'_>) -> Option<Finding> {
+    let PreflightContext { target, facts, changes, inventory } = context;
+    let pools =
+        Vec::from_iter(target.eks.node_pools.iter().filter(|(_, it)| it.takes_system_pods()));
     let is_new = |name: &str| {
         changes.new_ones::<NodeGroup>().any(|it| it.address.as_str() == addresses::pool(name))
     };
     let (new, _) = pools.iter().find(|(name, _)| is_new(name))?;
     let room_in = |(name, pool): &(&String, &NodePool)| {
-        let running = survey.at::<NodeGroup>(&addresses::pool(name));
+        let running = inventory.at::<NodeGroup>(&addresses::pool(name));
         let running = running.and_then(|it| it.outputs.get("nodes")?.parse::<u64>().ok());
         let limits =
             pool.instance_types.iter().map(|it| Some(facts.instance_types.get(it)?.max_pods));
@@ -34,7 +35,7 @@ pub(super) fn check(situation: Situation<'_>) -> Option<Finding> {
         .filter(|it| it.action != Action::Delete && it.document["kind"] == "Deployment");
     let replicas: u64 =
         wanted.map(|it| it.document["spec"]["replicas"].as_u64().unwrap_or(1)).sum();
-    let needed = replicas + ADDON_REPLICAS * (1 + u64::from(site.eks.metrics_server));
+    let needed = replicas + ADDON_REPLICAS * (1 + u64::from(target.eks.metrics_server));
     (room < needed).then(|| {
         let message = format!("leaves the nodes room for {room} pods, and the cluster's own take {needed}");
         let fix = "use a larger type, such as t3.medium, or raise `min`: a node takes one pod for each of its addresses";

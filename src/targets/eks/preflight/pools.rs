@@ -1,6 +1,6 @@
 //! Checks node pools against what EC2 says about their instance types.
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::{Accelerator, NodeImage, NodePool};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::aws::ec2::Subnet;
@@ -10,19 +10,19 @@ use crate::targets::eks::addresses;
 use crate::targets::eks::blueprint::machine_of;
 use crate::targets::eks::facts::pool_key;
 
-pub(super) fn check(situation: Situation<'_>) -> Vec<Finding> {
+pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (name, pool) in &situation.site.eks.node_pools {
+    for (name, pool) in &context.target.eks.node_pools {
         let address = addresses::pool(name);
         let is_this = |entry: &&Entry| entry.address.as_str() == address;
-        if situation.changes.new_ones::<NodeGroup>().any(|entry| is_this(&entry)) {
-            let found = [hardware(situation, pool), zones(situation, pool)];
+        if context.changes.new_ones::<NodeGroup>().any(|entry| is_this(&entry)) {
+            let found = [hardware(context, pool), zones(context, pool)];
             findings.extend(
                 found.into_iter().flatten().map(|it| it.about(pool_key(name, "instance_types"))),
             );
             continue;
         }
-        let update = situation.changes.planned::<NodeGroup>(Action::Update).find(is_this);
+        let update = context.changes.planned::<NodeGroup>(Action::Update).find(is_this);
         if update.is_some_and(|entry| entry.fields.touch("tags") && entry.risks.is_empty()) {
             let message = format!(
                 "the running nodes of {address} get the new tags, but nodes that it adds later start with the old ones"
@@ -30,7 +30,7 @@ pub(super) fn check(situation: Situation<'_>) -> Vec<Finding> {
             findings
                 .push(Finding::warning(message, "nothing; its next upgrade or rollout ends that"));
         }
-        if situation.changes.makes::<Subnet>() {
+        if context.changes.makes::<Subnet>() {
             let message = format!("{address} stays in the zones that it was made in");
             findings.push(Finding::warning(message, "add a pool to use the new ones; a load balancer reaches them only once its Service is made anew"));
         }
@@ -38,10 +38,10 @@ pub(super) fn check(situation: Situation<'_>) -> Vec<Finding> {
     findings
 }
 
-pub(super) async fn on_free_plan(situation: Situation<'_>) -> Vec<Finding> {
-    let Situation { site, facts, changes, .. } = situation;
+pub(super) async fn on_free_plan(context: PreflightContext<'_>) -> Vec<Finding> {
+    let PreflightContext { target, facts, changes, .. } = context;
     let mut wanted = Vec::new();
-    for (pool, settings) in &site.eks.node_pools {
+    for (pool, settings) in &target.eks.node_pools {
         if changes.new_ones::<NodeGroup>().any(|it| it.address.as_str() == addresses::pool(pool)) {
             wanted.extend(settings.instance_types.iter().filter_map(|name| {
                 Some(Wanted {
@@ -52,12 +52,12 @@ pub(super) async fn on_free_plan(situation: Situation<'_>) -> Vec<Finding> {
             }));
         }
     }
-    account_plan::check(&site.aws, wanted, |_| true).await
+    account_plan::check(&target.aws, wanted, |_| true).await
 }
 
-fn hardware(situation: Situation<'_>, pool: &NodePool) -> Option<Finding> {
+fn hardware(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
     let mut machines =
-        pool.instance_types.iter().map(|name| (name, machine_of(situation.facts, name)));
+        pool.instance_types.iter().map(|name| (name, machine_of(context.facts, name)));
     let (first_name, first) = machines.next()?;
     if let Some((other, _)) = machines.find(|(_, machine)| *machine != first) {
         let message = format!("mixes {first_name} and {other}, which need different images");
@@ -81,9 +81,9 @@ fn hardware(situation: Situation<'_>, pool: &NodePool) -> Option<Finding> {
     }
 }
 
-fn zones(situation: Situation<'_>, pool: &NodePool) -> Option<Finding> {
-    let Situation { site, facts, .. } = situation;
-    let existing = site.eks.network.subnets.iter().flat_map(|subnets| subnets.for_nodes());
+fn zones(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
+    let PreflightContext { target, facts, .. } = context;
+    let existing = target.eks.network.subnets.iter().flat_map(|subnets| subnets.for_nodes());
     let existing = existing.filter_map(|id| Some(&facts.existing_subnets.get(id)?.zone.name));
     let types: Vec<_> = pool
         .instance_types

@@ -2,12 +2,12 @@
 
 use futures::future::join_all;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::engine::Finding;
 use crate::targets::aws::preflight::references::{kms_key, policy};
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let (aws, eks, answers) = (&*situation.site.aws, &situation.site.eks, &situation.site.answers);
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (aws, eks, answers) = (&*context.target.aws, &context.target.eks, &context.target.answers);
     let for_dns =
         answers.cloud_dns_controller().and_then(|controller| controller.policy_arn.as_ref());
     let mut policies = Vec::new();

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::{ExistingSubnets, IngressController, overlap};
 use crate::engine::Finding;
 use crate::providers::aws::ec2::discovery::ExistingSubnet;
 use crate::providers::aws::eks::{Cluster, NodeGroup};
 use crate::providers::kubernetes::Object;
-use crate::targets::aws::preflight::subnets::{private_zones, vpc_settings, way_out};
+use crate::targets::aws::preflight::subnets::{egress, private_zones, vpc_settings};
 use crate::targets::eks::addresses;
 use crate::targets::eks::facts::UNSUPPORTED_ZONE_IDS;
 
@@ -18,33 +18,33 @@ const KEY: &str = "target.eks.network.subnets";
 const ADDRESSES_REQUIRED: u32 = 6;
 const ADDRESSES_ADVISED: u32 = 16;
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let Some(listed) = &situation.site.eks.network.subnets else { return Vec::new() };
-    let found = &situation.facts.existing_subnets;
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let Some(listed) = &context.target.eks.network.subnets else { return Vec::new() };
+    let found = &context.facts.existing_subnets;
     let mut findings = Vec::new();
-    if situation.changes.makes::<Cluster>() || situation.changes.makes::<NodeGroup>() {
+    if context.changes.makes::<Cluster>() || context.changes.makes::<NodeGroup>() {
         let for_nodes: Vec<_> =
             listed.for_nodes().iter().filter_map(|id| Some((id, found.get(id)?))).collect();
         findings.extend(
             for_nodes
                 .iter()
                 .flat_map(|(id, subnet)| {
-                    [room(id, subnet), way_out(id, subnet).map(|it| it.about(KEY))]
+                    [room(id, subnet), egress(id, subnet).map(|it| it.about(KEY))]
                 })
                 .flatten(),
         );
-        findings.extend(spread(situation, listed));
-        findings.extend(vpc_settings(&situation.site.aws, found, KEY).await);
+        findings.extend(spread(context, listed));
+        findings.extend(vpc_settings(&context.target.aws, found, KEY).await);
     }
-    if situation
+    if context
         .changes
         .new_ones::<Object>()
         .any(|entry| entry.address.as_str() == addresses::INGRESS_SERVICE)
     {
-        findings.extend(load_balancer_subnets(situation, listed));
+        findings.extend(load_balancer_subnets(context, listed));
     }
-    let (site, zones) = (situation.site, &situation.facts.hosted_zones);
-    findings.extend(private_zones(&site.aws, site.answers.cloud_zones(), zones, found).await);
+    let (target, zones) = (context.target, &context.facts.hosted_zones);
+    findings.extend(private_zones(&target.aws, target.answers.cloud_zones(), zones, found).await);
     findings
 }
 
@@ -58,8 +58,8 @@ fn room(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
     }
 }
 
-fn spread(situation: Situation<'_>, listed: &ExistingSubnets) -> Option<Finding> {
-    let found = &situation.facts.existing_subnets;
+fn spread(context: PreflightContext<'_>, listed: &ExistingSubnets) -> Option<Finding> {
+    let found = &context.facts.existing_subnets;
     let for_nodes: Vec<&ExistingSubnet> =
         listed.for_nodes().iter().map(|id| found.get(id)).collect::<Option<_>>()?;
     let vpcs: BTreeSet<&str> = found.values().map(|subnet| subnet.vpc.as_str()).collect();
@@ -68,7 +68,7 @@ fn spread(situation: Situation<'_>, listed: &ExistingSubnets) -> Option<Finding>
         .map(|it| it.zone.id.as_str())
         .filter(|id| !UNSUPPORTED_ZONE_IDS.contains(id))
         .collect();
-    let services = situation.site.eks.network.service_cidr;
+    let services = context.target.eks.network.service_cidr;
     let clash = found
         .iter()
         .find(|(_, it)| services.zip(it.cidr.parse().ok()).is_some_and(|(a, b)| overlap(a, b)));
@@ -90,15 +90,15 @@ fn spread(situation: Situation<'_>, listed: &ExistingSubnets) -> Option<Finding>
 }
 
 /// The controller picks a load balancer's subnets by their tags, not from any list.
-fn load_balancer_subnets(situation: Situation<'_>, listed: &ExistingSubnets) -> Vec<Finding> {
-    let (ingress, name) = (&situation.site.answers.ingress, &situation.site.answers.name);
+fn load_balancer_subnets(context: PreflightContext<'_>, listed: &ExistingSubnets) -> Vec<Finding> {
+    let (ingress, name) = (&context.target.answers.ingress, &context.target.answers.name);
     let (ids, role) = match (ingress.controller, ingress.internal) {
         (IngressController::None, _) => return Vec::new(),
         (_, true) => (listed.for_nodes(), "kubernetes.io/role/internal-elb"),
         (_, false) => (&listed.public[..], "kubernetes.io/role/elb"),
     };
     let problem = |id: &String| {
-        let subnet = situation.facts.existing_subnets.get(id)?;
+        let subnet = context.facts.existing_subnets.get(id)?;
         let clusters: Vec<&str> = subnet
             .tags
             .keys()
@@ -112,7 +112,7 @@ fn load_balancer_subnets(situation: Situation<'_>, listed: &ExistingSubnets) -> 
                 format!("tag it kubernetes.io/cluster/{name}=shared"),
             )
         } else if !ingress.internal
-            && !subnet.way_out.as_ref().is_some_and(|it| it.starts_with("igw-"))
+            && !subnet.egress.as_ref().is_some_and(|it| it.starts_with("igw-"))
         {
             (
                 "has no route to an internet gateway",

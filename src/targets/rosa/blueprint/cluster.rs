@@ -6,19 +6,19 @@ use serde_json::{Value, json};
 
 use super::network::Network;
 use super::roles::Identities;
-use super::{Drawing, certificate};
+use super::{Builder, certificate};
 use crate::answers::{Registries, word};
-use crate::engine::{Handle, Placed};
+use crate::engine::{Handle, NodeBuilder};
 use crate::providers::aws::iam::ServiceRole;
 use crate::providers::ocm::{BaseDomain, Cluster, Document, Endpoint, Record, certificates};
-use crate::providers::vault::Sealed;
+use crate::providers::secret_refs::SecretRef;
 use crate::targets::rosa::{key, names};
 
 pub(super) fn listening(is_private: bool) -> &'static str {
     if is_private { "internal" } else { "external" }
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn cluster(
         &mut self,
         record: &Handle<Record>,
@@ -27,7 +27,7 @@ impl Drawing<'_> {
     ) -> Handle<Cluster> {
         let (answers, rosa) = (self.answers, self.rosa);
         let balancers = ServiceRole::for_load_balancers();
-        let balancers = self.canvas.blueprint.add("roles.load-balancing", balancers).handle();
+        let balancers = self.aws.blueprint.add("roles.load-balancing", balancers).handle();
         let base_domain = self.base_domain(record);
 
         let mut fields = self.settings(network, identities);
@@ -44,26 +44,29 @@ impl Drawing<'_> {
             fields["channel_group"] = word(group).into();
         }
         let document = Document { at_creation: self.at_creation(network), ..Document::new(fields) };
-        let (cluster, patience) = (
+        let (cluster, wait_policy) = (
             Cluster(self.with_certificates(document)),
-            self.patience(!self.facts.leaves_install_running),
+            self.wait_policy(!self.facts.leaves_install_running),
         );
-        (self.canvas.blueprint.add(Cluster::ADDRESS, cluster))
+        (self.aws.blueprint.add(Cluster::ADDRESS, cluster))
             .after([record])
             .after([&balancers])
             .after(&network.routes)
             .after(&identities.operator_roles)
             .after(&identities.issuer.provider)
-            .with_patience(patience)
+            .with_wait_policy(wait_policy)
             .announcing(|cluster| names::callback_notices(answers, rosa, &cluster.domain()))
             .handle()
     }
 
     /// The step that moves a running cluster's API, if that is not where it is wanted.
-    pub(super) fn endpoint(&mut self, cluster: &Handle<Cluster>) -> Option<Placed<'_, Endpoint>> {
+    pub(super) fn endpoint(
+        &mut self,
+        cluster: &Handle<Cluster>,
+    ) -> Option<NodeBuilder<'_, Endpoint>> {
         let listening = listening(self.rosa.endpoint.is_private()).to_owned();
         self.facts.listening.as_ref().filter(|it| **it != listening)?;
-        Some(self.canvas.blueprint.add("cluster.endpoint", Endpoint { listening }).inside(cluster))
+        Some(self.aws.blueprint.add("cluster.endpoint", Endpoint { listening }).inside(cluster))
     }
 
     fn base_domain(&mut self, record: &Handle<Record>) -> Option<String> {
@@ -77,7 +80,7 @@ impl Drawing<'_> {
             }
             None => Vec::new(),
         };
-        let domain = self.canvas.blueprint.add(BaseDomain::ADDRESS, BaseDomain { noted: true });
+        let domain = self.aws.blueprint.add(BaseDomain::ADDRESS, BaseDomain { noted: true });
         Some(domain.after([record]).announcing(notices).handle().id())
     }
 
@@ -171,15 +174,15 @@ impl Drawing<'_> {
 
     /// They are no secrets, so each gets a digest that anyone can compare, and that names it.
     fn with_certificates(&self, document: Document) -> Document {
-        let sealed = self.seal(document, self.certificates());
+        let secret_ref = self.with_secrets(document, self.certificates());
         let can_compare =
             self.fingerprints.is_some_and(|it| !it.has_seed() || it.refusal().is_none());
         let secrets_fingerprint =
-            can_compare.then(|| certificates::digests(&sealed.secrets)).flatten();
-        Document { secrets_fingerprint, ..sealed }
+            can_compare.then(|| certificates::digests(&secret_ref.secrets)).flatten();
+        Document { secrets_fingerprint, ..secret_ref }
     }
 
-    fn certificates(&self) -> Vec<(String, Sealed)> {
+    fn certificates(&self) -> Vec<(String, SecretRef)> {
         let bundle = self.rosa.proxy.trust_bundle_file.iter().map(|path| {
             (
                 "/additional_trust_bundle".to_owned(),

@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::Drawing;
+use super::Builder;
 use super::cluster::listening;
 use crate::answers::{self, LogDestination, LogForwarder};
-use crate::engine::{Handle, Patience};
+use crate::engine::{Handle, WaitPolicy};
 use crate::providers::aws::ec2::EndpointGroups;
 use crate::providers::ocm::{
     Autoscaler, Cluster, Document, ImageMirrors, Ingresses, LogForwarders,
 };
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn extras(&mut self, cluster: &Handle<Cluster>) {
         let (rosa, endpoint) = (self.rosa, &self.rosa.endpoint);
         let router =
@@ -21,17 +21,17 @@ impl Drawing<'_> {
         if endpoint.is_private() && !endpoint.security_groups.is_empty() {
             let groups = endpoint.security_groups.iter().cloned().collect();
             let groups = EndpointGroups { cluster_id: cluster.ocm_id(), groups };
-            self.canvas.blueprint.add("cluster.endpoint-groups", groups).inside(cluster);
+            self.aws.blueprint.add("cluster.endpoint-groups", groups).inside(cluster);
         }
         if rosa.autoscaler != answers::Autoscaler::default() {
             // Red Hat's own documents disagree on whether it can be changed.
-            let patience = Patience { optional: true, ..Patience::default() };
+            let wait_policy = WaitPolicy { optional: true, ..WaitPolicy::default() };
             let autoscaler = Autoscaler(Document::new(autoscaler(&rosa.autoscaler)));
-            self.canvas
+            self.aws
                 .blueprint
                 .add("nodes.scaling.limits", autoscaler)
                 .inside(cluster)
-                .with_patience(patience);
+                .with_wait_policy(wait_policy);
         }
         for (name, mirror) in &rosa.image_mirrors {
             let fields =

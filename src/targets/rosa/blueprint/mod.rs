@@ -1,98 +1,104 @@
 //! Draws the blueprint from the answers and the facts. Nothing here calls any cloud.
 
+mod addons;
 mod cluster;
 mod extras;
+mod identity;
 mod network;
 mod passwords;
 mod pools;
 mod roles;
 mod sign_in;
-mod workloads;
 
 use std::time::Duration;
 
+use super::cluster_id;
 use super::facts::Facts;
-use super::tenant;
+use crate::addons::{AddonFacts, Addons};
 use crate::answers::{Answers, Rosa, Secret};
-use crate::engine::{Blueprint, Handle, Patience, Placed};
+use crate::engine::{Blueprint, Handle, NodeBuilder, WaitPolicy};
 use crate::providers::ocm::{Cluster, Collection, Document, Fingerprints, Part, Record, Seed};
-use crate::providers::vault::Sealed;
-use crate::targets::aws::canvas::Canvas;
-use crate::targets::workloads::AddonFacts;
+use crate::providers::secret_refs::SecretRef;
+use crate::targets::aws::builder::{AwsBuilder, TokenIssuer};
+use identity::RosaPlatform;
 
 pub(super) const RECORD: &str = "cluster.record";
 pub(super) const OIDC_KEY: &str = "oidc.key";
 pub(super) const OIDC_PROVIDER: &str = "oidc.provider";
 
 /// Offline, secrets get no fingerprints.
-pub(super) fn draw(
+pub(super) fn build(
     answers: &Answers,
     rosa: &Rosa,
     facts: &Facts,
     addons: &AddonFacts,
     fingerprints: Option<&Fingerprints>,
 ) -> Blueprint {
-    let canvas = Canvas {
+    let aws = AwsBuilder {
         answers,
         addons,
-        tenant: tenant(answers, rosa),
+        cluster_id: cluster_id(answers, rosa),
         account: &facts.account,
         partition: facts.partition,
         role_path: &rosa.iam.path,
         role_boundary: rosa.iam.permissions_boundary.as_ref(),
         blueprint: Blueprint::default(),
     };
-    let mut drawing = Drawing { answers, rosa, facts, fingerprints, seeded: Vec::new(), canvas };
-    let name = Record::name_for(&drawing.canvas.tenant);
-    let record = drawing.canvas.add(RECORD, |tags| Record { name, tags }).handle();
-    let network = drawing.network();
-    let identities = drawing.identities(&record);
-    let cluster = drawing.cluster(&record, &network, &identities);
-    let zones = drawing.canvas.zones(&facts.hosted_zones, &network.vpc_id, network.vpc.as_ref());
-    let provisions = drawing.provisions(&zones, &identities);
+    let mut builder = Builder { answers, rosa, facts, fingerprints, seeded: Vec::new(), aws };
+    let name = Record::name_for(&builder.aws.cluster_id);
+    let record = builder.aws.add(RECORD, |tags| Record { name, tags }).handle();
+    let network = builder.network();
+    let identities = builder.identities(&record);
+    let cluster = builder.cluster(&record, &network, &identities);
+    let zones = builder.aws.zones(&facts.hosted_zones, &network.vpc_id, network.vpc.as_ref());
+    let issuer = &identities.issuer;
+    let token_issuer =
+        TokenIssuer { provider_arn: issuer.provider_arn.clone(), url: issuer.url.clone() };
+    let mut platform = RosaPlatform { aws: &mut builder.aws, zones: &zones, token_issuer };
+    let addons = Addons::with_identities(answers, addons, &mut platform);
     if !facts.leaves_install_running {
-        let workers = drawing.pools(&network, &cluster);
-        drawing.extras(&cluster);
-        let mut door = drawing.sign_in(&cluster);
+        let workers = builder.pools(&network, &cluster);
+        builder.extras(&cluster);
+        let mut sign_in = builder.sign_in(&cluster);
         // This machine may be outside the VPC, so the API opens first and closes last.
         if !rosa.endpoint.is_private() {
-            door.opening = drawing.endpoint(&cluster).map(Placed::handle);
+            sign_in.opening = builder.endpoint(&cluster).map(NodeBuilder::handle);
         }
-        drawing.retire_seed(&cluster);
-        drawing.workloads(&cluster, &workers, &door, &zones, provisions);
+        builder.retire_seed(&cluster);
+        builder.addons(&cluster, &workers, &sign_in, &zones, addons);
         if rosa.endpoint.is_private() {
-            let all = drawing.canvas.blueprint.handles();
-            drawing.endpoint(&cluster).map(|it| it.after(&all));
+            let all = builder.aws.blueprint.handles();
+            builder.endpoint(&cluster).map(|it| it.after(&all));
         }
     }
-    drawing.canvas.blueprint
+    builder.aws.blueprint
 }
 
-struct Drawing<'a> {
+struct Builder<'a> {
     answers: &'a Answers,
     rosa: &'a Rosa,
     facts: &'a Facts,
     fingerprints: Option<&'a Fingerprints>,
     /// All that has a fingerprint or a password from the record's seed, if that has one.
     seeded: Vec<Handle<()>>,
-    canvas: Canvas<'a>,
+    aws: AwsBuilder<'a>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     fn add_part<C: Collection>(
         &mut self,
         address: &str,
         document: Document,
         cluster: &Handle<Cluster>,
-    ) -> Placed<'_, Part<C>> {
-        self.canvas.blueprint.add(address, Part::new(address, document)).inside(cluster)
+    ) -> NodeBuilder<'_, Part<C>> {
+        self.aws.blueprint.add(address, Part::new(address, document)).inside(cluster)
     }
 
     /// Gives `document` its secrets, each with the JSON pointer to where it goes.
-    fn seal(
+    fn with_secrets(
         &self,
         document: Document,
-        secrets: impl IntoIterator<Item = (String, Sealed)>,
+        secrets: impl IntoIterator<Item = (String, SecretRef)>,
     ) -> Document {
         let document = Document { secrets: secrets.into_iter().collect(), ..document };
         let secrets = || document.secrets.values();
@@ -104,18 +110,18 @@ impl Drawing<'_> {
     fn retire_seed(&mut self, cluster: &Handle<Cluster>) {
         if self.fingerprints.is_some_and(Fingerprints::has_seed) {
             let seed =
-                self.canvas.blueprint.add("cluster.record.seed", Seed { yields_passwords: false });
+                self.aws.blueprint.add("cluster.record.seed", Seed { yields_passwords: false });
             seed.after([cluster]).after(&self.seeded);
         }
     }
 
-    fn patience(&self, awaits: bool) -> Patience {
+    fn wait_policy(&self, awaits: bool) -> WaitPolicy {
         let limit = Some(Duration::from_mins(self.rosa.wait.create_minutes.into()));
-        Patience { limit, unawaited: !awaits, ..Patience::default() }
+        WaitPolicy { limit, unawaited: !awaits, ..WaitPolicy::default() }
     }
 }
 
 /// A certificate is no secret, but OCM hides it like one, so it is handled like one.
-fn certificate(answer: String, path: &str) -> Sealed {
-    Sealed { answer, from: Secret::File(path.to_owned()) }
+fn certificate(answer: String, path: &str) -> SecretRef {
+    SecretRef { answer, from: Secret::File(path.to_owned()) }
 }

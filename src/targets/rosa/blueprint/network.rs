@@ -1,10 +1,10 @@
 //! The VPC, or the subnets that stand in for it.
 
-use super::Drawing;
+use super::Builder;
 use crate::answers::{Nat, RosaNat, RosaSubnets};
 use crate::engine::Handle;
 use crate::providers::aws::ec2::{RouteTable, Vpc};
-use crate::targets::aws::canvas::{Layout, NewNetwork, SubnetChoice};
+use crate::targets::aws::builder::{Layout, NewNetwork, SubnetChoice};
 
 pub(super) struct Network {
     /// The id, or a reference to it.
@@ -20,7 +20,7 @@ pub(super) struct Network {
     pub routes: Vec<Handle<RouteTable>>,
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn network(&mut self) -> Network {
         match &self.rosa.network.subnets {
             Some(subnets) => self.existing_network(subnets),
@@ -56,7 +56,7 @@ impl Drawing<'_> {
 
     fn new_network(&mut self) -> Network {
         let (settings, facts) = (&self.rosa.network, self.facts);
-        let NewNetwork { vpc, private, public, routes } = self.canvas.network(&Layout {
+        let NewNetwork { vpc, private, public, routes } = self.aws.network(&Layout {
             cidr: settings.cidr,
             nat: if settings.nat == RosaNat::PerZone { Nat::PerZone } else { Nat::Single },
             zones: &facts.zones,

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use super::Drawing;
+use super::Builder;
 use crate::answers::{Admin, Mapping, Secret};
 use crate::engine::Handle;
 use crate::providers::ocm::{
     Cluster, Document, HtpasswdUser, IdentityProviders, Password, Source, escaped,
 };
-use crate::providers::vault::Sealed;
+use crate::providers::secret_refs::SecretRef;
 use crate::targets::rosa::names::Account;
 
-impl Drawing<'_> {
+impl Builder<'_> {
     /// Returns the users.
     pub(super) fn htpasswd(
         &mut self,
@@ -20,8 +20,8 @@ impl Drawing<'_> {
         accounts: &[Account],
         cluster: &Handle<Cluster>,
     ) -> Vec<Handle<HtpasswdUser>> {
-        let sealed: Vec<Sealed> = accounts.iter().map(Account::sealed).collect();
-        let under_seed = self.fingerprints.and_then(|it| it.under_seed(by_pointer(&sealed)));
+        let secret_ref: Vec<SecretRef> = accounts.iter().map(Account::secret_ref).collect();
+        let under_seed = self.fingerprints.and_then(|it| it.under_seed(by_pointer(&secret_ref)));
         let mut users = Vec::new();
         for account in accounts {
             let own = format!("{address}.users.{}", escaped(&account.holder.username));
@@ -31,10 +31,10 @@ impl Drawing<'_> {
                     let of = if name == Admin::PROVIDER { address } else { &own };
                     Some(self.password(&format!("{of}.password"), account, cluster))
                 }
-                _ => self.fingerprints.and_then(|it| it.current([&account.sealed()])),
+                _ => self.fingerprints.and_then(|it| it.current([&account.secret_ref()])),
             };
             let source = Source {
-                sealed: account.sealed(),
+                secret_ref: account.secret_ref(),
                 version: account.version,
                 under_seed: under_seed.clone(),
             };
@@ -50,7 +50,7 @@ impl Drawing<'_> {
         };
         let provider = self.add_part::<IdentityProviders>(address, document, cluster).handle();
         let add =
-            |(address, user)| self.canvas.blueprint.add(address, user).inside(&provider).handle();
+            |(address, user)| self.aws.blueprint.add(address, user).inside(&provider).handle();
         let users: Vec<Handle<HtpasswdUser>> = users.into_iter().map(add).collect();
         self.seeded.extend(users.iter().map(Handle::any));
         users
@@ -58,9 +58,9 @@ impl Drawing<'_> {
 
     /// Returns its fingerprint. A new cluster gets a new one.
     fn password(&mut self, address: &str, account: &Account, cluster: &Handle<Cluster>) -> String {
-        let name = Password::name_for(&self.canvas.tenant, &account.holder.answer);
+        let name = Password::name_for(&self.aws.cluster_id, &account.holder.answer);
         let (version, holder) = (account.version, account.holder.clone());
-        let password = self.canvas.add(address, |tags| Password { name, version, holder, tags });
+        let password = self.aws.add(address, |tags| Password { name, version, holder, tags });
         let password = password.inside(cluster).handle();
         self.seeded.push(password.any());
         HtpasswdUser::stored(&password.version_id())
@@ -68,8 +68,8 @@ impl Drawing<'_> {
 }
 
 /// The seed's fingerprints took the passwords in the order of their JSON pointers, as texts.
-fn by_pointer(passwords: &[Sealed]) -> Vec<&Sealed> {
-    let mut numbered: Vec<(usize, &Sealed)> = passwords.iter().enumerate().collect();
+fn by_pointer(passwords: &[SecretRef]) -> Vec<&SecretRef> {
+    let mut numbered: Vec<(usize, &SecretRef)> = passwords.iter().enumerate().collect();
     numbered.sort_by_key(|(index, _)| index.to_string());
     numbered.into_iter().map(|(_, password)| password).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Drawing;
+use super::Builder;
 use super::network::Network;
 use crate::answers::{MetadataTokens, RosaPool};
 use crate::engine::Handle;
@@ -13,10 +13,10 @@ use crate::targets::aws::addresses;
 
 pub(super) type Pool = Handle<Part<NodePools>>;
 
-impl Drawing<'_> {
+impl Builder<'_> {
     /// Returns the default pools.
     pub(super) fn pools(&mut self, network: &Network, cluster: &Handle<Cluster>) -> Vec<Pool> {
-        let (rosa, patience) = (self.rosa, self.patience(self.rosa.wait.workers));
+        let (rosa, wait_policy) = (self.rosa, self.wait_policy(self.rosa.wait.workers));
         let (workers, count) = (&rosa.workers, network.pool_count());
         let (min, max) = workers.limits(count);
         let mut defaults = Vec::new();
@@ -43,7 +43,7 @@ impl Drawing<'_> {
             document.at_creation["subnet"] = subnet.reference.as_str().into();
             defaults.push(
                 self.add_part(&addresses::pool(name), document, cluster)
-                    .with_patience(patience)
+                    .with_wait_policy(wait_policy)
                     .handle(),
             );
         }
@@ -66,7 +66,7 @@ impl Drawing<'_> {
             (self.add_part::<NodePools>(&addresses::pool(name), document, cluster))
                 .after(pool.kubelet_config.as_ref().and_then(|name| kubelets.get(name)))
                 .after(&network.routes)
-                .with_patience(patience);
+                .with_wait_policy(wait_policy);
         }
         defaults
     }

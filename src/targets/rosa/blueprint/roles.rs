@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{Drawing, OIDC_KEY, OIDC_PROVIDER};
+use super::{Builder, OIDC_KEY, OIDC_PROVIDER};
 use crate::engine::Handle;
 use crate::providers::aws::Tags;
 use crate::providers::aws::iam::{OidcProvider, Policy, Role};
 use crate::providers::aws::oidc_issuer::{self, IssuerBucket, SigningKey};
 use crate::providers::ocm::{OidcConfig, Record};
-use crate::targets::aws::canvas::STS_AUDIENCE;
+use crate::targets::aws::builder::STS_AUDIENCE;
 use crate::targets::rosa::facts::Operator;
 use crate::targets::rosa::names::{ACCOUNT_ROLES, AccountRole, RolePrefixes};
 
@@ -36,7 +36,7 @@ fn managed_by_red_hat(tags: Tags) -> Tags {
     tags.with("red-hat-managed", "true")
 }
 
-impl Drawing<'_> {
+impl Builder<'_> {
     pub(super) fn identities(&mut self, record: &Handle<Record>) -> Identities {
         let prefixes = RolePrefixes::of(self.answers, self.rosa);
         let account_arns = ACCOUNT_ROLES.map(|role| self.account_role(&role, &prefixes));
@@ -54,7 +54,7 @@ impl Drawing<'_> {
         let Some(facts) =
             self.facts.roles.account.get(role.kind).filter(|_| iam.account_roles.create)
         else {
-            return self.canvas.iam_arn(&format!("role{}{name}", iam.path));
+            return self.aws.iam_arn(&format!("role{}{name}", iam.path));
         };
         let mut trust =
             json!({ "Effect": "Allow", "Principal": facts.principal, "Action": "sts:AssumeRole" });
@@ -104,17 +104,17 @@ impl Drawing<'_> {
         own_tags: [(&str, &str); 2],
     ) -> Handle<Role> {
         let common = [("rosa_managed_policies", "true"), ("rosa_hcp_policies", "true")];
-        let tags = managed_by_red_hat(self.canvas.tags(address));
+        let tags = managed_by_red_hat(self.aws.tags(address));
         let tags = common
             .into_iter()
             .chain(own_tags)
             .fold(tags, |tags, (key, value)| tags.with(key, value));
-        let role = Role { managed_policies: policies, ..self.canvas.bare_role(name, trust, tags) };
-        self.canvas.blueprint.add(address, role).handle()
+        let role = Role { managed_policies: policies, ..self.aws.bare_role(name, trust, tags) };
+        self.aws.blueprint.add(address, role).handle()
     }
 
     fn issuer(&mut self, record: &Handle<Record>, installer_arn: &str) -> Issuer {
-        let (oidc, brought) = (&self.rosa.iam.oidc, &self.facts.brought_issuer);
+        let (oidc, brought) = (&self.rosa.iam.oidc, &self.facts.existing_issuer);
         let (config_id, url, thumbprint) = match &oidc.config_id {
             Some(id) => (id.clone(), brought.url.clone(), brought.thumbprint.clone()),
             None => {
@@ -129,12 +129,12 @@ impl Drawing<'_> {
                 thumbprint: Some(thumbprint),
                 tags: managed_by_red_hat(tags),
             };
-            self.canvas.add(OIDC_PROVIDER, provider).handle()
+            self.aws.add(OIDC_PROVIDER, provider).handle()
         });
-        let brought_arn = || self.canvas.iam_arn(&format!("oidc-provider/{url}"));
+        let existing_arn = || self.aws.iam_arn(&format!("oidc-provider/{url}"));
         Issuer {
             config_id,
-            provider_arn: provider.as_ref().map_or_else(brought_arn, Handle::id),
+            provider_arn: provider.as_ref().map_or_else(existing_arn, Handle::id),
             provider,
             url,
         }
@@ -150,27 +150,22 @@ impl Drawing<'_> {
         };
         let mut bucket = None;
         if !self.rosa.iam.oidc.managed {
-            let (tenant, account) = (self.canvas.tenant.clone(), self.canvas.account);
-            let name = SigningKey::name_for(&tenant, account);
+            let (cluster_id, account) = (self.aws.cluster_id.clone(), self.aws.account);
+            let name = SigningKey::name_for(&cluster_id, account);
             let key = self
-                .canvas
+                .aws
                 .add(OIDC_KEY, |tags| SigningKey { name, tags: managed_by_red_hat(tags) })
                 .handle();
-            let published = |tags| IssuerBucket::new(&tenant, account, key.key_set(), tags);
-            bucket = Some(self.canvas.add(IssuerBucket::ADDRESS, published).handle());
+            let published = |tags| IssuerBucket::new(&cluster_id, account, key.key_set(), tags);
+            bucket = Some(self.aws.add(IssuerBucket::ADDRESS, published).handle());
             config = OidcConfig {
                 managed: false,
-                issuer_url: Some(format!("https://{}", oidc_issuer::issuer(&tenant, account))),
+                issuer_url: Some(format!("https://{}", oidc_issuer::issuer(&cluster_id, account))),
                 secret_arn: Some(key.arn()),
                 installer_role_arn: Some(installer_arn.to_owned()),
                 ..config
             };
         }
-        self.canvas
-            .blueprint
-            .add(OidcConfig::ADDRESS, config)
-            .after([record])
-            .after(&bucket)
-            .handle()
+        self.aws.blueprint.add(OidcConfig::ADDRESS, config).after([record]).after(&bucket).handle()
     }
 }

@@ -2,35 +2,36 @@
 
 use serde_json::{Value, json};
 
-use super::{Drawing, certificate};
+use super::{Builder, certificate};
 use crate::answers::{Admin, IdentityProvider, Mapping, OpenId};
-use crate::engine::{Handle, Placed};
+use crate::engine::{Handle, NodeBuilder};
 use crate::providers::kubernetes::ApiServer;
 use crate::providers::ocm::{
     BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Document, Endpoint, ExternalAuths,
     HtpasswdUser, IdentityProviders, Part,
 };
-use crate::providers::vault::Sealed;
+use crate::providers::secret_refs::SecretRef;
 use crate::targets::rosa::names::Account;
 
 /// What lets keelup itself in.
 #[derive(Default)]
-pub(super) struct Door {
+pub(super) struct SignInSteps {
     admin: Vec<Handle<HtpasswdUser>>,
     membership: Option<Handle<Part<ClusterAdmins>>>,
     certificate: Option<Handle<BreakGlass>>,
     pub opening: Option<Handle<Endpoint>>,
 }
 
-impl Door {
-    pub fn before<'p>(&self, api: Placed<'p, ApiServer>) -> Placed<'p, ApiServer> {
+impl SignInSteps {
+    pub fn before<'p>(&self, api: NodeBuilder<'p, ApiServer>) -> NodeBuilder<'p, ApiServer> {
         api.after(&self.admin).after(&self.membership).after(&self.certificate).after(&self.opening)
     }
 }
 
-impl Drawing<'_> {
-    pub(super) fn sign_in(&mut self, cluster: &Handle<Cluster>) -> Door {
-        let (rosa, identity, mut door) = (self.rosa, &self.answers.identity, Door::default());
+impl Builder<'_> {
+    pub(super) fn sign_in(&mut self, cluster: &Handle<Cluster>) -> SignInSteps {
+        let (rosa, identity, mut sign_in) =
+            (self.rosa, &self.answers.identity, SignInSteps::default());
         if rosa.external_auth {
             if let Some((name, openid)) = identity.openid() {
                 let document = self.token_issuer(name, openid);
@@ -39,17 +40,20 @@ impl Drawing<'_> {
                     self.add_part::<ExternalAuths>("sign-in.external", document, cluster).handle();
                 self.seeded.push(issuer.any());
             }
-            let certificate = self.canvas.blueprint.add("sign-in.break-glass", BreakGlass {});
-            return Door { certificate: Some(certificate.inside(cluster).handle()), ..door };
+            let certificate = self.aws.blueprint.add("sign-in.break-glass", BreakGlass {});
+            return SignInSteps {
+                certificate: Some(certificate.inside(cluster).handle()),
+                ..sign_in
+            };
         }
         let member = |user: &String| Document::new(json!({ "id": user }));
         let admin = rosa.admin_user();
         if let Some(admin) = admin {
             let (place, accounts) =
                 (("sign-in.admin", Admin::PROVIDER), [Account::of_admin(admin)]);
-            door.admin = self.htpasswd(place, Mapping::Claim, &accounts, cluster);
+            sign_in.admin = self.htpasswd(place, Mapping::Claim, &accounts, cluster);
             let address = member_address("cluster-admins", &admin.username);
-            door.membership =
+            sign_in.membership =
                 Some(self.add_part(&address, member(&admin.username), cluster).handle());
         }
         for (name, provider) in &identity.providers {
@@ -78,7 +82,7 @@ impl Drawing<'_> {
                 cluster,
             );
         }
-        door
+        sign_in
     }
 
     fn provider(&self, name: &str, provider: &IdentityProvider) -> Option<Document> {
@@ -122,17 +126,15 @@ impl Drawing<'_> {
         let answer =
             |option: &str| format!("identity.providers.{name}.{}.{option}", provider.key());
         let secret = provider.client_secret().map(|(option, from)| {
-            (format!("/{field}/{option}"), Sealed { answer: answer(option), from: from.clone() })
+            (format!("/{field}/{option}"), SecretRef { answer: answer(option), from: from.clone() })
         });
         let authority = ca_file
             .as_ref()
             .map(|path| (format!("/{field}/ca"), certificate(answer("ca_file"), path)));
-        Some(
-            self.seal(
-                envelope(name, kind, mapping, field, block),
-                secret.into_iter().chain(authority),
-            ),
-        )
+        Some(self.with_secrets(
+            envelope(name, kind, mapping, field, block),
+            secret.into_iter().chain(authority),
+        ))
     }
 
     fn token_issuer(&self, name: &str, openid: &OpenId) -> Document {
@@ -160,7 +162,7 @@ impl Drawing<'_> {
             fields["clients"] = json!([{ "id": openid.client_id, "component": console }]);
             secrets.push((
                 "/clients/0/secret".to_owned(),
-                Sealed { answer: answer("client_secret"), from },
+                SecretRef { answer: answer("client_secret"), from },
             ));
         }
         secrets.extend(
@@ -169,7 +171,7 @@ impl Drawing<'_> {
                 .as_ref()
                 .map(|path| ("/issuer/ca".to_owned(), certificate(answer("ca_file"), path))),
         );
-        self.seal(Document::new(fields), secrets)
+        self.with_secrets(Document::new(fields), secrets)
     }
 }
 

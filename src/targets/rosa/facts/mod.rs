@@ -10,9 +10,9 @@ use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use super::names::pool_name;
-use super::{RosaSite, key};
+use super::{RosaTarget, key};
 use crate::answers::{Answers, Rosa};
-use crate::engine::{Fault, Finding, Survey};
+use crate::engine::{Fault, Finding, Inventory};
 use crate::providers::aws::Partition;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet, InstanceType};
 use crate::providers::ocm::{Cluster, NodePools, OidcConfig, Part, discovery::thumbprint, items};
@@ -37,7 +37,7 @@ pub(super) struct Facts {
     pub instance_types: BTreeMap<String, InstanceType>,
     /// The id of each hosted zone that keelup does not make, by its name in the answers.
     pub hosted_zones: BTreeMap<String, String>,
-    pub brought_issuer: Issuer,
+    pub existing_issuer: Issuer,
     /// The subnets that the cluster was made in, if it exists. Adding a zone changes none.
     pub cluster_subnets: BTreeSet<String>,
     /// Where its API answers now.
@@ -74,7 +74,7 @@ impl Facts {
             existing_range: None,
             instance_types: BTreeMap::new(),
             hosted_zones: common::placeholder_zones(answers.cloud_zones()),
-            brought_issuer: Issuer {
+            existing_issuer: Issuer {
                 url: "<issuer>".to_owned(),
                 thumbprint: "<thumbprint>".to_owned(),
             },
@@ -86,35 +86,41 @@ impl Facts {
     }
 
     /// A fact that cannot be had keeps its placeholder, and has an error among the findings.
-    pub async fn discover(site: &RosaSite, survey: &Survey) -> (Self, Vec<Finding>) {
-        let (aws, rosa) = (&*site.aws, &site.rosa);
-        let cluster = survey.at::<Cluster>(Cluster::ADDRESS);
+    pub async fn discover(target: &RosaTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
+        let (aws, rosa) = (&*target.aws, &target.rosa);
+        let cluster = inventory.at::<Cluster>(Cluster::ADDRESS);
         let cluster = cluster.filter(|it| !it.health.is_terminal());
         let subnets = cluster.iter().flat_map(|it| items(it.spec.0.get("aws"), "/subnet_ids"));
         let is_installed = cluster.as_ref().is_some_and(|it| it.outputs.contains_key("installed"));
         let mut facts = Self {
             account: aws.account.clone(),
             partition: aws.partition,
-            subnet_ids: common::subnet_ids(survey),
+            subnet_ids: common::subnet_ids(inventory),
             listening: cluster
                 .as_ref()
                 .and_then(|it| it.spec.0.get("api")["listening"].as_str())
                 .map(str::to_owned),
             cluster_subnets: subnets.filter_map(Value::as_str).map(str::to_owned).collect(),
-            pools: survey
+            pools: inventory
                 .all::<Part<NodePools>>()
                 .iter()
                 .map(|it| pool_name(it).to_owned())
                 .collect(),
             leaves_install_running: !rosa.wait.cluster && !is_installed,
-            ..Self::placeholders(&site.answers, rosa)
+            ..Self::placeholders(&target.answers, rosa)
         };
         let machines = async {
-            let types = instance_types(site).await;
+            let types = instance_types(target).await;
             let zones = match rosa.network.subnets.is_none() && rosa.network.zone_names.is_empty() {
                 true => {
-                    common::zones(aws, survey, rosa.network.zones.into(), &[], types.fact.as_ref())
-                        .await
+                    common::zones(
+                        aws,
+                        inventory,
+                        rosa.network.zones.into(),
+                        &[],
+                        types.fact.as_ref(),
+                    )
+                    .await
                 }
                 false => Found::new(facts.zones.clone(), Vec::new()),
             };
@@ -124,19 +130,19 @@ impl Facts {
         let network = async {
             let listed = rosa.network.subnets.as_ref().map(|it| [&it.private[..], &it.public]);
             let subnets = common::existing_subnets(aws, listed).await;
-            (existing_range(site, subnets.fact.as_ref()).await, subnets)
+            (existing_range(target, subnets.fact.as_ref()).await, subnets)
         };
         let versions = async {
-            let versions = Versions::discover(site, survey, cluster.as_ref()).await;
+            let versions = Versions::discover(target, inventory, cluster.as_ref()).await;
             let number = versions.fact.as_ref().map(|it| it.control_plane.clone());
-            (RoleFacts::discover(site, number.as_deref()).await, versions)
+            (RoleFacts::discover(target, number.as_deref()).await, versions)
         };
         let ((types, zones), (range, subnets), (roles, versions), hosted_zones, issuer) = tokio::join!(
             machines,
             network,
             versions,
-            common::hosted_zones(aws, site.answers.cloud_zones()),
-            brought_issuer(site),
+            common::hosted_zones(aws, target.answers.cloud_zones()),
+            existing_issuer(target),
         );
         let mut findings = Vec::new();
         versions.settle(&mut facts.versions, &mut findings);
@@ -145,16 +151,16 @@ impl Facts {
         types.settle(&mut facts.instance_types, &mut findings);
         subnets.settle(&mut facts.existing_subnets, &mut findings);
         range.settle(&mut facts.existing_range, &mut findings);
-        issuer.settle(&mut facts.brought_issuer, &mut findings);
+        issuer.settle(&mut facts.existing_issuer, &mut findings);
         hosted_zones.add_to(&mut facts.hosted_zones, &mut findings);
         (facts, findings)
     }
 }
 
-async fn instance_types(site: &RosaSite) -> Found<BTreeMap<String, InstanceType>> {
-    let of_pools = site.rosa.node_pools.values().map(|pool| &pool.instance_type);
-    let names = of_pools.chain([&site.rosa.workers.instance_type]).collect();
-    match discovery::instance_types(&site.aws, &names).await {
+async fn instance_types(target: &RosaTarget) -> Found<BTreeMap<String, InstanceType>> {
+    let of_pools = target.rosa.node_pools.values().map(|pool| &pool.instance_type);
+    let names = of_pools.chain([&target.rosa.workers.instance_type]).collect();
+    match discovery::instance_types(&target.aws, &names).await {
         Ok(types) => Found::new(types, Vec::new()),
         Err(fault) => {
             Found { fact: None, findings: vec![Finding::unchecked("the instance types", &fault)] }
@@ -163,27 +169,30 @@ async fn instance_types(site: &RosaSite) -> Found<BTreeMap<String, InstanceType>
 }
 
 async fn existing_range(
-    site: &RosaSite,
+    target: &RosaTarget,
     subnets: Option<&BTreeMap<String, ExistingSubnet>>,
 ) -> Found<Option<Ipv4Net>> {
     let Some(subnet) = subnets.and_then(|all| all.values().next()) else {
         return Found::new(None, Vec::new());
     };
-    match discovery::vpc_range(&site.aws, &subnet.vpc).await {
+    match discovery::vpc_range(&target.aws, &subnet.vpc).await {
         Ok(range) => Found::new(range.and_then(|range| range.parse().ok()), Vec::new()),
         Err(fault) => Found::missing("the VPC", &fault),
     }
 }
 
-async fn brought_issuer(site: &RosaSite) -> Found<Issuer> {
-    let oidc = &site.rosa.iam.oidc;
+async fn existing_issuer(target: &RosaTarget) -> Found<Issuer> {
+    let oidc = &target.rosa.iam.oidc;
     let Some(id) = &oidc.config_id else { return Found { fact: None, findings: Vec::new() } };
     let look_up = async {
-        let Some(url) = OidcConfig::issuer_of(&site.tenancy, id).await? else {
+        let Some(url) = OidcConfig::issuer_of(&target.rosa_client, id).await? else {
             return Ok::<_, Fault>(None);
         };
-        let thumbprint =
-            if oidc.create_provider { thumbprint(&site.tenancy, id).await? } else { String::new() };
+        let thumbprint = if oidc.create_provider {
+            thumbprint(&target.rosa_client, id).await?
+        } else {
+            String::new()
+        };
         Ok(Some(Issuer { url, thumbprint }))
     };
     match look_up.await {

@@ -9,7 +9,7 @@ use crate::engine::Fault;
 use crate::providers::aws::Partition;
 use crate::providers::ocm::discovery::{self, CredentialRequest};
 use crate::targets::aws::facts::Found;
-use crate::targets::rosa::RosaSite;
+use crate::targets::rosa::RosaTarget;
 use crate::targets::rosa::names::ACCOUNT_ROLES;
 
 /// For previews made offline: the namespace, the name, the service accounts and the policy.
@@ -71,22 +71,22 @@ impl RoleFacts {
         Self { account: account.collect(), operators: operators.into() }
     }
 
-    pub async fn discover(site: &RosaSite, version: Option<&str>) -> Found<Self> {
-        match Self::fetch(site, version.and_then(Version::parse)).await {
+    pub async fn discover(target: &RosaTarget, version: Option<&str>) -> Found<Self> {
+        match Self::fetch(target, version.and_then(Version::parse)).await {
             Ok(facts) => Found::new(facts, Vec::new()),
             Err(fault) => Found::missing("what Red Hat's roles must trust", &fault),
         }
     }
 
-    async fn fetch(site: &RosaSite, version: Option<Version>) -> Result<Self, Fault> {
-        let (tenancy, partition) = (&*site.tenancy, site.aws.partition);
+    async fn fetch(target: &RosaTarget, version: Option<Version>) -> Result<Self, Fault> {
+        let (rosa_client, partition) = (&*target.rosa_client, target.aws.partition);
         let (policies, requests) = tokio::try_join!(
-            discovery::sts_policies(tenancy),
-            discovery::credential_requests(tenancy)
+            discovery::sts_policies(rosa_client),
+            discovery::credential_requests(rosa_client)
         )?;
         let filled = |text: &str| {
             (text.replace("%{partition}", partition.name))
-                .replace("%{aws_account_id}", tenancy.ocm.jump_account(partition.is_govcloud()))
+                .replace("%{aws_account_id}", rosa_client.ocm.jump_account(partition.is_govcloud()))
                 .replace("arn:aws:", &format!("arn:{}:", partition.name))
         };
         let arn = |id: String| {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::answers::{Channel, POOL_VERSION_LAG, Rosa, Version, version_floors, word};
-use crate::engine::{Fault, Finding, Live, Survey};
+use crate::engine::{Fault, Finding, Inventory, Live};
 use crate::providers::ocm::discovery::{self, Release};
 use crate::providers::ocm::{Cluster, NodePools, Part};
 use crate::targets::aws::facts::Found;
 use crate::targets::rosa::names::pool_name;
-use crate::targets::rosa::{RosaSite, key};
+use crate::targets::rosa::{RosaTarget, key};
 
 const SHOWN: usize = 8;
 
@@ -30,12 +30,12 @@ impl Versions {
     }
 
     pub async fn discover(
-        site: &RosaSite,
-        survey: &Survey,
+        target: &RosaTarget,
+        inventory: &Inventory,
         cluster: Option<&Live<Cluster>>,
     ) -> Found<Self> {
         let mut findings = Vec::new();
-        match settle(site, survey, cluster, &mut findings).await {
+        match settle(target, inventory, cluster, &mut findings).await {
             Ok(fact) => Found { fact, findings },
             Err(fault) => Found::missing("the OpenShift versions", &fault),
         }
@@ -43,12 +43,12 @@ impl Versions {
 }
 
 async fn settle(
-    site: &RosaSite,
-    survey: &Survey,
+    target: &RosaTarget,
+    inventory: &Inventory,
     cluster: Option<&Live<Cluster>>,
     findings: &mut Vec<Finding>,
 ) -> Result<Option<Versions>, Fault> {
-    let rosa = &site.rosa;
+    let rosa = &target.rosa;
     let found = |field: &str| cluster.and_then(|cluster| cluster.spec.0.get(field).as_str());
     let of_channel = rosa.channel.as_deref().and_then(Channel::parse);
     let group = rosa.channel_group.as_ref().map(word);
@@ -57,7 +57,7 @@ async fn settle(
         .or(of_channel.as_ref().map(|it| it.group.as_str()))
         .or(found("channel_group"))
         .unwrap_or("stable");
-    let mut releases = discovery::releases(&site.tenancy, group).await?;
+    let mut releases = discovery::releases(&target.rosa_client, group).await?;
 
     let current = found("version").and_then(Version::parse);
     let wanted = rosa.version.as_deref().and_then(Version::parse);
@@ -65,7 +65,7 @@ async fn settle(
         (Some(current), None) => Ok(current.clone()),
         (Some(current), Some(wanted)) if wanted.covers(current) => Ok(current.clone()),
         (Some(current), Some(wanted)) => {
-            let release = discovery::release(&site.tenancy, current, group).await?;
+            let release = discovery::release(&target.rosa_client, current, group).await?;
             // The list also has versions that are only for Classic.
             let mut possible = release.map(|it| it.upgrades).unwrap_or_default();
             possible.retain(|version| releases.iter().any(|it| it.version == *version));
@@ -92,14 +92,14 @@ async fn settle(
             return Ok(None);
         }
     };
-    for (option, floor) in version_floors(&site.answers, rosa) {
+    for (option, floor) in version_floors(&target.answers, rosa) {
         if version.is_before(&floor) {
             let message = format!("needs OpenShift {floor} or later, not {version}");
             findings.push(Finding::error(message, "raise target.rosa.version").about(option));
         }
     }
 
-    let (existing, mut pools) = (survey.all::<Part<NodePools>>(), BTreeMap::new());
+    let (existing, mut pools) = (inventory.all::<Part<NodePools>>(), BTreeMap::new());
     for (name, pool) in &rosa.node_pools {
         let Some(wanted) = pool.version.as_deref().and_then(Version::parse) else { continue };
         let current = existing.iter().find(|it| pool_name(it) == name);

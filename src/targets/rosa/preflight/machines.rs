@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::engine::Finding;
 use crate::providers::aws::quotas::{Quota, VcpuClass};
 use crate::providers::kubernetes::Object;
@@ -24,16 +24,16 @@ struct Group<'a> {
     added_nodes: u32,
 }
 
-pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<Finding> {
-    let (groups, site) = (groups(situation), situation.site);
+pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) -> Vec<Finding> {
+    let (groups, target) = (groups(context), context.target);
     let mut findings = Vec::new();
     if groups.iter().any(|group| group.is_new) {
-        match discovery::machine_types(&site.tenancy).await {
+        match discovery::machine_types(&target.rosa_client).await {
             Ok(supported) => {
                 findings.extend(groups.iter().filter(|it| it.is_new).filter_map(|group| {
                     let problem = match supported.contains(group.instance_type) {
                         true => {
-                            format!("EC2 does not offer in {}", zone_without(situation, group)?)
+                            format!("EC2 does not offer in {}", zone_without(context, group)?)
                         }
                         false => "ROSA does not support".to_owned(),
                     };
@@ -51,19 +51,19 @@ pub(super) async fn check(situation: Situation<'_>, checks_quotas: bool) -> Vec<
 
     let wanted = groups.iter().filter(|it| it.is_new).filter_map(|group| {
         let (name, key) = (group.instance_type, key(&format!("{}.instance_type", group.option)));
-        Some(Wanted { key, name, known: situation.facts.instance_types.get(name)? })
+        Some(Wanted { key, name, known: context.facts.instance_types.get(name)? })
     });
     findings.extend(
-        account_plan::check(&site.aws, wanted.collect(), |it| it.ends_with("xlarge")).await,
+        account_plan::check(&target.aws, wanted.collect(), |it| it.ends_with("xlarge")).await,
     );
     if checks_quotas {
-        findings.extend(quotas::check(&site.aws, needs(situation, &groups)).await);
+        findings.extend(quotas::check(&target.aws, needs(context, &groups)).await);
     }
     findings
 }
 
-fn zone_without<'a>(situation: Situation<'_>, group: &Group<'a>) -> Option<&'a String> {
-    let known = &situation.facts.instance_types;
+fn zone_without<'a>(context: PreflightContext<'_>, group: &Group<'a>) -> Option<&'a String> {
+    let known = &context.facts.instance_types;
     let offered = known.get(group.instance_type);
     // With none known, EC2 could not be asked.
     group
@@ -73,9 +73,9 @@ fn zone_without<'a>(situation: Situation<'_>, group: &Group<'a>) -> Option<&'a S
         .find(|zone| !known.is_empty() && offered.is_none_or(|it| !it.zones.contains(*zone)))
 }
 
-fn groups(situation: Situation<'_>) -> Vec<Group<'_>> {
-    let Situation { site, facts, survey, .. } = situation;
-    let (rosa, existing) = (&site.rosa, survey.all::<Part<NodePools>>());
+fn groups(context: PreflightContext<'_>) -> Vec<Group<'_>> {
+    let PreflightContext { target, facts, inventory, .. } = context;
+    let (rosa, existing) = (&target.rosa, inventory.all::<Part<NodePools>>());
     let zones: Vec<Option<&String>> = match &rosa.network.subnets {
         Some(listed) => listed
             .private
@@ -85,7 +85,7 @@ fn groups(situation: Situation<'_>) -> Vec<Group<'_>> {
         None => facts.zones.iter().map(Some).collect(),
     };
     let is_made = |name: &String| {
-        let mut made = situation.changes.new_ones::<Part<NodePools>>();
+        let mut made = context.changes.new_ones::<Part<NodePools>>();
         made.any(|it| it.address.as_str() == addresses::pool(name))
     };
     let running = |names: &[String]| -> u32 {
@@ -95,19 +95,19 @@ fn groups(situation: Situation<'_>) -> Vec<Group<'_>> {
     };
     // A successor runs beside the pool that it takes over from.
     let added = |names: &[String], least: u16| match names.iter().any(is_made)
-        && !situation.changes.makes::<Cluster>()
+        && !context.changes.makes::<Cluster>()
     {
         true => running(names).max(least.into()),
         false => u32::from(least).saturating_sub(running(names)),
     };
     let defaults = NodePools::default_names(zones.len());
-    let has_cluster = !survey.all::<Cluster>().is_empty();
+    let has_cluster = !inventory.all::<Cluster>().is_empty();
     let least = rosa.workers.limits(u16::try_from(zones.len()).unwrap_or(u16::MAX)).0;
     let mut groups = vec![Group {
         option: "workers".to_owned(),
         instance_type: &rosa.workers.instance_type,
         zones: zones.iter().copied().flatten().collect(),
-        is_new: situation.changes.makes::<Cluster>()
+        is_new: context.changes.makes::<Cluster>()
             || (!existing.is_empty() && defaults.iter().any(is_made)),
         is_spot: false,
         // During the install they may be running already, with no pool to count them in.
@@ -134,24 +134,23 @@ fn groups(situation: Situation<'_>) -> Vec<Group<'_>> {
     groups
 }
 
-fn needs(situation: Situation<'_>, groups: &[Group<'_>]) -> BTreeMap<Quota, u32> {
+fn needs(context: PreflightContext<'_>, groups: &[Group<'_>]) -> BTreeMap<Quota, u32> {
     let mut needs =
-        quotas::of_network(situation.changes, groups.first().map_or(0, |it| it.zones.len()));
+        quotas::of_network(context.changes, groups.first().map_or(0, |it| it.zones.len()));
     let is_balanced =
         |address: &str| ["ingress.router", addresses::INGRESS_SERVICE].contains(&address);
-    let has_own = situation
+    let has_own = context
         .changes
         .new_ones::<Object>()
         .any(|it| !it.unread && is_balanced(it.address.as_str()));
     // The built-in router has one too.
     needs.insert(
         Quota::NetworkLoadBalancers,
-        quotas::added::<Cluster>(situation.changes) + u32::from(has_own),
+        quotas::added::<Cluster>(context.changes) + u32::from(has_own),
     );
     for group in groups {
         let Some(class) = VcpuClass::of(group.instance_type, group.is_spot) else { continue };
-        let vcpus =
-            situation.facts.instance_types.get(group.instance_type).map_or(0, |it| it.vcpus);
+        let vcpus = context.facts.instance_types.get(group.instance_type).map_or(0, |it| it.vcpus);
         *needs.entry(Quota::Vcpus(class)).or_default() += group.added_nodes * vcpus;
     }
     needs

@@ -14,69 +14,76 @@ use futures::future::join_all;
 
 use super::facts::Facts;
 use super::permissions::needs;
-use super::{RosaSite, key, names};
-use crate::engine::{Action, ChangeSet, Entry, Finding, Survey};
+use super::{RosaTarget, key, names};
+use crate::engine::{Action, ChangeSet, Entry, Finding, Inventory};
 use crate::providers::aws::{Partition, kms};
 use crate::providers::kubernetes::ApiServer;
 use crate::providers::ocm::Cluster;
-use crate::targets::Check;
 use crate::targets::aws::preflight::permissions;
 use crate::targets::aws::preflight::references::{kms_key, policy};
-use crate::targets::site::kept_cluster;
+use crate::targets::client::kept_cluster;
+use crate::targets::{Check, endpoint};
 
 /// What the checks of an apply go by.
 #[derive(Clone, Copy)]
-struct Situation<'a> {
-    site: &'a RosaSite,
+struct PreflightContext<'a> {
+    target: &'a RosaTarget,
     facts: &'a Facts,
     changes: &'a ChangeSet,
-    survey: &'a Survey,
+    inventory: &'a Inventory,
 }
 
-pub(super) async fn run(
-    site: &RosaSite,
+pub(super) async fn before_apply(
+    target: &RosaTarget,
+    facts: &Facts,
     changes: &ChangeSet,
-    survey: &Survey,
+    inventory: &Inventory,
     skipped: &[Check],
 ) -> Vec<Finding> {
-    let situation = site.facts.as_ref().map(|facts| Situation { site, facts, changes, survey });
+    let context = PreflightContext { target, facts, changes, inventory };
     // These hold even when there is nothing to do.
-    let mut findings = situation
-        .map(|it| [secrets::check(it), disruption::check(it), notes(it)].concat())
-        .unwrap_or_default();
-    findings.extend(kept_cluster::<Cluster>(
-        changes,
-        "take snapshots of what you need, and pass --delete-data",
-    ));
+    let always = [secrets::check(context), disruption::check(context), notes(context)].concat();
+    // An apply can delete too, so it has the checks of a destroy as well.
+    let deleting = before_destroy(target, changes, inventory, skipped);
     if !changes.entries.iter().any(Entry::is_work) {
-        return findings;
+        return [always, deleting.await].concat();
     }
-    let needs = needs(&site.answers, &site.rosa, &site.aws.account, changes.permissions());
-    let permissions =
-        Check::Permissions.unless_among(skipped, permissions::check(&site.aws, None, needs));
-    let for_apply = async {
-        let Some(situation) = situation else { return Vec::new() };
-        let found = tokio::join!(
-            organization::check(situation),
-            roles::check(situation),
-            subnets::check(situation),
-            machines::check(situation, !skipped.contains(&Check::Quotas)),
-            references(situation),
-            disruption::blocked_drains(situation),
-        );
-        [found.0, found.1, found.2, found.3, found.4, found.5].concat()
-    };
-    let rights = Check::Permissions.unless_among(skipped, rights::check(site, changes, survey));
-    let found = tokio::join!(permissions, rights, for_apply);
-    findings.extend([found.0, found.1, found.2].concat());
-    findings.extend(obstacle_to_deletion(site, changes, survey));
-    findings
+    let (deleting, organization, roles, subnets, machines, references, drains) = tokio::join!(
+        deleting,
+        organization::check(context),
+        roles::check(context),
+        subnets::check(context),
+        machines::check(context, !skipped.contains(&Check::Quotas)),
+        references(context),
+        disruption::blocked_drains(context),
+    );
+    [always, deleting, organization, roles, subnets, machines, references, drains].concat()
 }
 
-async fn references(situation: Situation<'_>) -> Vec<Finding> {
-    let (aws, rosa) = (&*situation.site.aws, &situation.site.rosa);
+pub(super) async fn before_destroy(
+    target: &RosaTarget,
+    changes: &ChangeSet,
+    inventory: &Inventory,
+    skipped: &[Check],
+) -> Vec<Finding> {
+    let kept =
+        kept_cluster::<Cluster>(changes, "take snapshots of what you need, and pass --delete-data");
+    if !changes.entries.iter().any(Entry::is_work) {
+        return kept;
+    }
+    let needs = needs(&target.answers, &target.rosa, &target.aws.account, changes.permissions());
+    let (in_aws, in_ocm) = tokio::join!(
+        Check::Permissions.unless_among(skipped, permissions::check(&target.aws, None, needs)),
+        Check::Permissions.unless_among(skipped, rights::check(target, changes, inventory)),
+    );
+    [kept, in_aws, in_ocm, Vec::from_iter(obstacle_to_deletion(target, changes, inventory))]
+        .concat()
+}
+
+async fn references(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (aws, rosa) = (&*context.target.aws, &context.target.rosa);
     let for_dns =
-        situation.site.answers.cloud_dns_controller().and_then(|it| it.policy_arn.as_ref());
+        context.target.answers.cloud_dns_controller().and_then(|it| it.policy_arn.as_ref());
     let boundary = rosa.iam.permissions_boundary.as_ref();
     let mut policies = Vec::new();
     policies.extend(boundary.map(|arn| policy(aws, arn, "target.rosa.iam.permissions_boundary")));
@@ -89,17 +96,21 @@ async fn references(situation: Situation<'_>) -> Vec<Finding> {
     policies.extend(for_dns.map(|arn| policy(aws, arn, "dns.external_dns.policy_arn")));
     let (policies, for_disks, for_etcd) = tokio::join!(
         join_all(policies),
-        brought_key(situation, rosa.encryption.key_arn.as_deref(), "encryption.key_arn"),
-        brought_key(situation, rosa.encryption.etcd_key_arn.as_deref(), "encryption.etcd_key_arn"),
+        existing_key(context, rosa.encryption.key_arn.as_deref(), "encryption.key_arn"),
+        existing_key(context, rosa.encryption.etcd_key_arn.as_deref(), "encryption.etcd_key_arn"),
     );
     policies.into_iter().chain([for_disks, for_etcd]).flatten().collect()
 }
 
 /// The policies that AWS manages for ROSA reach only a key that is tagged for them.
-async fn brought_key(situation: Situation<'_>, arn: Option<&str>, option: &str) -> Option<Finding> {
-    let (aws, option) = (&*situation.site.aws, key(option));
+async fn existing_key(
+    context: PreflightContext<'_>,
+    arn: Option<&str>,
+    option: &str,
+) -> Option<Finding> {
+    let (aws, option) = (&*context.target.aws, key(option));
     let unfitness = kms_key(aws, arn, &option).await;
-    if unfitness.is_some() || !situation.changes.makes::<Cluster>() {
+    if unfitness.is_some() || !context.changes.makes::<Cluster>() {
         return unfitness;
     }
     match kms::has_tag(aws, arn?, ("red-hat", "true")).await {
@@ -113,9 +124,9 @@ async fn brought_key(situation: Situation<'_>, arn: Option<&str>, option: &str) 
 }
 
 /// What the user would not expect from the preview alone.
-fn notes(situation: Situation<'_>) -> Vec<Finding> {
-    let Situation { site, facts, survey, .. } = situation;
-    let (answers, rosa, mut notes) = (&site.answers, &site.rosa, Vec::new());
+fn notes(context: PreflightContext<'_>) -> Vec<Finding> {
+    let PreflightContext { target, facts, inventory, .. } = context;
+    let (answers, rosa, mut notes) = (&target.answers, &target.rosa, Vec::new());
     if facts.leaves_install_running {
         let message = "is off, so pools, sign-in and what runs in the cluster are left for later";
         notes.push(
@@ -123,24 +134,20 @@ fn notes(situation: Situation<'_>) -> Vec<Finding> {
                 .about(key("wait.cluster")),
         );
     }
-    if rosa.endpoint.is_private() && situation.changes.makes::<ApiServer>() {
-        let message = "is private: unless this machine can reach the VPC, keelup will make the cloud resources and stop before what runs in the cluster";
-        notes.push(
-            Finding::warning(message, "then run the same command from inside the network")
-                .about(key("endpoint.access")),
-        );
+    if rosa.endpoint.is_private() && context.changes.waits_for::<ApiServer>() {
+        notes.push(endpoint::private_api(&key("endpoint.access"), "is private"));
     }
     let base = rosa
         .domain
         .base
         .as_ref()
-        .filter(|_| !rosa.domain.reserve && situation.changes.makes::<Cluster>());
+        .filter(|_| !rosa.domain.reserve && context.changes.makes::<Cluster>());
     if let Some((prefix, base)) = names::domain_prefix(answers, rosa).zip(base) {
         let notices = names::callback_notices(answers, rosa, &format!("{prefix}.{base}"));
         notes.extend(notices.into_iter().map(|it| Finding::warning(it, "it can be entered now")));
     }
     if let Some(cluster) =
-        survey.at::<Cluster>(Cluster::ADDRESS).filter(|_| !situation.changes.makes::<Cluster>())
+        inventory.at::<Cluster>(Cluster::ADDRESS).filter(|_| !context.changes.makes::<Cluster>())
     {
         let tags = &cluster.spec.0.get("aws")["tags"];
         let stale: BTreeMap<_, _> =
@@ -157,9 +164,9 @@ fn notes(situation: Situation<'_>) -> Vec<Finding> {
             );
         }
     }
-    if site.aws.partition != Partition::of_region(&rosa.region) {
+    if target.aws.partition != Partition::of_region(&rosa.region) {
         let message =
-            format!("is not in the partition of your credentials, {}", site.aws.partition.name);
+            format!("is not in the partition of your credentials, {}", target.aws.partition.name);
         notes.push(
             Finding::error(message, "switch credentials, or correct the region")
                 .about(key("region")),
@@ -168,16 +175,20 @@ fn notes(situation: Situation<'_>) -> Vec<Finding> {
     notes
 }
 
-fn obstacle_to_deletion(site: &RosaSite, changes: &ChangeSet, survey: &Survey) -> Option<Finding> {
+fn obstacle_to_deletion(
+    target: &RosaTarget,
+    changes: &ChangeSet,
+    inventory: &Inventory,
+) -> Option<Finding> {
     let is_replaced = changes.planned::<Cluster>(Action::Replace).next().is_some();
     let is_deleted = is_replaced || changes.planned::<Cluster>(Action::Delete).next().is_some();
-    let cluster = survey.at::<Cluster>(Cluster::ADDRESS).filter(|_| is_deleted)?;
+    let cluster = inventory.at::<Cluster>(Cluster::ADDRESS).filter(|_| is_deleted)?;
     if cluster.spec.0.get("delete_protection")["enabled"] == true {
         let message = format!("the cluster {} has delete protection on", cluster.id);
         let fix = "if it is meant to go, turn that off with `rosa edit cluster` first";
         return Some(Finding::error(message, fix));
     }
-    (is_replaced && !site.rosa.wait.destroy).then(|| {
+    (is_replaced && !target.rosa.wait.destroy).then(|| {
         let finding =
             Finding::error("is off, but a replacement has to wait for the uninstall", "turn it on");
         finding.about(key("wait.destroy"))

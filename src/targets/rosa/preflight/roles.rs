@@ -3,10 +3,10 @@
 use futures::future::join_all;
 use serde_json::Value;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::engine::{Finding, Kind};
 use crate::providers::aws::iam::OidcProvider;
-use crate::providers::aws::iam::caller::{BroughtRole, brought_role};
+use crate::providers::aws::iam::caller::{ExistingRole, existing_role};
 use crate::providers::ocm::Cluster;
 use crate::targets::rosa::key;
 use crate::targets::rosa::names::{ACCOUNT_ROLES, RolePrefixes};
@@ -21,15 +21,15 @@ struct Expected {
     is_account_role: bool,
 }
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    if !situation.changes.makes::<Cluster>() {
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    if !context.changes.makes::<Cluster>() {
         return Vec::new();
     }
-    let Situation { site, facts, .. } = situation;
-    let (iam, prefixes) = (&site.rosa.iam, RolePrefixes::of(&site.answers, &site.rosa));
+    let PreflightContext { target, facts, .. } = context;
+    let (iam, prefixes) = (&target.rosa.iam, RolePrefixes::of(&target.answers, &target.rosa));
     let provider = format!(
         "arn:{}:iam::{}:oidc-provider/{}",
-        facts.partition.name, facts.account, facts.brought_issuer.url
+        facts.partition.name, facts.account, facts.existing_issuer.url
     );
     let mut expected = Vec::new();
     for role in ACCOUNT_ROLES.iter().filter(|_| !iam.account_roles.create) {
@@ -44,7 +44,7 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
         });
     }
     // An issuer that could not be looked up has been reported, and would only mislead here.
-    let has_issuer = !facts.brought_issuer.url.starts_with('<');
+    let has_issuer = !facts.existing_issuer.url.starts_with('<');
     for operator in
         facts.roles.operators.iter().filter(|_| has_issuer && !iam.operator_roles.create)
     {
@@ -57,14 +57,14 @@ pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
             is_account_role: false,
         });
     }
-    let roles = join_all(expected.iter().map(|it| brought_role(&site.aws, &it.name))).await;
-    let judge = |(expected, found): (&Expected, Result<Option<BroughtRole>, _>)| match found {
+    let roles = join_all(expected.iter().map(|it| existing_role(&target.aws, &it.name))).await;
+    let judge = |(expected, found): (&Expected, Result<Option<ExistingRole>, _>)| match found {
         Ok(role) => problem(expected, role, &iam.path).map(|it| it.about(key(expected.option))),
         Err(fault) => Some(Finding::unchecked(&format!("the role {}", expected.name), &fault)),
     };
     let mut findings: Vec<Finding> = expected.iter().zip(roles).filter_map(judge).collect();
     if has_issuer {
-        findings.extend(brought_provider(situation, &provider).await);
+        findings.extend(existing_provider(context, &provider).await);
     }
     findings
 }
@@ -78,7 +78,7 @@ fn texts(value: &Value) -> Vec<String> {
     }
 }
 
-fn problem(expected: &Expected, role: Option<BroughtRole>, path: &str) -> Option<Finding> {
+fn problem(expected: &Expected, role: Option<ExistingRole>, path: &str) -> Option<Finding> {
     let (name, or_create) = (&expected.name, "or turn `create` on under another prefix");
     let (problem, fix) = match role {
         None if expected.is_account_role => (
@@ -109,9 +109,9 @@ fn problem(expected: &Expected, role: Option<BroughtRole>, path: &str) -> Option
     ))
 }
 
-async fn brought_provider(situation: Situation<'_>, arn: &str) -> Option<Finding> {
-    let wants_one = situation.site.rosa.iam.oidc.create_provider;
-    let (message, fix) = match OidcProvider::get(&situation.site.aws, arn).await {
+async fn existing_provider(context: PreflightContext<'_>, arn: &str) -> Option<Finding> {
+    let wants_one = context.target.rosa.iam.oidc.create_provider;
+    let (message, fix) = match OidcProvider::get(&context.target.aws, arn).await {
         Ok(None) if !wants_one => {
             ("is off, but the account has no IAM OIDC provider for the configuration", "turn it on")
         }

@@ -4,39 +4,39 @@ use std::collections::BTreeSet;
 
 use ipnet::Ipv4Net;
 
-use super::Situation;
+use super::PreflightContext;
 use crate::answers::{RosaSubnets, range_problems};
 use crate::engine::Finding;
 use crate::providers::aws::ec2::Vpc;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet};
 use crate::providers::ocm::{Cluster, zero_egress};
-use crate::targets::aws::preflight::subnets::{private_zones, vpc_settings, way_out};
+use crate::targets::aws::preflight::subnets::{egress, private_zones, vpc_settings};
 use crate::targets::rosa::key;
 
 const KEY: &str = "target.rosa.network.subnets";
 
-pub(super) async fn check(situation: Situation<'_>) -> Vec<Finding> {
-    let Situation { site, facts, .. } = situation;
-    let (found, mut findings) = (&facts.existing_subnets, security_groups(situation).await);
-    let Some(listed) = &site.rosa.network.subnets else { return findings };
-    if situation.changes.makes::<Cluster>() {
+pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
+    let PreflightContext { target, facts, .. } = context;
+    let (found, mut findings) = (&facts.existing_subnets, security_groups(context).await);
+    let Some(listed) = &target.rosa.network.subnets else { return findings };
+    if context.changes.makes::<Cluster>() {
         findings.extend(
-            each_subnet(situation, listed)
+            each_subnet(context, listed)
                 .into_iter()
-                .chain(spread(situation, listed))
+                .chain(spread(context, listed))
                 .map(|it| it.about(KEY)),
         );
-        findings.extend(ranges(situation));
-        findings.extend(vpc_settings(&site.aws, found, KEY).await);
+        findings.extend(ranges(context));
+        findings.extend(vpc_settings(&target.aws, found, KEY).await);
     }
     findings.extend(
-        private_zones(&site.aws, site.answers.cloud_zones(), &facts.hosted_zones, found).await,
+        private_zones(&target.aws, target.answers.cloud_zones(), &facts.hosted_zones, found).await,
     );
     findings
 }
 
-fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
-    let (rosa, mut findings) = (&situation.site.rosa, Vec::new());
+fn each_subnet(context: PreflightContext<'_>, listed: &RosaSubnets) -> Vec<Finding> {
+    let (rosa, mut findings) = (&context.target.rosa, Vec::new());
     let needs_route = rosa.proxy.http.is_none()
         && rosa.proxy.https.is_none()
         && rosa.properties.get(zero_egress::PROPERTY).is_none_or(|it| it != "true");
@@ -47,7 +47,7 @@ fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
         [(&listed.private, false, "internal-elb"), (&listed.public, true, "elb")]
     {
         for (id, subnet) in
-            ids.iter().filter_map(|id| Some((id, situation.facts.existing_subnets.get(id)?)))
+            ids.iter().filter_map(|id| Some((id, context.facts.existing_subnets.get(id)?)))
         {
             let mut report = |problem: &str, fix: &str| {
                 findings.push(Finding::error(format!("has {id}, which {problem}"), fix))
@@ -65,7 +65,7 @@ fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
             if subnet.zone.name.strip_prefix(&rosa.region).is_none_or(|rest| rest.len() != 1) {
                 report("is in a Local Zone", "use one in an ordinary availability zone");
             }
-            match (is_public, subnet.way_out.as_ref().is_some_and(|it| it.starts_with("igw-"))) {
+            match (is_public, subnet.egress.as_ref().is_some_and(|it| it.starts_with("igw-"))) {
                 (true, false) => report(
                     "has no route to an internet gateway",
                     "list it as private, or give it that route",
@@ -73,7 +73,7 @@ fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
                 (false, true) => {
                     report("routes to an internet gateway, and so is public", "list it as public")
                 }
-                (false, false) if needs_route => findings.extend(way_out(id, subnet)),
+                (false, false) if needs_route => findings.extend(egress(id, subnet)),
                 _ => {}
             }
         }
@@ -81,8 +81,8 @@ fn each_subnet(situation: Situation<'_>, listed: &RosaSubnets) -> Vec<Finding> {
     findings
 }
 
-fn spread(situation: Situation<'_>, listed: &RosaSubnets) -> Option<Finding> {
-    let found = &situation.facts.existing_subnets;
+fn spread(context: PreflightContext<'_>, listed: &RosaSubnets) -> Option<Finding> {
+    let found = &context.facts.existing_subnets;
     let vpcs: BTreeSet<&str> = found.values().map(|subnet| subnet.vpc.as_str()).collect();
     if vpcs.len() > 1 {
         let message = format!("are in several VPCs: {}", Vec::from_iter(vpcs).join(", "));
@@ -100,8 +100,8 @@ fn spread(situation: Situation<'_>, listed: &RosaSubnets) -> Option<Finding> {
     ))
 }
 
-fn ranges(situation: Situation<'_>) -> Vec<Finding> {
-    let (network, facts) = (&situation.site.rosa.network, situation.facts);
+fn ranges(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (network, facts) = (&context.target.rosa.network, context.facts);
     let Some(machines) = network.machine_cidr.or(facts.existing_range) else { return Vec::new() };
     let problems = range_problems(network, Some(machines)).into_iter();
     let mut findings: Vec<Finding> = problems
@@ -122,9 +122,9 @@ fn ranges(situation: Situation<'_>) -> Vec<Finding> {
     findings
 }
 
-async fn security_groups(situation: Situation<'_>) -> Vec<Finding> {
-    let Situation { site, facts, survey, .. } = situation;
-    let rosa = &site.rosa;
+async fn security_groups(context: PreflightContext<'_>) -> Vec<Finding> {
+    let PreflightContext { target, facts, inventory, .. } = context;
+    let rosa = &target.rosa;
     let mut lists = vec![("workers".to_owned(), &rosa.workers.security_groups)];
     lists.extend(
         rosa.endpoint.is_private().then(|| ("endpoint".to_owned(), &rosa.endpoint.security_groups)),
@@ -138,12 +138,12 @@ async fn security_groups(situation: Situation<'_>) -> Vec<Finding> {
     if ids.is_empty() {
         return Vec::new();
     }
-    let found = match discovery::security_groups(&site.aws, ids).await {
+    let found = match discovery::security_groups(&target.aws, ids).await {
         Ok(found) => found,
         Err(fault) => return vec![Finding::unchecked("the security groups", &fault)],
     };
     let existing = facts.existing_subnets.values().next().map(|subnet| subnet.vpc.clone());
-    let vpc = existing.or_else(|| Some(survey.all::<Vpc>().pop()?.id));
+    let vpc = existing.or_else(|| Some(inventory.all::<Vpc>().pop()?.id));
     let stray = |(option, ids): (String, &Vec<String>)| {
         let id = ids.iter().find(|id| vpc.is_none() || found.get(*id) != vpc.as_ref())?;
         let message = format!("has {id}, which is not a security group of the cluster's VPC");

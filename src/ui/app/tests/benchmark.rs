@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 
 use super::{App, Driver, Input, look, samples};
-use crate::engine::{Action, Address, Entry, Event, Plan, Report, StepInfo, StepNews};
+use crate::engine::{Action, Address, Entry, Event, Plan, Report, StepInfo, StepUpdate};
 
 const RESOURCES: usize = 1000;
 const FRAMES: usize = 200;
@@ -27,21 +27,21 @@ fn half_a_run(plan: &Plan) -> Vec<Report> {
     let info = |(index, entry): (usize, &Entry)| StepInfo {
         address: entry.address.clone(),
         action: Action::Create,
-        label: entry.label,
+        kind: entry.kind,
         needs: Vec::from_iter(index.checked_sub(CHAINS)),
         needs_started: Vec::new(),
         typical_seconds: 5,
     };
     let steps = plan.entries.iter().enumerate().map(info).collect();
     let start = Event::RunStarted { purpose: plan.purpose, place: plan.place.clone(), steps };
-    let news = |step: usize, later: usize, news| {
+    let update = |step: usize, later: usize, update| {
         let address = plan.entries[step].address.clone();
-        let event = Event::Step { step, address, action: Action::Create, news };
+        let event = Event::Step { step, address, action: Action::Create, update };
         samples::report((step / CHAINS + later) as u64, event)
     };
     let done = (0..RESOURCES / 2)
-        .flat_map(|step| [news(step, 0, StepNews::Started), news(step, 1, StepNews::Done)]);
-    let running = (RESOURCES / 2..).take(CHAINS).map(|step| news(step, 0, StepNews::Started));
+        .flat_map(|step| [update(step, 0, StepUpdate::Started), update(step, 1, StepUpdate::Done)]);
+    let running = (RESOURCES / 2..).take(CHAINS).map(|step| update(step, 0, StepUpdate::Started));
     std::iter::once(samples::report(0, start)).chain(done).chain(running).collect()
 }
 

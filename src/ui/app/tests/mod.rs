@@ -18,7 +18,7 @@ use super::{App, Effect, Input, Look};
 use crate::answers::{Answers, KeyPath};
 use crate::engine::{Plan, Report};
 use crate::form::Places;
-use crate::targets::choices::Offer;
+use crate::targets::lookups::Offer;
 use crate::ui::samples;
 use crate::ui::theme::Theme;
 

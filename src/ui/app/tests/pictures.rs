@@ -5,8 +5,8 @@ use std::time::Duration;
 use crossterm::event::KeyCode;
 
 use super::{Driver, Input, samples};
-use crate::engine::{Fault, Status, StepNews};
-use crate::targets::choices::{Provider, SignedIn};
+use crate::engine::{Fault, Status, StepUpdate};
+use crate::targets::lookups::{Provider, SignedIn};
 
 /// Also asserts that the screen can be drawn in ASCII alone.
 fn picture(name: &str, driver: &mut Driver) {
@@ -80,7 +80,7 @@ fn dashboards() {
 #[test]
 fn summaries() {
     let finish = |status| Input::Finished(samples::outcome(status));
-    let rest = (3..7).map(|step| samples::step(842, step, StepNews::Done)).collect();
+    let rest = (3..7).map(|step| samples::step(842, step, StepUpdate::Done)).collect();
     let mut driver = Driver::running(samples::run_under_way());
     picture(
         "summary",

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crossterm::event::KeyCode;
 
 use super::{Driver, Effect, Input, samples};
-use crate::engine::{Event, Fault, Finding, Status, StepNews};
+use crate::engine::{Event, Fault, Finding, Status, StepUpdate};
 use crate::ui::Exit;
 
 #[test]
@@ -61,7 +61,7 @@ fn the_tree_is_searched_by_name_and_by_document_and_folds() {
 fn a_stalled_run_rings_stands_still_and_is_retried_or_ended() {
     let mut driver = Driver::running(samples::failing_run());
     assert!(driver.app.is_animated() && driver.effects.is_empty());
-    let rest = [3, 4, 6].map(|step| samples::step(80, step, StepNews::Done));
+    let rest = [3, 4, 6].map(|step| samples::step(80, step, StepUpdate::Done));
     driver.send(Input::Progress(rest.into(), Duration::ZERO)).shows("The run failed in 1 step");
     assert!(!driver.app.is_animated());
     driver.keys("rq").send(Input::Finished(samples::outcome(Status::Failed)));

@@ -9,7 +9,7 @@ use super::Form;
 use crate::answers::KeyPath;
 use crate::engine::Fault;
 use crate::form::{Ask, Question, best_offers};
-use crate::targets::choices::{Lookup, Offer};
+use crate::targets::lookups::{Lookup, Offer};
 use crate::ui::widgets::{Canvas, Cursor, Editor, Hint, Hit, cells, line, padded, span};
 
 const MOST_ROWS: usize = 12;

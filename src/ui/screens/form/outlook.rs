@@ -2,21 +2,22 @@
 
 use ratatui::text::Line;
 
+use crate::answers::TargetKind;
 use crate::answers::{KeyPath, Problem};
 use crate::engine::{Cause, Finding};
 use crate::form::{Draft, Question};
 use crate::targets::cost::{self, Estimate};
-use crate::targets::{SubnetLayout, cautions};
+use crate::targets::{SubnetLayout, answer_warnings};
 
 #[derive(Default)]
 pub(super) struct Outlook {
     revision: Option<u64>,
-    target: Option<String>,
+    target: Option<TargetKind>,
     /// False while an answer is wrong. The estimate is then the last one that could be made.
     pub is_current: bool,
     pub estimate: Option<Estimate>,
     pub layout: Option<SubnetLayout>,
-    cautions: Vec<Finding>,
+    answer_warnings: Vec<Finding>,
     /// The answers file as it is shown, once it has been.
     pub file: Option<Vec<Line<'static>>>,
 }
@@ -26,8 +27,8 @@ impl Outlook {
         if self.revision == Some(draft.revision()) {
             return;
         }
-        if self.target.as_deref() != draft.target() {
-            *self = Self { target: draft.target().map(str::to_owned), ..Self::default() };
+        if self.target != draft.target() {
+            *self = Self { target: draft.target(), ..Self::default() };
         }
         let answers = draft.provisional();
         (self.revision, self.is_current, self.file) =
@@ -35,13 +36,13 @@ impl Outlook {
         if let Some(answers) = &answers {
             self.estimate = cost::estimate(answers);
             self.layout = SubnetLayout::of(answers);
-            self.cautions = cautions(answers, &[]);
+            self.answer_warnings = answer_warnings(answers, &[]);
         }
     }
 
     /// Puts each caution on its question or, if that is hidden, on the one that leads to it.
     pub fn mark_cautions(&self, questions: &mut [Question]) {
-        for caution in &self.cautions {
+        for caution in &self.answer_warnings {
             let Cause::Answer { key } = &caution.cause else { continue };
             let key = KeyPath::dotted(key);
             let is_beside = |q: &&mut Question| q.path.parent() == key.parent() && q.wants_answer();

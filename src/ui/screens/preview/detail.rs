@@ -33,7 +33,7 @@ impl Preview {
         };
         let mut kinds = indexmap::IndexMap::<_, usize>::new();
         for entry in self.tree.groups[group].entries.iter().map(|at| &self.plan.entries[*at]) {
-            *kinds.entry((entry.label, text::sign(entry))).or_default() += 1;
+            *kinds.entry((entry.kind, text::sign(entry))).or_default() += 1;
         }
         let row = |((kind, (tone, sign)), count)| {
             Line::from(vec![
@@ -49,7 +49,7 @@ impl Preview {
         let id = entry.id.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
         let mut lines = vec![Line::from(vec![
             span(format!("{sign} {}", text::verb(entry)), theme.tone(tone)),
-            span(format!("  {}{id}", entry.label), theme.strong),
+            span(format!("  {}{id}", entry.kind), theme.strong),
         ])];
         lines.extend(toned(text::notes(entry), theme));
         lines.extend(entry.fields.0.iter().flat_map(|change| diff(change, theme)));

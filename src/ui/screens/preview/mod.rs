@@ -14,7 +14,7 @@ use super::{Intent, Screen};
 use crate::answers::{Answers, KeyPath, Problem, Shape};
 use crate::engine::{Cause, Fault, Finding, Plan};
 use crate::form::{Draft, apply_command};
-use crate::targets::cautions;
+use crate::targets::answer_warnings;
 use crate::targets::cost::{self, Estimate};
 use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, control, plain};
 use tree::Tree;
@@ -159,7 +159,7 @@ impl Preview {
             all.insert(0, Finding::error(fault.to_string(), advice));
         }
         all.extend(self.warnings.iter().filter(|it| !self.plan.findings.contains(it)).cloned());
-        all.extend(cautions(&self.answers, &all));
+        all.extend(answer_warnings(&self.answers, &all));
         all.sort_by_key(|finding| !finding.is_error());
         (self.findings, self.finding) = (all, Cursor::default());
     }

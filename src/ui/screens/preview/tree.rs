@@ -108,7 +108,7 @@ impl Tree {
         for (found, document) in is_found.iter_mut().zip(&self.documents) {
             *found = document.contains(&query);
         }
-        let name = |entry: &Entry| format!("{} {} {}", entry.address, entry.label, entry.action);
+        let name = |entry: &Entry| format!("{} {} {}", entry.address, entry.kind, entry.action);
         let named = best_first(&query, &plan.entries.iter().map(name).collect::<Vec<_>>());
         named.iter().for_each(|index| is_found[*index] = true);
         named.first().copied()

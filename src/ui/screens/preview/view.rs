@@ -266,7 +266,7 @@ fn entry_row(entry: &Entry, width: usize, theme: &Theme) -> Line<'static> {
         span(format!("  {sign} "), theme.tone(tone)),
         padded(format!("{name}{held}"), width.saturating_sub(4 + kind_width), style),
     ];
-    row.extend((kind_width > 0).then(|| span(format!(" {}", entry.label), theme.muted)));
+    row.extend((kind_width > 0).then(|| span(format!(" {}", entry.kind), theme.muted)));
     row.into()
 }
 

@@ -118,7 +118,7 @@ impl Run {
     fn draw_step_log(&mut self, canvas: &mut Canvas, area: Rect, step: usize) {
         let (step, theme) = (&self.state.steps[step], canvas.theme);
         let inner = canvas.pane(area, &format!("Log of {}", step.info.address), false);
-        canvas.top_right(area, line(step.info.label, theme.muted));
+        canvas.top_right(area, line(step.info.kind.as_str(), theme.muted));
         let (mut lines, mut entries) = (Vec::new(), step.log.len());
         if let StepState::Failed(fault) = &step.state {
             // The cause and the way out come first, in place of the last entry, which is the same.
@@ -147,10 +147,10 @@ impl Run {
 
     fn log_line(&self, entry: &LogLine, names_step: bool, theme: &Theme) -> Option<Line<'static>> {
         let step = &self.state.steps.get(entry.step)?.info;
-        if text::is_echo(step.action, &entry.news) {
+        if text::is_echo(step.action, &entry.update) {
             return None;
         }
-        let (tone, words) = text::news(step.action, &entry.news);
+        let (tone, words) = text::update(step.action, &entry.update);
         Some(Line::from(vec![
             span(format!("{:>5} ", text::clock(entry.at)), theme.muted),
             span(

@@ -13,7 +13,8 @@ use ratatui::text::Line;
 
 use super::{Intent, Screen};
 use crate::engine::{
-    Event, Failure, Fault, Forecast, Outcome, Place, Plan, Purpose, Report, RunState, Status,
+    ClusterLocation, Event, Failure, Fault, Forecast, Outcome, Plan, Purpose, Report, RunState,
+    Status,
 };
 use crate::form::apply_command;
 use crate::ui::Exit;
@@ -23,7 +24,7 @@ use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, cells, line, plain, 
 
 pub struct Run {
     purpose: Purpose,
-    place: Place,
+    place: ClusterLocation,
     state: RunState,
     /// Moves on between reports, so that the clocks keep going.
     now: Duration,

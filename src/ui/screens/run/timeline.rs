@@ -10,7 +10,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::Run;
-use crate::engine::{StepNews, StepProgress, StepState};
+use crate::engine::{StepProgress, StepState, StepUpdate};
 use crate::ui::text::{self, Tone, Toned};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hit, gap, line, padded, span};
@@ -195,7 +195,7 @@ impl Run {
 
     /// A step's mark, and in words what it is doing or waiting for.
     fn condition(&self, step: &StepProgress) -> (&'static str, Toned) {
-        let said = |news| text::news(step.info.action, &news);
+        let said = |update| text::update(step.info.action, &update);
         match &step.state {
             StepState::Queued => {
                 let awaited = self.state.awaited_by(step).last();
@@ -210,12 +210,12 @@ impl Run {
             StepState::Running => {
                 let turn = self.now.as_millis() / SPINNER_MILLISECONDS % SPINNER.len() as u128;
                 let doing = step.doing.clone().map(|doing| (Tone::Plain, doing));
-                (SPINNER[turn as usize], doing.unwrap_or_else(|| said(StepNews::Started)))
+                (SPINNER[turn as usize], doing.unwrap_or_else(|| said(StepUpdate::Started)))
             }
-            StepState::Done => ("✓", said(StepNews::Done)),
+            StepState::Done => ("✓", said(StepUpdate::Done)),
             StepState::Failed(fault) => ("✗", (Tone::Bad, format!("failed: {}", fault.message))),
-            StepState::Interrupted => ("!", said(StepNews::Interrupted)),
-            StepState::Skipped => ("-", said(StepNews::Skipped)),
+            StepState::Interrupted => ("!", said(StepUpdate::Interrupted)),
+            StepState::Skipped => ("-", said(StepUpdate::Skipped)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::sandbox::aws::{
+use crate::aws::{
     Account,
     eks::{
         cluster::Cluster,

@@ -21,7 +21,7 @@ use super::{
     timer::{Phase, Subject, Timer},
     versions::KubernetesVersion,
 };
-use crate::sandbox::aws::{Account, Arn, identity::Principal, request::Request};
+use crate::aws::{Account, Arn, identity::Principal, request::Request};
 
 const CREATION_S: u32 = 120;
 const DELETION_S: u32 = 180;

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1 as core;
 
 use super::{CapacityType, NodeGroup, Taint, TaintEffect, machines::VcpusInUse};
-use crate::sandbox::{
+use crate::{
     aws::{
         Account,
         eks::{cluster::Cluster, cluster_config::subnets, protocol::Answer},

@@ -7,7 +7,7 @@ use super::{
     Labels, NodeGroup, Scaling, Taint, UpdateConfig, check_marks,
     machines::{Machines, TemplateReference, check_image_exists},
 };
-use crate::sandbox::aws::{
+use crate::aws::{
     eks::{
         cluster::Cluster,
         protocol::{Answer, in_use, input, now, require},

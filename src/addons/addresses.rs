@@ -1,0 +1,25 @@
+//! The addresses that add-ons use. They are stored in ownership tags, so none may ever change.
+
+use crate::answers::{Ingress, IngressController};
+
+pub const CLUSTER: &str = "cluster";
+pub const BUILD_INFO: &str = "cluster.build-info";
+pub const DNS: &str = "dns";
+pub const PRIVATE_DNS: &str = "dns.private";
+pub const CERT_MANAGER: &str = "tls.cert-manager";
+pub const INGRESS_SERVICE: &str = "ingress.service";
+pub const ROUTER: &str = "ingress.router";
+
+pub fn zone(name: &str) -> String {
+    format!("dns.zones.{name}")
+}
+
+pub fn delegation(zone_name: &str) -> String {
+    format!("{}.delegation", zone(zone_name))
+}
+
+/// What the addresses of the ingress controller start with. Each controller has its own, so that
+/// a new one comes up before the old one is pruned.
+pub fn proxy(ingress: &Ingress) -> &'static str {
+    if ingress.controller == IngressController::Nginx { "ingress.nginx" } else { "ingress" }
+}

@@ -1,0 +1,10 @@
+//! The kinds that add-ons are made of, for a target's catalog.
+
+use crate::engine::{Catalog, Kind, ListingBuilder};
+use crate::providers::kubernetes::{Certificate, Object};
+
+/// For a cluster of kind `C` that keelup builds. Returns the entry of the ordinary objects.
+pub fn add_kinds_inside<C: Kind>(kinds: &mut Catalog) -> ListingBuilder<'_> {
+    kinds.add::<Certificate>().goes_with::<C>().may_be_out_of_reach();
+    kinds.add::<Object>().goes_with::<C>().may_be_out_of_reach().held_by::<Certificate>()
+}

@@ -1,0 +1,80 @@
+//! What sets one Deployment of external-dns apart from another.
+
+use crate::addons::{Distribution, Grant, addresses};
+use crate::answers::{Answers, DnsProvider, ExternalDns, Handover, Zone};
+
+/// One copy of external-dns. Azure needs one for public zones and one for private ones.
+#[derive(Debug, Clone)]
+pub struct Controller<'a> {
+    /// What its addresses start with.
+    pub group: &'static str,
+    pub name: String,
+    /// The name of its service account. If that is another's, so are its rights.
+    pub account: String,
+    pub zones: Vec<&'a Zone>,
+    pub identity: Identity,
+}
+
+impl<'a> Controller<'a> {
+    pub fn new(
+        group: &'static str,
+        name: String,
+        zones: Vec<&'a Zone>,
+        identity: Identity,
+    ) -> Self {
+        Self { group, account: name.clone(), name, zones, identity }
+    }
+
+    /// Two, if it has a public and a private Route 53 zone of one name. It would pool their
+    /// records, and leave out of one zone what the other has.
+    pub fn by_zone_type(self, settings: &ExternalDns) -> Vec<Self> {
+        let (private, public): (Vec<_>, Vec<_>) =
+            self.zones.iter().copied().partition(|it: &&Zone| it.private);
+        let has_namesakes =
+            private.iter().any(|zone| public.iter().any(|it| it.domain == zone.domain));
+        if !has_namesakes
+            || settings.provider != Some(DnsProvider::Aws)
+            || !settings.custom_args.is_empty()
+        {
+            return vec![self];
+        }
+        let mut both = vec![
+            Self { zones: public, ..self.clone() },
+            Self {
+                group: addresses::PRIVATE_DNS,
+                name: format!("{}-private", self.name),
+                zones: private,
+                ..self
+            },
+        ];
+        for (controller, kind) in both.iter_mut().zip(["public", "private"]) {
+            controller.identity.args.push(format!("--aws-zone-type={kind}"));
+        }
+        both
+    }
+}
+
+/// How a controller signs in to the DNS service of the cluster's own cloud.
+#[derive(Debug, Clone, Default)]
+pub struct Identity {
+    pub grant: Grant,
+    pub args: Vec<String>,
+    /// The text of `azure.json`. It must hold no secret.
+    pub azure_config: Option<String>,
+}
+
+/// What all copies have in common.
+pub struct Shared<'a> {
+    pub answers: &'a Answers,
+    pub distribution: Distribution,
+    /// The flags by which it marks its records.
+    pub ownership: Vec<String>,
+    /// That of the Secret, if there is one.
+    pub revision: Option<String>,
+}
+
+pub const CREDENTIALS_FILE: &str = "/etc/external-dns/credentials";
+
+pub fn handover(settings: &ExternalDns) -> Option<Handover> {
+    settings.credentials.as_ref().and(settings.provider?.handover())
+}

@@ -1,0 +1,99 @@
+//! What the add-ons need to know that is not in the answers, whatever the target.
+
+use std::collections::BTreeMap;
+
+use super::addresses;
+use super::delegation::{self, Parents};
+use super::ingress::history::IngressHistory;
+use super::running::Running;
+use super::tls::{CertManager, find_cert_manager};
+use crate::answers::Answers;
+use crate::engine::{Connections, Fault, Finding, Inventory};
+use crate::providers::dns_host::{AccountZone, Zones};
+use crate::providers::kubernetes::Kubernetes;
+
+pub struct AddonFacts {
+    /// By the name of a zone that is to be delegated: the nearest above it that is not keelup's.
+    pub parents: Parents,
+    pub cert_manager: CertManager,
+    /// The owner id that the cluster has already.
+    record_owner: Option<String>,
+    /// The redirect to HTTPS is new, and waits for the certificate.
+    pub holds_redirect: bool,
+    pub ingress_history: IngressHistory,
+    /// An existing cluster already has these answers' objects in kube-system. They stay there, and
+    /// the solver keeps its name.
+    pub uses_kube_system: bool,
+}
+
+impl AddonFacts {
+    /// What follows from the answers alone.
+    pub fn assumed(answers: &Answers) -> Self {
+        let listed = answers.cloud_zones().values().filter(|zone| !zone.create && !zone.private);
+        let listed = listed.map(|zone| AccountZone {
+            id: zone.id.clone().unwrap_or_else(|| format!("<id of {}>", zone.domain)),
+            domain: zone.domain.clone(),
+            is_own: false,
+        });
+        let cert_manager = CertManager::assumed(answers);
+        let (parents, _) = delegation::choose(answers, listed.collect(), &BTreeMap::new());
+        let ingress_history = IngressHistory::of_new_cluster(answers);
+        Self {
+            parents,
+            cert_manager,
+            record_owner: None,
+            holds_redirect: false,
+            ingress_history,
+            uses_kube_system: false,
+        }
+    }
+
+    pub async fn discover(answers: &Answers, connections: &Connections) -> (Self, Vec<Finding>) {
+        let ((parents, mut findings), cert_manager, running, recorded_owner) = tokio::join!(
+            delegation::find(answers, connections),
+            find_cert_manager(answers, connections),
+            find_running(answers, connections),
+            find_record_owner(connections)
+        );
+        let record_owner = running.record_owner.or(recorded_owner.unwrap_or_else(|fault| {
+            let message = format!("could not look up the cluster's DNS owner id: {fault}");
+            findings.push(Finding::error(message, fault.remedy()));
+            None
+        }));
+        let cert_manager = cert_manager.unwrap_or_else(|finding| {
+            findings.push(finding);
+            None
+        });
+        let cert_manager = cert_manager.unwrap_or_else(|| CertManager::assumed(answers));
+        let holds_redirect = running.holds_redirect;
+        (
+            Self { parents, cert_manager, record_owner, holds_redirect, ..Self::assumed(answers) },
+            findings,
+        )
+    }
+
+    pub fn read_history(&mut self, answers: &Answers, inventory: &Inventory) {
+        self.ingress_history = IngressHistory::read(answers, inventory);
+        let note = inventory.document(addresses::BUILD_INFO);
+        self.uses_kube_system = note.is_some_and(|it| it["metadata"]["namespace"] == "kube-system");
+    }
+
+    /// The owner id for external-dns. A cluster keeps the one that it has, unless the answers give another.
+    pub fn record_owner(&self, answers: &Answers, for_new_cluster: String) -> String {
+        let given = answers.dns.external_dns.owner_id.as_ref();
+        given.or(self.record_owner.as_ref()).cloned().unwrap_or(for_new_cluster)
+    }
+}
+
+/// If the cluster is out of reach, so is all that depends on this.
+async fn find_running(answers: &Answers, connections: &Connections) -> Running {
+    match connections.get::<Kubernetes>() {
+        Some(cluster) => Running::read(answers, cluster).await.unwrap_or_default(),
+        None => Running::default(),
+    }
+}
+
+async fn find_record_owner(connections: &Connections) -> Result<Option<String>, Fault> {
+    let Some(zones) = connections.get::<Zones>() else { return Ok(None) };
+    zones.host.record_owner().await
+}

@@ -1,0 +1,62 @@
+//! Tells a cluster's first ingress from one that a resumed first run has yet to make.
+//!
+//! Neither has an ingress yet. So something that is made early records whether the answers had
+//! one, and a public load balancer needs consent where they did not.
+
+use serde_json::Value;
+
+use crate::addons::{addresses, ingress};
+use crate::answers::{Answers, Target};
+use crate::engine::{Inventory, Kind, Risk};
+use crate::providers::kubernetes::{Object, is_load_balancer};
+
+pub const AWS_TAG: &str = "keelup:ingress";
+pub const AZURE_TAG: &str = "keelup-ingress";
+/// The addresses of what has the tag on AWS: EKS's cluster role, and ROSA's record.
+pub const TAGGED_ON_AWS: [&str; 2] = ["cluster.role", "cluster.record"];
+
+const NO_INGRESS: &str = "none";
+
+#[derive(Clone, Copy)]
+pub struct IngressHistory {
+    /// The cluster has an ingress, or was meant to have one, or is new.
+    is_expected: bool,
+    /// What to record now. It is the Service's name, so it waits along with a deletion of that.
+    controller: Option<&'static str>,
+}
+
+impl IngressHistory {
+    pub fn of_new_cluster(answers: &Answers) -> Self {
+        let controller = answers.ingress.runs_proxy().then(|| ingress::name(&answers.ingress));
+        Self { is_expected: true, controller }
+    }
+
+    pub fn read(answers: &Answers, inventory: &Inventory) -> Self {
+        let [role, record] = TAGGED_ON_AWS;
+        let (address, map, key) = match answers.target {
+            Target::Eks(_) => (role, "tags", AWS_TAG),
+            Target::Rosa(_) => (record, "tags", AWS_TAG),
+            Target::Aks(_) => (addresses::CLUSTER, "tags", AZURE_TAG),
+            Target::Existing(_) => (addresses::BUILD_INFO, "data", "ingress"),
+        };
+        let names_one = |it: &Value| it[map][key].as_str().is_some_and(|it| it != NO_INGRESS);
+        let is_expected = inventory.document(address).is_none_or(names_one)
+            || inventory.all::<Object>().iter().any(|it| is_load_balancer(it.spec.manifest()));
+        // Nobody is asked about objects that cannot be read, so the question stays for a later run.
+        let is_asked = inventory.unknown().all(|(kind, _)| kind != Object::INFO.id);
+        let controller =
+            Self::of_new_cluster(answers).controller.filter(|_| is_expected || is_asked);
+        Self { is_expected, controller }
+    }
+
+    /// The value of the tag.
+    pub fn tag(self) -> String {
+        self.controller.unwrap_or(NO_INGRESS).to_owned()
+    }
+
+    pub fn risk_of_public_load_balancer(self) -> Option<Risk> {
+        (!self.is_expected).then(|| {
+            Risk::exposes("the cluster was set up with no ingress, and gets a public load balancer")
+        })
+    }
+}

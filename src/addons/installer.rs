@@ -1,0 +1,184 @@
+//! Puts add-ons' objects into a blueprint, with their addresses, patches and order.
+
+use std::collections::BTreeMap;
+
+use ipnet::Ipv4Net;
+use serde_json::Value;
+
+use super::{Addon, AddonNamespace, Distribution, Manifest};
+use crate::answers::{Answers, HostCloud};
+use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder, Risk, Wait};
+use crate::providers::kubernetes::{
+    KindMarker, Object, Prerequisite, Requirement, admits_everyone, is_internal, is_load_balancer,
+};
+
+/// The cluster that the add-ons are installed in.
+pub struct HostCluster {
+    /// The cluster and the wait for its API, unless it is an existing one.
+    pub built: Option<(AnyHandle, AnyHandle)>,
+    pub cloud: HostCloud,
+    pub distribution: Distribution,
+    /// The value of the cluster's ownership tag.
+    pub owner_tag: String,
+    /// external-dns's owner id.
+    pub record_owner: String,
+    /// What has to be ready before a pod can reach a cloud's API.
+    pub egress: Vec<AnyHandle>,
+    /// The ranges of the nodes' network, if the nodes have public addresses.
+    pub public_nodes: Option<Vec<Ipv4Net>>,
+}
+
+pub struct Installer<'a> {
+    blueprint: &'a mut Blueprint,
+    pub(super) answers: &'a Answers,
+    pub(super) host: HostCluster,
+    /// In someone else's cluster, kube-system may be closed, and other answers may be applied too.
+    pub(super) avoids_kube_system: bool,
+    risk_of_public_load_balancer: Option<Risk>,
+    /// By name, since add-ons may share one.
+    namespaces: BTreeMap<String, AnyHandle>,
+    /// By address.
+    kind_markers: BTreeMap<String, AnyHandle>,
+}
+
+impl<'a> Installer<'a> {
+    pub(super) fn new(
+        blueprint: &'a mut Blueprint,
+        answers: &'a Answers,
+        host: HostCluster,
+        avoids_kube_system: bool,
+        risk_of_public_load_balancer: Option<Risk>,
+    ) -> Self {
+        let (namespaces, kind_markers) = Default::default();
+        Self {
+            blueprint,
+            answers,
+            host,
+            avoids_kube_system,
+            risk_of_public_load_balancer,
+            namespaces,
+            kind_markers,
+        }
+    }
+
+    /// Where keelup's own ConfigMaps go.
+    pub(super) fn own_namespace(&self) -> &'static str {
+        if self.avoids_kube_system { "default" } else { "kube-system" }
+    }
+
+    /// The addresses start with `group`. Every object waits for `after`, and the pods also for `needs`.
+    pub(super) fn addon(
+        &mut self,
+        group: &str,
+        addon: Addon,
+        after: &[AnyHandle],
+        needs: &[AnyHandle],
+    ) -> Vec<AnyHandle> {
+        self.addon_with(group, addon, (after, needs), |object| object)
+    }
+
+    /// Like [`Self::addon`], with `finish` applied to each object. Returns the workload's handles.
+    pub(super) fn addon_with(
+        &mut self,
+        group: &str,
+        addon: Addon,
+        (after, needs): (&[AnyHandle], &[AnyHandle]),
+        finish: impl Fn(Object) -> Object,
+    ) -> Vec<AnyHandle> {
+        let mut stage = |manifests: Vec<Manifest>, ready: &[AnyHandle], started: &[AnyHandle]| {
+            let add = |Manifest { name, object }| {
+                let placed = self.object_with(&format!("{group}.{name}"), object, &finish);
+                placed.after(after).after(ready).after_starting(started).handle().any()
+            };
+            manifests.into_iter().map(add).collect::<Vec<_>>()
+        };
+        let prerequisites = stage(addon.prerequisites, &[], &[]);
+        let services = stage(addon.services, &[], &[]);
+        stage(addon.workload, &[&prerequisites, needs].concat(), &services)
+    }
+
+    pub(super) fn namespace(&mut self, group: &str, home: AddonNamespace) -> Option<AnyHandle> {
+        let address = format!("{group}.namespace");
+        let (name, handle) = match home {
+            AddonNamespace::BuiltIn => return None,
+            AddonNamespace::Own { name, .. } | AddonNamespace::Given { name, .. }
+                if self.namespaces.contains_key(&name) =>
+            {
+                return self.namespaces.get(&name).cloned();
+            }
+            AddonNamespace::Own { name, manifest } => {
+                (name, self.object(&address, manifest).handle().any())
+            }
+            AddonNamespace::Given { name, answer } => {
+                // Not at `address`, so that one which keelup made earlier is not taken for this.
+                let need = Prerequisite::Object(format!("Namespace/{name}"));
+                (name, self.require(&format!("{group}.needs.namespace"), need, answer))
+            }
+        };
+        self.namespaces.insert(name, handle.clone());
+        Some(handle)
+    }
+
+    pub(super) fn require(&mut self, address: &str, need: Prerequisite, answer: &str) -> AnyHandle {
+        self.wait_for(address, Requirement { need, answer: answer.to_owned() }).handle().any()
+    }
+
+    pub(super) fn object(&mut self, address: &str, manifest: Value) -> NodeBuilder<'_, Object> {
+        self.object_with(address, manifest, |object| object)
+    }
+
+    fn object_with(
+        &mut self,
+        address: &str,
+        manifest: Value,
+        finish: impl Fn(Object) -> Object,
+    ) -> NodeBuilder<'_, Object> {
+        let manifest = self.patched(address, manifest);
+        let marker = KindMarker::needed_by(&manifest).map(|it| self.kind_marker(&it));
+        let is_public =
+            is_load_balancer(&manifest) && !is_internal(&manifest) && admits_everyone(&manifest);
+        let risk = self.risk_of_public_load_balancer.clone().filter(|_| is_public);
+        let object = finish(Object::new(manifest, &self.host.owner_tag, address));
+        self.add(address, object).risky_to_add(risk).after(&marker)
+    }
+
+    fn kind_marker(&mut self, marker: &KindMarker<'_>) -> AnyHandle {
+        let (address, owner) = (marker.address(), &self.host.owner_tag);
+        if let Some(handle) = self.kind_markers.get(&address) {
+            return handle.clone();
+        }
+        let object = Object::new(marker.manifest(self.own_namespace(), owner), owner, &address);
+        let handle = self.add(&address, object).handle().any();
+        self.kind_markers.entry(address).or_insert(handle).clone()
+    }
+
+    pub(super) fn patched(&self, address: &str, mut manifest: Value) -> Value {
+        if let Some(patch) = self.answers.patches.get(address) {
+            patch.apply_to(&mut manifest);
+            // The server refuses the two together.
+            if let Some(Value::Object(strategy)) = manifest.pointer_mut("/spec/strategy")
+                && strategy.get("type").is_some_and(|it| it == "Recreate")
+            {
+                strategy.remove("rollingUpdate");
+            }
+        }
+        manifest
+    }
+
+    pub(super) fn add<K: Kind>(&mut self, address: &str, spec: K) -> NodeBuilder<'_, K> {
+        self.host.contain(self.blueprint.add(address, spec))
+    }
+
+    pub(super) fn wait_for<W: Wait>(&mut self, address: &str, wait: W) -> NodeBuilder<'_, W> {
+        self.host.contain(self.blueprint.wait_for(address, wait))
+    }
+}
+
+impl HostCluster {
+    fn contain<'b, K>(&self, placed: NodeBuilder<'b, K>) -> NodeBuilder<'b, K> {
+        match &self.built {
+            Some((cluster, api)) => placed.inside(cluster).after([api]),
+            None => placed,
+        }
+    }
+}

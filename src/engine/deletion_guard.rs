@@ -1,0 +1,123 @@
+//! The reasons not to delete something: it holds data, or a neighbour uses it. The preview asks,
+//! and each step asks again just before it deletes.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+
+use super::KindId;
+use super::catalog::Listing;
+use super::deletion::ToDelete;
+use super::driver::Observed;
+use super::{Address, Connections, Fault, Health};
+
+/// What something outside the cluster relies on, each with the reason. No flag deletes it.
+pub type InUse = BTreeMap<Address, String>;
+
+#[async_trait]
+pub trait Neighbours: Send + Sync {
+    /// Asks the cloud anew each time.
+    async fn in_use(&self) -> Result<InUse, Fault>;
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum KeepReason {
+    InUse(String),
+    Data(String),
+}
+
+impl KeepReason {
+    /// Why the resource is kept.
+    pub fn note(&self) -> String {
+        match self {
+            Self::InUse(reason) => reason.clone(),
+            Self::Data(data) => format!("holds {data}; --delete-data removes it"),
+        }
+    }
+}
+
+pub(super) struct DeletionGuard<'a> {
+    connections: &'a Connections,
+    neighbours: &'a dyn Neighbours,
+    delete_data: bool,
+    /// How many times the neighbours have been asked.
+    inquiries: Mutex<u64>,
+    /// The latest reply, with the number of its inquiry.
+    latest: tokio::sync::Mutex<(u64, InUse)>,
+    /// What the run has begun to delete, and so can no longer need anything.
+    deleting: Mutex<HashSet<(KindId, String)>>,
+}
+
+impl<'a> DeletionGuard<'a> {
+    pub fn new(
+        connections: &'a Connections,
+        neighbours: &'a dyn Neighbours,
+        delete_data: bool,
+    ) -> Self {
+        let (inquiries, latest, deleting) = Default::default();
+        Self { connections, neighbours, delete_data, inquiries, latest, deleting }
+    }
+
+    /// As of now. Steps that ask together share one inquiry, but none gets an earlier one's reply.
+    pub async fn in_use(&self) -> Result<InUse, Fault> {
+        let earlier = *lock(&self.inquiries);
+        let mut latest = self.latest.lock().await;
+        if latest.0 <= earlier {
+            let number = {
+                let mut inquiries = lock(&self.inquiries);
+                *inquiries += 1;
+                *inquiries
+            };
+            *latest = (number, self.neighbours.in_use().await?);
+        }
+        Ok(latest.1.clone())
+    }
+
+    pub async fn about(
+        &self,
+        listing: &Listing,
+        observed: &Observed,
+        in_use: &InUse,
+    ) -> Result<Option<KeepReason>, Fault> {
+        if let Some(reason) = observed.address().and_then(|address| in_use.get(address)) {
+            return Ok(Some(KeepReason::InUse(reason.clone())));
+        }
+        if self.delete_data || observed.health == Health::Deleting {
+            return Ok(None);
+        }
+        Ok(listing.driver.data_at_risk(self.connections, observed).await?.map(KeepReason::Data))
+    }
+
+    /// The first of `dependants` that is still there and would now be kept, with the reason.
+    pub async fn first_to_stay<'d>(
+        &self,
+        dependants: &'d [Arc<ToDelete>],
+        in_use: &InUse,
+    ) -> Result<Option<(&'d Address, KeepReason)>, Fault> {
+        for dependant in dependants.iter().filter(|it| !self.is_deleting(it)) {
+            let ToDelete { address, listing, observed } = &**dependant;
+            let keep_reason = self.about(listing, observed, in_use).await;
+            if matches!(keep_reason, Ok(None)) || self.is_deleting(dependant) {
+                continue;
+            }
+            let now = listing.driver.get(self.connections, &observed.id).await?;
+            if now.is_some_and(|it| it.health != Health::Deleting) {
+                return Ok(keep_reason?.map(|keep_reason| (address, keep_reason)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn start_deleting(&self, kind: KindId, id: &str) {
+        lock(&self.deleting).insert((kind, id.to_owned()));
+    }
+
+    fn is_deleting(&self, to_delete: &ToDelete) -> bool {
+        lock(&self.deleting).contains(&(to_delete.kind(), to_delete.observed.id.clone()))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

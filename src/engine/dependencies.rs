@@ -1,0 +1,107 @@
+//! Whatever stays holds back all that it rests on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Catalog;
+use super::KindId;
+use super::catalog::{Dependency, Listing, Origin};
+use super::driver::Observed;
+use super::mention::names;
+
+/// One resource, or with no `seen`, whatever there may be of a kind.
+#[derive(Clone, Copy)]
+pub(super) struct DependencyNode<'a> {
+    pub kind: KindId,
+    pub observed: Option<&'a Observed>,
+}
+
+/// Which kinds rest on which, as a catalog declares it.
+pub(super) struct Dependencies<'a> {
+    catalog: &'a Catalog,
+    /// For each kind, those of which it needs every resource, directly or through others.
+    beneath: BTreeMap<KindId, BTreeSet<KindId>>,
+    is_teardown: bool,
+}
+
+impl<'a> Dependencies<'a> {
+    /// A kind in `standing` has resources that stay anyway, so nothing is held back through it.
+    pub fn of(catalog: &'a Catalog, standing: &BTreeSet<KindId>) -> Self {
+        let beneath = |start: KindId| {
+            let (mut found, mut queue) = (BTreeSet::new(), vec![start]);
+            while let Some(kind) = queue.pop() {
+                let needed = catalog.listings().filter(|it| is_needed_by(it, kind));
+                let new = needed.map(|it| it.info.id).filter(|it| found.insert(*it));
+                queue.extend(new.filter(|it| !standing.contains(it)));
+            }
+            (start, found)
+        };
+        Self {
+            catalog,
+            is_teardown: standing.is_empty(),
+            beneath: catalog.kinds().map(|kind| beneath(kind.id)).collect(),
+        }
+    }
+
+    fn rests_on(&self, survivor: DependencyNode<'_>, other: DependencyNode<'_>) -> bool {
+        let is_linked = |(kind, link): &(KindId, Dependency)| {
+            *kind == survivor.kind
+                && survivor.observed.zip(other.observed).is_none_or(
+                    |(survivor, other)| match link {
+                        Dependency::All => true,
+                        Dependency::Naming => names(&survivor.spec, &other.id),
+                        Dependency::PartInUse if self.is_teardown => false,
+                        Dependency::Part | Dependency::PartInUse => {
+                            survivor.address().zip(other.address()).is_some_and(|(whole, part)| {
+                                part.as_str().starts_with(&format!("{whole}."))
+                            })
+                        }
+                    },
+                )
+        };
+        self.beneath.get(&survivor.kind).is_some_and(|kinds| kinds.contains(&other.kind))
+            || self.catalog.listing(other.kind).is_ok_and(|it| it.stays_for.iter().any(is_linked))
+    }
+
+    /// For each of `members`, whether it rests on each of the others, however indirectly.
+    pub fn among(&self, members: &[DependencyNode<'_>]) -> Vec<Vec<bool>> {
+        let row = |upper: &DependencyNode<'_>| {
+            members.iter().map(|it| self.rests_on(*upper, *it)).collect()
+        };
+        let mut rests: Vec<Vec<bool>> = members.iter().map(row).collect();
+        for middle in 0..members.len() {
+            let lower: Vec<usize> = (0..members.len()).filter(|it| rests[middle][*it]).collect();
+            for upper in rests.iter_mut().filter(|upper| upper[middle]) {
+                lower.iter().for_each(|it| upper[*it] = true);
+            }
+        }
+        rests
+    }
+
+    /// For each of `members`, the one of `staying` that it has to stay for, however indirectly.
+    pub fn held_by(&self, members: &[DependencyNode<'_>], staying: &[usize]) -> Vec<Option<usize>> {
+        let mut causes = vec![None; members.len()];
+        staying.iter().for_each(|index| causes[*index] = Some(*index));
+        let mut queue: std::collections::VecDeque<usize> = staying.iter().copied().collect();
+        while let Some(survivor) = queue.pop_front() {
+            let DependencyNode { kind, observed } = members[survivor];
+            let driver = self.catalog.listing(kind).ok().map(|listing| &listing.driver);
+            let needs = driver.zip(observed).map(|(driver, observed)| driver.rests_on(observed));
+            for (index, other) in members.iter().enumerate() {
+                let address = other.observed.and_then(Observed::address);
+                let is_needed = || needs.as_ref().zip(address).is_some_and(|(needs, it)| needs(it));
+                if causes[index].is_none()
+                    && (self.rests_on(members[survivor], *other) || is_needed())
+                {
+                    causes[index] = causes[survivor];
+                    queue.push_back(index);
+                }
+            }
+        }
+        causes
+    }
+}
+
+fn is_needed_by(listing: &Listing, kind: KindId) -> bool {
+    listing.stays_for.contains(&(kind, Dependency::All))
+        || matches!(listing.origin, Origin::LeftBy { host, .. } if host == kind)
+}

@@ -1,0 +1,106 @@
+//! How a cluster's resources are told from all others: by tags, or by name where there are none.
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+use super::same;
+use crate::engine::Address;
+
+pub const CLUSTER_ADDRESS: &str = "cluster";
+const CLUSTER_TAG: &str = "keelup-cluster";
+const ADDRESS_TAG: &str = "keelup-address";
+/// The keys of the tags that came from the answers, so that one can be taken off again.
+const KEYS_TAG: &str = "keelup-tags";
+/// What external-dns signs its records with.
+pub const RECORD_OWNER_TAG: &str = "keelup-dns-owner";
+
+/// The cluster that resources are made for.
+#[derive(Debug, Clone)]
+pub struct ClusterId {
+    pub name: String,
+    pub location: String,
+    /// What external-dns signs its records with, if the answers say.
+    pub record_owner: Option<String>,
+}
+
+impl ClusterId {
+    pub fn owner_tag(&self) -> String {
+        format!("aks/{}/{}", self.location, self.name)
+    }
+
+    /// The owner id of a cluster that was made before there was a tag for it.
+    pub(super) fn untagged_record_owner(&self) -> String {
+        let usual = || format!("keelup-{}-{}", self.name, self.location);
+        self.record_owner.clone().unwrap_or_else(usual)
+    }
+
+    /// No cluster of another target or subscription has the same.
+    pub fn new_record_owner(&self, subscription: &str) -> String {
+        format!("keelup-{}-aks-{}-{subscription}", self.name, self.location)
+    }
+
+    /// Eight characters that differ for each cluster and `salt`.
+    pub fn digest(&self, salt: &str) -> String {
+        hex::encode(&Sha256::digest(format!("{}/{salt}", self.owner_tag()))[..4])
+    }
+
+    /// The name of something that takes no tags.
+    pub fn marked_name(&self, key: &str) -> String {
+        format!("keelup-{}-{key}", self.digest(""))
+    }
+
+    pub(super) fn key_in<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.strip_prefix(&self.marked_name(""))
+    }
+
+    pub fn tags(&self, address: &str, given: &IndexMap<String, String>) -> Value {
+        let mut keys: Vec<&str> = given.keys().map(String::as_str).collect();
+        keys.sort_unstable();
+        let mut tags = serde_json::json!(given);
+        tags[CLUSTER_TAG] = self.owner_tag().into();
+        tags[ADDRESS_TAG] = address.into();
+        if !keys.is_empty() {
+            tags[KEYS_TAG] = keys.join(",").into();
+        }
+        tags
+    }
+
+    pub(super) fn address_in(&self, tags: &Value) -> Option<Address> {
+        let address = tag(tags, ADDRESS_TAG)?;
+        (tag(tags, CLUSTER_TAG)? == self.owner_tag()).then(|| Address::new(address))
+    }
+}
+
+pub(super) fn is_unmarked(tags: &Value) -> bool {
+    tag(tags, CLUSTER_TAG).is_none()
+}
+
+pub(super) fn address_tag(tags: &Value) -> Option<&str> {
+    tag(tags, ADDRESS_TAG)
+}
+
+pub(super) fn tag<'a>(tags: &'a Value, key: &str) -> Option<&'a str> {
+    tags.as_object()?.iter().find(|(other, _)| same(other, key))?.1.as_str()
+}
+
+/// Those of the `found` tags that keelup sets now, or set earlier.
+pub(super) fn managed_tags(found: &Value, wanted: &Value) -> Map<String, Value> {
+    let earlier =
+        tag(found, KEYS_TAG).into_iter().flat_map(|keys| keys.split(',').chain([KEYS_TAG]));
+    let now: Vec<&str> =
+        wanted.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+    let dropped = earlier.filter(|key| !now.iter().any(|it| same(it, key)));
+    (now.iter().copied().chain(dropped))
+        .filter_map(|key| Some((key.to_owned(), tag(found, key)?.into())))
+        .collect()
+}
+
+/// The wanted tags, and all that others have added.
+pub(super) fn merged_tags(found: &Value, wanted: &Value) -> Value {
+    let managed = managed_tags(found, wanted);
+    let mut tags = found.as_object().cloned().unwrap_or_default();
+    tags.retain(|key, _| !managed.keys().any(|it| same(it, key)));
+    tags.extend(wanted.as_object().cloned().unwrap_or_default());
+    tags.into()
+}

@@ -1,0 +1,154 @@
+//! Follows the way from the nodes to a URL that answers, and stops at the first broken link.
+
+mod cluster;
+mod dns;
+mod url;
+
+use serde::Serialize;
+
+use crate::addons::{ingress, router};
+use crate::answers::Answers;
+use crate::engine::{Connections, Entry};
+use crate::providers::dns_host::{DnsHost, Zones};
+use crate::providers::kubernetes::{Kubernetes, is_object};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct StatusCheck {
+    pub link: &'static str,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Verdict {
+    Ok {
+        detail: String,
+    },
+    /// Not as it should be, or not to be told from here, but no reason to stop looking.
+    Doubtful {
+        detail: String,
+    },
+    Broken {
+        detail: String,
+        fix: String,
+    },
+    /// It could not be read.
+    Unknown {
+        detail: String,
+        fix: String,
+    },
+    /// It comes after a broken or unknown one.
+    Unchecked,
+}
+
+impl Verdict {
+    fn ok(detail: impl Into<String>) -> Self {
+        Self::Ok { detail: detail.into() }
+    }
+
+    fn doubtful(detail: impl Into<String>) -> Self {
+        Self::Doubtful { detail: detail.into() }
+    }
+
+    fn broken(detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::Broken { detail: detail.into(), fix: fix.into() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct StatusChecks(pub Vec<StatusCheck>);
+
+impl StatusChecks {
+    pub fn first_broken(&self) -> Option<&StatusCheck> {
+        self.0.iter().find(|link| matches!(link.verdict, Verdict::Broken { .. }))
+    }
+
+    pub fn first_unknown(&self) -> Option<&StatusCheck> {
+        self.0.iter().find(|link| matches!(link.verdict, Verdict::Unknown { .. }))
+    }
+
+    async fn add(
+        &mut self,
+        link: &'static str,
+        check: impl Future<Output = anyhow::Result<Verdict>>,
+    ) {
+        let verdict = match self.first_broken().or(self.first_unknown()) {
+            Some(_) => Verdict::Unchecked,
+            None => check.await.unwrap_or_else(|error| {
+                let advice =
+                    error.downcast_ref().and_then(|it: &crate::engine::Fault| it.advice.clone());
+                Verdict::Unknown {
+                    detail: format!("{error:#}"),
+                    fix: advice.unwrap_or_else(|| "try again".into()),
+                }
+            }),
+        };
+        self.0.push(StatusCheck { link, verdict });
+    }
+}
+
+/// What every link is checked against.
+struct StatusContext<'a> {
+    answers: &'a Answers,
+    entries: &'a [Entry],
+    cluster: &'a Kubernetes,
+    /// None if the zones are hosted elsewhere.
+    dns_host: Option<&'a dyn DnsHost>,
+}
+
+/// It has only the links that the answers call for, and none without add-ons.
+pub(super) async fn check(
+    answers: &Answers,
+    entries: &[Entry],
+    connections: &Connections,
+) -> StatusChecks {
+    let mut chain = StatusChecks::default();
+    let Some(cluster) = connections.get().filter(|_| entries.iter().any(is_object)) else {
+        return chain;
+    };
+    let dns_host =
+        connections.get::<Zones>().filter(|_| answers.has_dns_in_account()).map(|it| &*it.host);
+    let context = StatusContext { answers, entries, cluster, dns_host };
+
+    chain.add("nodes", context.nodes()).await;
+    chain.add("add-ons", context.addons()).await;
+    let entrance = ingress_home(answers);
+    if let Some((namespace, service)) = &entrance {
+        let service = format!("Service/{namespace}/{service}");
+        let (hosts, main_host) = (answers.ingress_hosts(), answers.main_host());
+        chain.add("load balancer", context.load_balancer(&service)).await;
+        if let Some(host) = hosts.first() {
+            chain.add("record", context.record(host, &service)).await;
+        }
+        context.add_delegation(&mut chain).await;
+        if answers.tls.enabled {
+            chain.add("certificate", context.certificate(namespace)).await;
+        }
+        if let Some(host) = main_host {
+            chain.add("url", context.url(&host, &service)).await;
+        }
+    } else {
+        context.add_delegation(&mut chain).await;
+    }
+    chain
+}
+
+impl StatusContext<'_> {
+    async fn add_delegation(&self, chain: &mut StatusChecks) {
+        if self.answers.dns.public_zones().next().is_some() {
+            chain.add("delegation", self.delegation()).await;
+        }
+    }
+}
+
+/// The namespace and name of the Service that has the ingress's load balancer.
+fn ingress_home(answers: &Answers) -> Option<(&str, String)> {
+    let settings = &answers.ingress;
+    match answers.router_domain() {
+        Some(_) => Some((router::NAMESPACE, format!("router-{}", router::NAME))),
+        None => settings
+            .runs_proxy()
+            .then(|| (ingress::namespace(settings), ingress::name(settings).to_owned())),
+    }
+}

@@ -1,0 +1,99 @@
+//! A blueprint being drawn for an AWS account. Nothing here calls anything.
+
+mod dns;
+mod identity;
+mod network;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::addons::ingress::history;
+use crate::addons::{AddonFacts, Distribution, HostCluster};
+use crate::answers::{Answers, HostCloud};
+use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder};
+use crate::providers::aws::iam::{Policy, Role};
+use crate::providers::aws::{ClusterId, Partition, Tags};
+
+pub use identity::{STS_AUDIENCE, TokenIssuer};
+pub use network::{Layout, NewNetwork, SubnetChoice, ranges};
+
+pub struct AwsBuilder<'a> {
+    pub answers: &'a Answers,
+    pub addons: &'a AddonFacts,
+    pub cluster_id: ClusterId,
+    pub account: &'a str,
+    pub partition: Partition,
+    pub role_path: &'a str,
+    pub role_boundary: Option<&'a String>,
+    pub blueprint: Blueprint,
+}
+
+/// What sets one role apart from the others.
+pub struct RoleSpec {
+    /// Ends its name.
+    pub purpose: &'static str,
+    pub trust: Policy,
+    pub managed: BTreeSet<String>,
+    pub inline: Option<(&'static str, Policy)>,
+}
+
+impl AwsBuilder<'_> {
+    /// Adds a resource, handing `spec` the tags that mark it as this cluster's.
+    pub fn add<K: Kind>(
+        &mut self,
+        address: &str,
+        spec: impl FnOnce(Tags) -> K,
+    ) -> NodeBuilder<'_, K> {
+        let spec = spec(self.tags(address));
+        self.blueprint.add(address, spec)
+    }
+
+    /// `built` is the cluster, and the wait for its API.
+    pub fn host(&self, built: (AnyHandle, AnyHandle), distribution: Distribution) -> HostCluster {
+        HostCluster {
+            built: Some(built),
+            cloud: HostCloud::Aws,
+            distribution,
+            owner_tag: self.cluster_id.owner_tag(),
+            record_owner: self.record_owner(),
+            egress: Vec::new(),
+            public_nodes: None,
+        }
+    }
+
+    pub fn tags(&self, address: &str) -> Tags {
+        let mut tags = Tags::new(&self.cluster_id, address, &self.answers.tags);
+        if history::TAGGED_ON_AWS.contains(&address) {
+            tags = tags.with(history::AWS_TAG, self.addons.ingress_history.tag());
+        }
+        self.with_record_owner(address, tags)
+    }
+
+    pub fn add_role(&mut self, address: &str, design: RoleSpec) -> NodeBuilder<'_, Role> {
+        let name = self.cluster_id.role_prefix() + design.purpose;
+        let inline = design.inline.map(|(name, policy)| (name.to_owned(), policy));
+        let role = Role {
+            managed_policies: design.managed,
+            inline_policies: BTreeMap::from_iter(inline),
+            ..self.bare_role(name, design.trust, self.tags(address))
+        };
+        self.blueprint.add(address, role)
+    }
+
+    /// A role that may do nothing yet.
+    pub fn bare_role(&self, name: String, trust_policy: Policy, tags: Tags) -> Role {
+        Role {
+            arn: self.iam_arn(&format!("role{}{name}", self.role_path)),
+            name,
+            path: self.role_path.to_owned(),
+            permissions_boundary: self.role_boundary.cloned(),
+            trust_policy,
+            managed_policies: BTreeSet::new(),
+            inline_policies: BTreeMap::new(),
+            tags,
+        }
+    }
+
+    pub fn iam_arn(&self, resource: &str) -> String {
+        format!("arn:{}:iam::{}:{resource}", self.partition.name, self.account)
+    }
+}

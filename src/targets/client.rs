@@ -1,0 +1,128 @@
+//! What a target has to provide, once it is signed in to its cloud.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use secrecy::SecretString;
+use serde_json::Value;
+
+use super::Check;
+use crate::addons::AddonFacts;
+use crate::engine::{
+    Action, Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Entry, Fault,
+    Finding, InUse, Inventory, Kind, Output, Outputs, Purpose,
+};
+use crate::providers::dns_host::DnsHost;
+
+#[async_trait]
+pub trait TargetClient: Send + Sync {
+    fn place(&self) -> ClusterLocation;
+
+    /// The answer that says which account is meant, and its value if it was given.
+    fn stated_account(&self) -> (&'static str, Option<&str>);
+
+    fn catalog(&self) -> Catalog;
+
+    fn connections(&self) -> Connections;
+
+    /// The DNS service of the cluster's account.
+    fn dns_host(&self) -> Option<Arc<dyn DnsHost>>;
+
+    /// Adds the connections for leftovers, limited to where the survey shows the cluster to be.
+    async fn scope_leftovers(
+        &self,
+        inventory: &Inventory,
+        purpose: Purpose,
+        connections: &mut Connections,
+    ) -> Result<(), Fault>;
+
+    /// What must outlast this run because something else relies on it, each with the reason. It is
+    /// asked again before each deletion, with the survey of the preview.
+    async fn in_use(&self, _survey: &Inventory, _purpose: Purpose) -> Result<InUse, Fault> {
+        Ok(InUse::new())
+    }
+
+    /// Asks the account for what an apply needs to know beyond the answers.
+    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>);
+
+    /// The checks before a destroy, which needs no facts.
+    async fn destroy_preflight(
+        &self,
+        changes: &ChangeSet,
+        inventory: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding>;
+
+    /// What the user needs to know, from the outputs of the resources that exist.
+    fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output>;
+
+    /// The passwords that the answers leave to keelup.
+    fn secrets(&self) -> Vec<GeneratedSecret> {
+        Vec::new()
+    }
+
+    /// One of those, by its key, from the cloud's secret store.
+    async fn secret(&self, key: &str) -> Result<SecretString, Fault> {
+        Err(Fault::permanent(format!("{key} is not a generated password")))
+    }
+
+    /// Saves on this machine the passwords that the outputs and the kubeconfig point to. Only an
+    /// apply does this.
+    async fn save_secrets(&self) {}
+
+    /// Removes from this machine the generated secrets of what no longer exists.
+    async fn forget_unused_secrets(&self, _purpose: Purpose) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Whether the answers give keelup any way into the cluster.
+    fn has_credentials(&self) -> bool {
+        true
+    }
+
+    /// None while there is no cluster.
+    async fn kubeconfig(&self) -> Result<Option<Value>, Fault>;
+}
+
+/// A target together with the facts that it has discovered. Only this can plan an apply.
+#[async_trait]
+pub trait Discovery: Send + Sync {
+    fn blueprint(&self, addons: &AddonFacts) -> Blueprint;
+
+    /// The checks that depend on what the apply is about to do.
+    async fn preflight(
+        &self,
+        changes: &ChangeSet,
+        inventory: &Inventory,
+        skipped: &[Check],
+    ) -> Vec<Finding>;
+}
+
+pub struct GeneratedSecret {
+    /// The path of the answer that asks for it.
+    pub key: String,
+    /// Shorter names, such as its user's.
+    pub aliases: Vec<String>,
+}
+
+impl GeneratedSecret {
+    pub fn is_called(&self, name: &str) -> bool {
+        let below_target =
+            self.key.strip_prefix("target.").and_then(|it| Some(it.split_once('.')?.1));
+        self.key == name || below_target == Some(name) || self.aliases.iter().any(|it| it == name)
+    }
+}
+
+/// Where volumes go with their cluster, keeping them would mean keeping all of it, which is not
+/// what a destroy was asked for.
+pub(super) fn kept_cluster<K: Kind>(changes: &ChangeSet, fix: &str) -> Vec<Finding> {
+    let refusal = |entry: &Entry| {
+        let message = format!("the cluster {}", entry.note.as_deref().unwrap_or("holds data"));
+        match entry.unread {
+            true => Finding::error(message, "run the same command once it can be read"),
+            false => Finding::error(message, fix).about_usage(),
+        }
+    };
+    changes.planned::<K>(Action::Keep).map(refusal).collect()
+}

@@ -1,0 +1,45 @@
+//! What runs in the cluster: the add-ons, and the bindings for sign-in.
+
+use super::Builder;
+use super::cluster::ControlPlane;
+use super::nodes::Nodes;
+use crate::addons::ingress::has_public_nodes;
+use crate::addons::{Addons, Distribution, HostCluster, sign_in};
+use crate::engine::Handle;
+use crate::providers::kubernetes::ApiServer;
+
+impl Builder<'_> {
+    pub(super) fn addons(
+        &mut self,
+        control_plane: &ControlPlane,
+        nodes: &Nodes,
+        addons: Addons<'_>,
+    ) {
+        let (answers, cluster) = (self.answers, &control_plane.cluster);
+        let openid = answers.identity.openid().filter(|_| !answers.identity.groups.is_empty());
+        if !answers.has_addons() && openid.is_none() {
+            return;
+        }
+        let api = self
+            .aws
+            .blueprint
+            .wait_for("cluster.api", ApiServer { reachable: true })
+            .inside(cluster);
+        let api = api.after(&control_plane.admins).after(&nodes.general_pools).handle();
+        let network = &self.eks.network;
+        let existing = self.facts.existing_subnets.values().filter_map(|it| it.cidr.parse().ok());
+        let ranges = existing.chain(network.subnets.is_none().then_some(network.cidr));
+        let host = HostCluster {
+            // A pod needs CoreDNS to find Route 53, and the agent to get its credentials.
+            egress: nodes.addons.iter().map(Handle::any).collect(),
+            public_nodes: has_public_nodes(answers).then(|| ranges.collect()),
+            ..self.aws.host((cluster.any(), api.any()), Distribution::Plain)
+        };
+        let mut installer = addons.installer(&mut self.aws.blueprint, host);
+        addons.install_build_info(&mut installer);
+        addons.install(&mut installer);
+        if let Some((_, openid)) = openid {
+            sign_in::install(&mut installer, &openid.groups_prefix);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Who is to administer the cluster.
+
+use futures::future::join_all;
+
+use super::{Found, Principals};
+use crate::engine::{Finding, Inventory};
+use crate::providers::aws::Aws;
+use crate::providers::aws::eks::AccessEntry;
+use crate::providers::aws::iam::caller;
+use crate::targets::eks::{EksTarget, addresses};
+
+pub(super) async fn discover(target: &EksTarget, inventory: &Inventory) -> Found<Principals> {
+    let aws = &*target.aws;
+    let lookups: Vec<_> = target
+        .eks
+        .admins
+        .iter()
+        .enumerate()
+        .map(|(index, arn)| with_path(aws, index, arn))
+        .collect();
+    let (caller, admins) = tokio::join!(caller::principal(aws), join_all(lookups));
+    let (admins, findings): (Vec<String>, Vec<Option<Finding>>) = admins.into_iter().unzip();
+    let creator = match (inventory.at::<AccessEntry>(addresses::CREATOR), &caller) {
+        (Some(entry), _) => Some(entry.id),
+        (None, Ok(caller)) if inventory.at::<AccessEntry>(&addresses::admin(caller)).is_some() => {
+            None
+        }
+        (None, Ok(caller)) => Some(caller.clone()),
+        (None, Err(fault)) => return Found::missing("your own IAM role", fault),
+    };
+    Found::new(
+        Principals { caller: caller.ok(), creator, admins },
+        findings.into_iter().flatten().collect(),
+    )
+}
+
+/// The console and STS both show roles without their path, and EKS refuses them so.
+async fn with_path(aws: &Aws, index: usize, arn: &str) -> (String, Option<Finding>) {
+    let role = arn
+        .split_once(&format!("::{}:role/", aws.account))
+        .and_then(|(_, rest)| rest.rsplit('/').next());
+    let Some(name) = role else { return (arn.to_owned(), None) };
+    match caller::role_arn(aws, name).await {
+        Ok(Some(full)) => (full, None),
+        Ok(None) => {
+            let finding = Finding::error(
+                format!("names the role {name}, which does not exist"),
+                "check the name",
+            );
+            (arn.to_owned(), Some(finding.about(format!("target.eks.admins.{index}"))))
+        }
+        Err(fault) => {
+            (arn.to_owned(), Some(Finding::unchecked(&format!("the role {name}"), &fault)))
+        }
+    }
+}
