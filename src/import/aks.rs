@@ -1,4 +1,4 @@
-//! Variables of `viya4-iac-azure`: the cluster, its pools, and who gets in.
+//! Variables of `viya4-iac-azure`: the cluster, its pools, and access to it.
 
 use std::path::Path;
 
@@ -11,8 +11,8 @@ use crate::files::with_home;
 
 pub const DEFAULTS: &str = include_str!("aks_defaults.yaml");
 
-/// How the names of variables start that only this module has.
-const SIGNS: &[&str] = &[
+/// Variable name prefixes that only this module has.
+const UNIQUE_PREFIXES: &[&str] = &[
     "aks_",
     "default_nodepool_",
     "default_public_access_cidrs",
@@ -56,7 +56,8 @@ const POOL: &[(&str, &str)] = &[
 ];
 
 pub fn recognises(vars: &Entry<'_>) -> bool {
-    vars.has_key_starting(SIGNS) || ["prefix", "location"].iter().all(|it| vars.get(it).is_given())
+    vars.has_key_starting(UNIQUE_PREFIXES)
+        || ["prefix", "location"].iter().all(|it| vars.get(it).is_given())
 }
 
 /// `folder` is the one that the variables' file is in.
@@ -190,7 +191,7 @@ fn monitoring(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
 }
 
 fn jump_host(vars: &Entry<'_>, draft: &mut Draft) {
-    const WHY: &str = "has no equivalent: keelup makes no jump or NFS machine";
+    const WHY: &str = "has no equivalent: keelup does not create a jump or NFS VM";
     let wanted = vars.get("create_jump_vm");
     if !wanted.is_given() {
         draft.note(Topic::LeftOut, &wanted, format!("is on by default, and {WHY}"));

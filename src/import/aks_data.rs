@@ -38,7 +38,7 @@ fn registry(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
         draft.copy(&allowed(vars, "acr"), &to.child("allowed_cidrs"));
     } else {
         let premium = ["container_registry_geo_replica_locs", "acr_public_access_cidrs"];
-        vars.leave_rest(&premium, "takes the Premium tier");
+        vars.leave_rest(&premium, "requires the Premium tier");
     }
 }
 
@@ -77,7 +77,7 @@ fn storage(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     let kind = vars.get("storage_type");
     if !kind.is("ha") {
         if kind.is("standard") {
-            let text = "`standard` is an NFS machine, which keelup does not make; \
+            let text = "`standard` is an NFS VM, which keelup does not create; \
                         for NetApp Files instead, give --set target.aks.netapp.size_tib=4";
             draft.note(Topic::LeftOut, &kind, text);
         }

@@ -7,7 +7,7 @@ use super::definition::Entry;
 use super::draft::Draft;
 use crate::answers::KeyPath;
 
-/// Goes after the servers and the volume, which decide what subnets are needed.
+/// Runs after the servers and the volume are converted, since they decide which subnets are needed.
 pub fn convert(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
     let to = aks.child("network");
     draft.copy_all(
@@ -72,7 +72,8 @@ fn subnets(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
                 draft.copy(&range, &to.child("cidr"));
             }
             draft.copy(&from.get("service_endpoints"), &to.child("service_endpoints"));
-            from.get("service_delegations").leave("is not needed: keelup delegates by purpose");
+            from.get("service_delegations")
+                .leave("is not needed: keelup sets each subnet's delegation from its purpose");
         }
     }
     if existing.is_given() {

@@ -1,4 +1,4 @@
-//! A definition as a tree that knows its lines, and what became of each of its values.
+//! The imported file as a tree, with each value's line number and whether it was used.
 
 use std::cell::Cell;
 
@@ -10,10 +10,10 @@ use crate::answers::yaml::Parsed;
 use crate::answers::{KeyPath, Shape};
 
 pub struct Node {
-    /// A default of the tool has none.
+    /// None for a default of the tool.
     line: Option<u64>,
     content: Content,
-    fate: Cell<Fate>,
+    state: Cell<UseState>,
 }
 
 /// As in the answers, a scalar is the text that was written.
@@ -25,20 +25,20 @@ pub enum Content {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum UseState {
     Unread,
-    /// Looked into, so each value inside has a fate of its own.
+    /// Traversed, so each value inside is tracked separately.
     Opened,
     Used,
     /// Left out, for this reason.
-    Left(&'static str),
-    /// Should have been this.
-    Unfit(&'static str),
+    LeftOut(&'static str),
+    /// Invalid. Holds what was expected.
+    Invalid(&'static str),
 }
 
 impl Node {
     pub fn new(line: Option<u64>, content: Content) -> Self {
-        Self { line, content, fate: Cell::new(Fate::Unread) }
+        Self { line, content, state: Cell::new(UseState::Unread) }
     }
 
     pub fn from_yaml(parsed: &Parsed) -> Self {
@@ -129,7 +129,7 @@ impl<'a> Entry<'a> {
         match self.content() {
             None => Vec::new(),
             Some(Content::List(items)) => {
-                self.decide(Fate::Opened);
+                self.decide(UseState::Opened);
                 items.iter().enumerate().map(|(at, it)| self.known_child(at, Some(it))).collect()
             }
             Some(_) => vec![self.clone()],
@@ -158,7 +158,7 @@ impl<'a> Entry<'a> {
         if self.node.is_none_or(|node| matches!(node.content, Content::Null)) {
             return general.clone();
         }
-        general.decide(Fate::Left("is overridden wherever it would apply"));
+        general.decide(UseState::LeftOut("is overridden wherever it would apply"));
         self
     }
 
@@ -189,7 +189,7 @@ impl<'a> Entry<'a> {
         self.read("a whole number", |text| any.tidy(&text.into())?.as_i64())
     }
 
-    /// The counterpart of the word that is here. Any other word has no equivalent.
+    /// Maps the value to keelup's word for it. A value not in `words` has no equivalent.
     pub fn translate(&self, words: &[(&str, &'static str)]) -> Option<&'static str> {
         words.iter().find(|(theirs, _)| self.is(theirs)).map(|(_, ours)| *ours)
     }
@@ -213,45 +213,45 @@ impl<'a> Entry<'a> {
     }
 
     pub fn accept(&self) {
-        self.settle(Fate::Used);
+        self.settle(UseState::Used);
     }
 
     /// Leaves the value out. `why` completes a sentence that starts with the key.
     pub fn leave(&self, why: &'static str) {
         if self.is_given() {
-            self.settle(Fate::Left(why));
+            self.settle(UseState::LeftOut(why));
         }
     }
 
-    /// Gives the reason for every key with one of these starts that nothing has read.
+    /// Leaves out every unread key that has one of these prefixes, for this reason.
     pub fn leave_rest(&self, starts: &[&str], why: &'static str) {
-        self.keys_starting(starts).for_each(|entry| entry.decide(Fate::Left(why)));
+        self.keys_starting(starts).for_each(|entry| entry.decide(UseState::LeftOut(why)));
     }
 
     pub fn refuse(&self, expected: &'static str) {
-        self.settle(Fate::Unfit(expected));
+        self.settle(UseState::Invalid(expected));
     }
 
     /// A note for each value of the file, at or below this one, that is not in the answers.
     pub fn unused(&self) -> Vec<Note> {
         let Some(node) = self.node else { return Vec::new() };
-        let (topic, text) = match (node.fate.get(), &node.content) {
-            (Fate::Opened, Content::Map(entries)) => {
+        let (topic, text) = match (node.state.get(), &node.content) {
+            (UseState::Opened, Content::Map(entries)) => {
                 return entries
                     .iter()
                     .flat_map(|it| self.child(it.0, Some(it.1)).unused())
                     .collect();
             }
-            (Fate::Opened, _) => return self.items().iter().flat_map(Self::unused).collect(),
-            (Fate::Used, _) => return Vec::new(),
+            (UseState::Opened, _) => return self.items().iter().flat_map(Self::unused).collect(),
+            (UseState::Used, _) => return Vec::new(),
             _ if node.line.is_none() => return Vec::new(),
-            (Fate::Unread, Content::Map(entries)) if !entries.is_empty() => {
+            (UseState::Unread, Content::Map(entries)) if !entries.is_empty() => {
                 let keys: Vec<&str> = entries.keys().map(String::as_str).collect();
                 (Topic::LeftOut, format!("has no equivalent (it holds {})", keys.join(", ")))
             }
-            (Fate::Unread, _) => (Topic::LeftOut, "has no equivalent".to_owned()),
-            (Fate::Left(why), _) => (Topic::LeftOut, why.to_owned()),
-            (Fate::Unfit(expected), _) => {
+            (UseState::Unread, _) => (Topic::LeftOut, "has no equivalent".to_owned()),
+            (UseState::LeftOut(why), _) => (Topic::LeftOut, why.to_owned()),
+            (UseState::Invalid(expected), _) => {
                 (Topic::ToDo, format!("is not {expected}, so it was not used; correct it"))
             }
         };
@@ -271,7 +271,7 @@ impl<'a> Entry<'a> {
             Content::Text(text) => parse(text.trim()),
             _ => None,
         };
-        self.settle(if value.is_some() { Fate::Used } else { Fate::Unfit(expected) });
+        self.settle(if value.is_some() { UseState::Used } else { UseState::Invalid(expected) });
         value
     }
 
@@ -280,8 +280,8 @@ impl<'a> Entry<'a> {
             self.refuse("keys with values");
             return None;
         };
-        if self.node.is_some_and(|node| node.fate.get() != Fate::Used) {
-            self.settle(Fate::Opened);
+        if self.node.is_some_and(|node| node.state.get() != UseState::Used) {
+            self.settle(UseState::Opened);
         }
         Some(entries)
     }
@@ -296,7 +296,7 @@ impl<'a> Entry<'a> {
         Self { path: self.path.child(key), node }
     }
 
-    /// A key that is known and empty has nothing to lose.
+    /// A known key that is empty counts as used, since nothing is lost.
     fn known_child(&self, key: impl ToString, node: Option<&'a Node>) -> Self {
         let child = self.child(key, node);
         if !child.is_given() {
@@ -305,15 +305,15 @@ impl<'a> Entry<'a> {
         child
     }
 
-    fn decide(&self, fate: Fate) {
-        if self.node.is_some_and(|node| node.fate.get() == Fate::Unread) {
-            self.settle(fate);
+    fn decide(&self, state: UseState) {
+        if self.node.is_some_and(|node| node.state.get() == UseState::Unread) {
+            self.settle(state);
         }
     }
 
-    fn settle(&self, fate: Fate) {
+    fn settle(&self, state: UseState) {
         if let Some(node) = self.node {
-            node.fate.set(fate);
+            node.state.set(state);
         }
     }
 }

@@ -80,7 +80,8 @@ impl Draft {
         }
     }
 
-    /// Leaves a placeholder for what the definition does not say, so that no guess gets built.
+    /// Writes a placeholder for what the definition does not say, so that nothing is built on a
+    /// guess.
     pub fn ask(&mut self, from: &Entry<'_>, key: &KeyPath, what: &str) {
         self.set(from, key, format!("<{what}>").into());
     }

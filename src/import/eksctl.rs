@@ -84,7 +84,10 @@ fn existing_subnets(vpc: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     for tier in ["private", "public"] {
         let subnets = vpc.get("subnets").get(tier);
         let id = |(name, subnet): (&str, Entry<'_>)| {
-            subnet.leave_rest(&["az", "cidr"], "is not needed, since a subnet goes by its id");
+            subnet.leave_rest(
+                &["az", "cidr"],
+                "is not needed, since a subnet is identified by its id",
+            );
             subnet.get("id").value().unwrap_or_else(|| format!("<the id of {name}>").into())
         };
         let ids: Vec<Value> = subnets.entries().into_iter().map(id).collect();
@@ -102,8 +105,7 @@ fn endpoint(config: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
         (config.get("privateCluster.enabled"), config.get("vpc.clusterEndpoints.publicAccess"));
     if private.is_on() {
         draft.put(&private, &to.child("access"), "private");
-        let text =
-            "makes only the API private: keelup creates no VPC endpoints, so nodes need a way out";
+        let text = "makes only the API private: keelup creates no VPC endpoints, so nodes need internet egress";
         draft.note(Topic::Check, &private, text);
     }
     if public.flag() == Some(false) {

@@ -1,4 +1,4 @@
-//! eksctl's node groups. Both of its kinds become managed ones.
+//! eksctl's node groups. Managed and self-managed ones both become managed node groups.
 
 use serde_json::Value;
 
@@ -7,7 +7,7 @@ use super::definition::Entry;
 use super::draft::{Draft, taint};
 use crate::answers::KeyPath;
 
-/// eksctl makes users list these as soon as they list any policy. keelup sees to them itself.
+/// eksctl makes users list these as soon as they list any policy. keelup handles them itself.
 const BASIC_POLICIES: [&str; 4] = [
     "/AmazonEKSWorkerNodePolicy",
     "/AmazonEKS_CNI_Policy",
@@ -22,7 +22,7 @@ pub fn convert(config: &Entry<'_>, eks: &KeyPath, draft: &mut Draft) {
         draft.note(
             Topic::Check,
             &own,
-            "become managed node groups, the only kind that keelup makes",
+            "become managed node groups, the only kind that keelup creates",
         );
     } else if groups.is_empty() {
         draft.note(
@@ -64,7 +64,7 @@ fn machines(group: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     let chooser = ["instanceSelector", "launchTemplate"].map(|key| group.get(key));
     match chooser.iter().find(|it| it.is_given() && draft.document.get(&types).is_none()) {
         Some(chooser) => {
-            let text = "would have chosen the instance type; m5.large stands in";
+            let text = "would have chosen the instance type; m5.large is used instead";
             draft.note(Topic::Check, chooser, text);
             draft.put(chooser, &types, "m5.large");
         }
@@ -91,7 +91,8 @@ fn machines(group: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     );
 }
 
-/// A managed group is all spot or not at all, and a mix stays on the side that cannot be taken away.
+/// A managed node group is all spot or all on-demand. A mix becomes on-demand, which AWS cannot
+/// reclaim.
 fn spot(distribution: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     let base = distribution.get("onDemandBaseCapacity");
     let share = distribution.get("onDemandPercentageAboveBaseCapacity");

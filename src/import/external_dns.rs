@@ -6,8 +6,8 @@ use super::{Topic, secrets};
 use crate::answers::TargetKind;
 use crate::answers::{KeyPath, Version};
 
-/// How the names of variables start that only this module has.
-pub const SIGNS: &[&str] = &["dns_provider", "txt_owner_id", "aws_zone_type"];
+/// Variable name prefixes that only this module has.
+pub const UNIQUE_PREFIXES: &[&str] = &["dns_provider", "txt_owner_id", "aws_zone_type"];
 
 const SAME_MEANING: &[(&str, &str)] = &[
     ("policy", "policy"),
@@ -97,7 +97,7 @@ fn zones(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
 fn defaults(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     let owner = vars.get("txt_owner_id");
     if !owner.is_given() {
-        let text = "the default keeps your records, but two clusters with it take each other's";
+        let text = "the default keeps your records, but two clusters with the same owner id overwrite each other's";
         draft.note(Topic::Check, &owner, text);
     }
     draft.assume(&to.child("owner_id"), "external-dns");
@@ -128,7 +128,8 @@ fn image(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     }
     if tag.is_given() {
         draft.copy(&tag, &to.child("tag"));
-        let text = "must know the flags of the release that keelup pins; leave it out to run that";
+        let text =
+            "must support the flags of the release that keelup pins; omit it to run that release";
         draft.note(Topic::Check, &tag, text);
     }
 }
@@ -159,7 +160,7 @@ fn arguments(from: &Entry<'_>, to: &KeyPath, key: &str, draft: &mut Draft) {
         let answer = FLAGS.iter().find(|it| is_additional && it.0 == flag);
         match (value, answer) {
             _ if !flag.starts_with("--") => item.refuse("a flag"),
-            (Some(_), _) if secrets::is_named_for_one(flag) => {
+            (Some(_), _) if secrets::is_secret_name(flag) => {
                 let name = format!("EXTERNAL_DNS_{}", flag[2..].to_uppercase().replace('-', "_"));
                 draft.secret(&item, &to.child("secret_env").child(&name), &name);
             }

@@ -4,7 +4,7 @@
 //! file ──parse──▶ Node ──convert──▶ Draft ──--set, review──▶ answers and notes
 //! ```
 //!
-//! A [`Node`] remembers whether a converter read it, so whatever none did is reported unasked.
+//! A [`Node`] records whether a converter read it, so every unread value is reported automatically.
 
 mod aks;
 mod aks_data;
@@ -59,9 +59,9 @@ impl Tool {
     fn recognise(root: &Entry<'_>) -> Result<Self, Unreadable> {
         let signs = [
             (Self::Eksctl, root.get("kind").is("ClusterConfig")),
-            (Self::Rosa, root.has_key_starting(rosa::SIGNS)),
+            (Self::Rosa, root.has_key_starting(rosa::UNIQUE_PREFIXES)),
             (Self::Aks, aks::recognises(root)),
-            (Self::ExternalDns, root.has_key_starting(external_dns::SIGNS)),
+            (Self::ExternalDns, root.has_key_starting(external_dns::UNIQUE_PREFIXES)),
         ];
         let fitting: Vec<Self> = signs.into_iter().filter(|it| it.1).map(|it| it.0).collect();
         let fix = "say which it is with --from eksctl, rosa, aks or external-dns";

@@ -1,4 +1,4 @@
-//! Finds what the converted answers still lack, once `--set` has had its say.
+//! Finds what the converted answers still lack after `--set` is applied.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

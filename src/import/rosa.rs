@@ -8,8 +8,8 @@ use super::{Topic, rosa_sign_in};
 use crate::answers::TargetKind;
 use crate::answers::{Format, KeyPath};
 
-/// How the names of variables start that only this module has.
-pub const SIGNS: &[&str] = &[
+/// Variable name prefixes that only this module has.
+pub const UNIQUE_PREFIXES: &[&str] = &[
     "openshift_version",
     "aws_subnet_ids",
     "aws_billing_account_id",
@@ -134,7 +134,7 @@ fn network(vars: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
     let to = rosa.child("network");
     let (subnets, zones) = (vars.get("aws_subnet_ids"), vars.get("aws_availability_zones"));
     if !subnets.is_given() {
-        draft.note(Topic::Check, &subnets, "there are none, so keelup makes a VPC");
+        draft.note(Topic::Check, &subnets, "there are none, so keelup creates a VPC");
         draft.copy(&vars.get("machine_cidr"), &to.child("cidr"));
         if zones.is_given() {
             draft.put(&zones, &to.child("zones"), zones.items().len());
@@ -221,7 +221,7 @@ fn pool(name: &str, from: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
         let all = taints.items().iter().map(|it| taint(it, "schedule_type")).collect::<Value>();
         draft.put(&taints, &to.child("taints"), all);
     }
-    // The module demands a version for each pool. In the answers, one holds the pool back.
+    // The module requires a version for each pool. In the answers, a version pins the pool.
     let version = from.get("openshift_version");
     if version.value().as_ref() != draft.document.get(&rosa.child("version")) {
         draft.copy(&version, &to.child("version"));

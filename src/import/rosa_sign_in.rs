@@ -30,7 +30,7 @@ pub fn convert(vars: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
     }
 }
 
-/// Either credential makes the user, whatever `create_admin_user` says.
+/// Either credential creates the user, whatever `create_admin_user` says.
 fn admin(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     let [create, username, password] =
         ["create_admin_user", "admin_credentials_username", "admin_credentials_password"]

@@ -14,7 +14,7 @@ static CREDENTIALS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// Whether a flag or key is named for a secret.
-pub fn is_named_for_one(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase().replace(['-', '_'], "");
     let endings = ["secret", "password", "token", "apikey", "accesskey", "secretkey", "aeskey"];
     endings.iter().any(|ending| name.ends_with(ending))
@@ -39,7 +39,7 @@ pub fn remove_from(value: &mut Value) -> Vec<String> {
             let mut removed = Vec::new();
             entries.retain(|key, value| {
                 let is_long = value.as_str().is_some_and(|text| text.len() >= SHORTEST_SECRET);
-                let is_secret = is_long && is_named_for_one(key);
+                let is_secret = is_long && is_secret_name(key);
                 removed.extend(is_secret.then(|| format!("a secret under `{key}`")));
                 !is_secret
             });

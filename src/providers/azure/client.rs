@@ -1,4 +1,4 @@
-//! The connection to ARM. It sends each write once, never waits, and follows no link to another host.
+//! The ARM client. It sends each write once, never waits, and follows no link to another host.
 
 use std::sync::atomic::AtomicBool;
 
@@ -42,7 +42,7 @@ pub struct Azure {
     pub(super) borrowed: Vec<String>,
     pub(super) operations: Operations,
     pub(super) cloud: Cloud,
-    /// Read once, since a teardown deletes what tells it.
+    /// Read once, because destroy deletes the resources that it is read from.
     pub(super) record_owner: OnceCell<Option<String>>,
     origin: Url,
     user_agent: String,
@@ -84,7 +84,8 @@ impl Azure {
         let found: replies::Subscription = replies::parse(&found)?;
         (azure.subscription, azure.tenant) =
             (found.subscription_id.to_lowercase(), found.tenant_id);
-        // A namesake in another subscription must neither share these secrets nor lose its own.
+        // A cluster with the same name in another subscription must neither share these secrets nor
+        // lose its own.
         azure.passwords = Passwords::new(&folder.child(&azure.subscription));
         Ok(azure)
     }
@@ -98,10 +99,11 @@ impl Azure {
         let problem = match (all.as_slice(), wanted) {
             ([only], _) => return Ok(only.clone()),
             (_, Some(id)) => format!("the credentials have no access to the subscription {id}"),
-            ([], None) => "the credentials have access to no subscription".to_owned(),
+            ([], None) => "the credentials have no access to any subscription".to_owned(),
             (_, None) => "the credentials have access to several subscriptions".to_owned(),
         };
-        let choices = if seen.is_empty() { "one that they have a role in" } else { &seen };
+        let choices =
+            if seen.is_empty() { "a subscription in which they have a role" } else { &seen };
         Err(Fault::permanent(problem)
             .advise(format!("set target.aks.subscription or AZURE_SUBSCRIPTION_ID to: {choices}")))
     }
@@ -160,7 +162,7 @@ impl Azure {
         .await
     }
 
-    /// A POST that only asks something.
+    /// A read-only POST.
     pub async fn ask(
         &self,
         path: &str,
@@ -214,7 +216,7 @@ impl Azure {
     ) -> Result<RequestBuilder, Fault> {
         let url = self.origin.join(link).ok().filter(|url| self.is_own_origin(url));
         let url = url.ok_or_else(|| {
-            Fault::permanent("Azure gave a link to another host, which was not followed")
+            Fault::permanent("Azure returned a link to another host, which keelup does not follow")
         })?;
         let has_length = method == Method::POST;
         let request = self.signed(method, url, self.cloud.scope).await?;
@@ -234,7 +236,7 @@ impl Azure {
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
         let request = (request.build())
-            .map_err(|error| Fault::permanent(format!("no request could be made: {error}")))?;
+            .map_err(|error| Fault::permanent(format!("could not build the request: {error}")))?;
         let (method, path) = (request.method().clone(), request.url().path().to_owned());
         let call = call(&method, &path);
         let reply = self.sign_in.http.execute(request).await;

@@ -1,4 +1,4 @@
-//! The addresses and certificates that AKS hands out for a cluster.
+//! The kubeconfigs that AKS issues for a cluster.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
@@ -13,7 +13,7 @@ pub const ADMIN_RIGHT: &str =
 pub const USER_RIGHT: &str =
     "Microsoft.ContainerService/managedClusters/listClusterUserCredential/action";
 
-/// None unless there is one that has come far enough to have an API server.
+/// keelup's cluster. None if there is none, or it is being created or deleted.
 pub async fn own_cluster(azure: &Azure) -> Result<Option<Value>, Fault> {
     let is_up = |it: &Value| {
         let state = text(it, "/properties/provisioningState");

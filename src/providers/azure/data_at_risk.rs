@@ -1,4 +1,4 @@
-//! What would be lost along with a resource: data, and other people's things.
+//! What deleting a resource would also delete: data, and resources that keelup did not create.
 
 use std::time::Duration;
 
@@ -16,8 +16,8 @@ use crate::engine::{Class, Fault};
 const SOLUTION_VERSION: &str = "2015-11-01-preview";
 const VOLUME_STORES: [&str; 3] =
     ["Microsoft.Compute/disks", "Microsoft.Compute/snapshots", "Microsoft.Storage/storageAccounts"];
-/// What AKS makes in a node group without giving it the cluster's tags.
-const UNTAGGED_FITTINGS: [&str; 2] =
+/// What AKS creates in the node resource group without the cluster's tags.
+const UNTAGGED_AKS_TYPES: [&str; 2] =
     ["Microsoft.Compute/virtualMachineScaleSets", "Microsoft.Network/networkInterfaces"];
 
 pub(super) async fn data_in(
@@ -29,9 +29,9 @@ pub(super) async fn data_in(
     match contents {
         Contents::Nothing | Contents::Subnets | Contents::Resources => Ok(None),
         Contents::Logs => Ok(Some("the cluster's logs".to_owned())),
-        Contents::Secrets => key_vault::secret_of_others(azure, id).await,
+        Contents::Secrets => key_vault::unmanaged_secret(azure, id).await,
         Contents::Data(what) => Ok(Some(what.to_owned())),
-        Contents::Records => records::of_others(azure, id).await,
+        Contents::Records => records::unmanaged_data(azure, id).await,
         Contents::NodeGroup => lost_with_node_group(azure, found).await,
     }
 }
@@ -42,7 +42,7 @@ async fn lost_with_node_group(azure: &Azure, cluster: &Value) -> Result<Option<S
         return Ok(None);
     }
     let id = azure.path(&format!("/resourceGroups/{group}"));
-    let (all, is_whole) = tokio::try_join!(contents(azure, &id), is_seen_whole(azure, &id))?;
+    let (all, is_whole) = tokio::try_join!(contents(azure, &id), can_read_all(azure, &id))?;
     let is_one_of =
         |types: &[&str], it: &Value| types.iter().any(|t| is_under(text(it, "/type"), t));
     if let Some(store) = all.iter().find(|it| is_one_of(&VOLUME_STORES, it)) {
@@ -50,7 +50,7 @@ async fn lost_with_node_group(azure: &Azure, cluster: &Value) -> Result<Option<S
     }
     let is_from_aks = |it: &Value| {
         let mut keys = it["tags"].as_object().into_iter().flat_map(|tags| tags.keys());
-        is_one_of(&UNTAGGED_FITTINGS, it)
+        is_one_of(&UNTAGGED_AKS_TYPES, it)
             || azure.cluster_id.address_in(&it["tags"]).is_some()
             || keys.any(|key| key.starts_with("aks-managed-") || key.starts_with("k8s-azure-"))
     };
@@ -59,21 +59,24 @@ async fn lost_with_node_group(azure: &Azure, cluster: &Value) -> Result<Option<S
         all.iter().any(|whole| is_from_aks(whole) && is_under(text(it, "/id"), text(whole, "/id")))
     };
     if let Some(unmanaged_one) = all.iter().find(|it| !is_part(it)) {
-        return Ok(Some(format!("{} in {group}, which AKS did not make", describe(unmanaged_one))));
+        return Ok(Some(format!(
+            "{} in {group}, which AKS did not create",
+            describe(unmanaged_one)
+        )));
     }
-    Ok((!is_whole).then(|| format!("any volumes in {group}, {}", out_of_sight())))
+    Ok((!is_whole).then(|| format!("any volumes in {group}, {}", missing_permission_note())))
 }
 
 async fn contents(azure: &Azure, group: &str) -> Result<Vec<Value>, Fault> {
     azure.list(&format!("{group}/resources"), RESOURCES_VERSION).await
 }
 
-async fn is_seen_whole(azure: &Azure, group: &str) -> Result<bool, Fault> {
+async fn can_read_all(azure: &Azure, group: &str) -> Result<bool, Fault> {
     Ok(Rights::at(azure, group).await?.is_none_or(|rights| rights.read_everything()))
 }
 
-fn out_of_sight() -> String {
-    format!("which you cannot see without the right {READ_EVERYTHING}")
+fn missing_permission_note() -> String {
+    format!("which you cannot see without the permission {READ_EVERYTHING}")
 }
 
 fn describe(resource: &Value) -> String {
@@ -87,11 +90,11 @@ fn solution_of(workspace: &str) -> String {
 
 /// Why the group has to stay, if it holds or may hold something that is not this cluster's.
 pub async fn reason_to_keep_group(azure: &Azure, group: &str) -> Result<Option<String>, Fault> {
-    let (all, is_whole) = tokio::try_join!(contents(azure, group), is_seen_whole(azure, group))?;
+    let (all, is_whole) = tokio::try_join!(contents(azure, group), can_read_all(azure, group))?;
     let (own, others): (Vec<_>, Vec<_>) = all.iter().partition(|it| {
         azure.cluster_id.address_in(&it["tags"]).or_else(|| azure.address_of_retagged(it)).is_some()
     });
-    // Azure makes these, and lists them beside their owners.
+    // Azure creates these, and lists them beside their owners.
     let is_part = |id: &str, owner: &Value| match (text(owner, "/type"), text(owner, "/id")) {
         (kind, registry) if same(kind, Registry::API.path) => is_under(id, registry),
         (kind, workspace) if same(kind, Workspace::API.path) => same(id, &solution_of(workspace)),
@@ -100,8 +103,9 @@ pub async fn reason_to_keep_group(azure: &Azure, group: &str) -> Result<Option<S
     let unmanaged_one =
         others.iter().find(|it| !own.iter().any(|owner| is_part(text(it, "/id"), owner)));
     Ok(match unmanaged_one {
-        Some(it) => Some(format!("holds {}, which keelup did not make", describe(it))),
-        None => (!is_whole).then(|| format!("may hold things of others, {}", out_of_sight())),
+        Some(it) => Some(format!("holds {}, which keelup did not create", describe(it))),
+        None => (!is_whole)
+            .then(|| format!("may hold unmanaged resources, {}", missing_permission_note())),
     })
 }
 
@@ -111,19 +115,20 @@ pub fn unmanaged_subnet<'a>(azure: &Azure, network: &'a Value) -> Option<&'a str
     names.find(|name| azure.cluster_id.key_in(name).is_none())
 }
 
-/// The last look before a deletion, which may come without a preview that saw the resource.
-pub(super) async fn clear_the_way(
+/// The last check before a deletion, which may run without a preview that saw the resource.
+pub(super) async fn prepare_deletion(
     azure: &Azure,
     contents: Contents,
     found: &Value,
     id: &str,
 ) -> Result<(), Fault> {
     match contents {
-        Contents::Resources => ensure_vacant(azure, id).await,
+        Contents::Resources => ensure_empty(azure, id).await,
         Contents::Subnets => unmanaged_subnet(azure, found).map_or(Ok(()), |subnet| {
             let message =
-                format!("the network holds the subnet {subnet}, which keelup did not make");
-            Err(Fault::permanent(message).advise("run the same command, which then keeps it"))
+                format!("the network holds the subnet {subnet}, which keelup did not create");
+            Err(Fault::permanent(message)
+                .advise("run the same command again; it will keep the network"))
         }),
         Contents::Logs => {
             let solution = solution_of(id);
@@ -137,11 +142,13 @@ pub(super) async fn clear_the_way(
 }
 
 /// Deleting a group deletes all that is in it, so only an empty one is ever deleted.
-async fn ensure_vacant(azure: &Azure, id: &str) -> Result<(), Fault> {
-    let (all, is_whole) = tokio::try_join!(contents(azure, id), is_seen_whole(azure, id))?;
+async fn ensure_empty(azure: &Azure, id: &str) -> Result<(), Fault> {
+    let (all, is_whole) = tokio::try_join!(contents(azure, id), can_read_all(azure, id))?;
     if !is_whole {
-        let message = format!("the group may hold things of others, {}", out_of_sight());
-        return Err(Fault::permanent(message).advise("`keelup permissions` prints a role with it"));
+        let message =
+            format!("the group may hold unmanaged resources, {}", missing_permission_note());
+        return Err(Fault::permanent(message)
+            .advise("`keelup permissions` prints a role that has this permission"));
     }
     let Some(left) = all.first() else { return Ok(()) };
     // The list lags behind deletions.

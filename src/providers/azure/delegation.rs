@@ -1,4 +1,4 @@
-//! Azure DNS as a [`DnsHost`]. A delegation is marked in its record set's metadata.
+//! Azure DNS as a [`DnsHost`]. A delegation's ownership tag is in its record set's metadata.
 
 use async_trait::async_trait;
 use reqwest::Method;
@@ -53,7 +53,7 @@ impl DnsHost for Azure {
     }
 
     async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault> {
-        records::held_by_others(self, zone).await
+        records::unmanaged_records(self, zone).await
     }
 
     async fn own_delegation(

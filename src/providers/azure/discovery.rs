@@ -10,8 +10,8 @@ use super::types::{Api, Cluster, Server};
 use super::{Azure, ResourceType, items, role_assignment, same, text};
 use crate::engine::{Class, Fault};
 
-/// A list silently leaves out what the caller may not read, so it takes this right to know what
-/// deleting a group or a cluster would take along.
+/// ARM's lists silently omit what the caller may not read, so this permission is required to know
+/// what deleting a group or a cluster would also delete.
 pub const READ_EVERYTHING: &str = "*/read";
 
 pub struct Size {
@@ -20,7 +20,7 @@ pub struct Size {
     pub cores: u64,
     pub memory_gib: f64,
     pub is_arm: bool,
-    /// Those that this subscription may use.
+    /// The zones that this subscription may use.
     pub zones: BTreeSet<String>,
     pub is_barred: bool,
     pub lacks_host_encryption: bool,
@@ -86,8 +86,11 @@ pub async fn versions(azure: &Azure) -> Result<Vec<MinorVersion>, Fault> {
         azure.cluster_id.location
     );
     let reply = azure.get(&azure.path(&path), Cluster::API.version).await?;
-    let reply = reply
-        .ok_or_else(|| Fault::permanent("Azure lists none before the provider is registered"))?;
+    let reply = reply.ok_or_else(|| {
+        Fault::permanent(
+            "Azure lists no Kubernetes versions until the resource provider is registered",
+        )
+    })?;
     let minor = |it: replies::Version| MinorVersion {
         number: it.version,
         patches: it.patch_versions.into_keys().collect(),
@@ -119,11 +122,13 @@ pub async fn core_usage(azure: &Azure) -> Result<Vec<Usage>, Fault> {
 }
 
 fn unlisted(what: &str) -> Fault {
-    let message = format!("Azure lists no {what}, as it does until their provider is registered");
+    let message = format!(
+        "Azure lists no {what}; this is normal until their resource provider is registered"
+    );
     Fault::new(Class::NotYet(Duration::from_mins(10)), message)
 }
 
-/// Why a name that all of Azure shares cannot be had, if it cannot.
+/// Why a globally unique name is unavailable, if it is.
 pub async fn name_objection(azure: &Azure, api: &Api, name: &str) -> Result<Option<String>, Fault> {
     let namespace = api.path.split('/').next().unwrap_or_default();
     let path = azure.path(&format!("/providers/{namespace}/checkNameAvailability"));
@@ -133,7 +138,7 @@ pub async fn name_objection(azure: &Azure, api: &Api, name: &str) -> Result<Opti
     Ok((!reply.name_available).then(|| reply.message.unwrap_or_default()))
 }
 
-/// Whether Azure bars this subscription from making PostgreSQL servers in the region.
+/// Whether Azure bars this subscription from creating PostgreSQL servers in the region.
 pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
     let path = format!(
         "/providers/Microsoft.DBforPostgreSQL/locations/{}/capabilities",
@@ -141,7 +146,7 @@ pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
     );
     let all = azure.list(&azure.path(&path), Server::API.version).await?;
     if all.is_empty() {
-        return Err(unlisted("offers of PostgreSQL"));
+        return Err(unlisted("PostgreSQL capabilities"));
     }
     // The feature replaces the field, and either may be there.
     let is_bar = |it: &Value| it["name"] == "OfferRestricted" && it["status"] == "Enabled";

@@ -1,4 +1,4 @@
-//! Compares and combines what is wanted of a resource with what ARM returns for it.
+//! Compares and merges a resource's wanted document with the one that ARM returns.
 //!
 //! A wanted document names only the fields that keelup manages. Null means "must not be set".
 
@@ -10,7 +10,7 @@ use super::same;
 /// Maps that keelup owns whole, keys included.
 const WHOLE: [&str; 2] = ["nodeLabels", "userAssignedIdentities"];
 
-/// The part of `found` that `wanted` speaks of, spelt as `wanted` wherever they mean the same.
+/// The fields of `found` that `wanted` names, spelt as in `wanted` wherever they are equivalent.
 pub(super) fn project(found: &Value, wanted: &Value) -> Value {
     match (found, wanted) {
         _ if is_unset(found) && is_unset(wanted) => wanted.clone(),

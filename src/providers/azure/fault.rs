@@ -25,7 +25,7 @@ const BUSY: [&str; 12] = [
     "SeverBusyWithOtherOperation",
 ];
 
-/// Something just made or deleted is not yet known to be, everywhere.
+/// A recent creation or deletion has not propagated yet.
 const PROPAGATION_DELAY: [&str; 6] = [
     "CannotDeleteResource",
     "InUseSubnetCannotBeDeleted",
@@ -35,14 +35,14 @@ const PROPAGATION_DELAY: [&str; 6] = [
     "RoleAssignmentExists",
 ];
 
-/// AKS checks its identity's roles at once, and a new one takes minutes to act.
+/// AKS checks its identity's roles at once, but a new role takes minutes to propagate.
 const AWAITING_ROLE: [&str; 3] = [
     "CustomPrivateDNSZoneMissingPermission",
     "CustomRouteTableMissingPermission",
     "ResourceMissingPermission",
 ];
 
-/// The region or the zone has no machines of that size to spare.
+/// The region or zone has no capacity for that VM size.
 const NO_CAPACITY: [&str; 4] = [
     "AllocationFailed",
     "OverconstrainedAllocationRequest",
@@ -62,15 +62,15 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
     });
     let message = said.collect::<Vec<_>>().join(" ");
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-    // Neither the case of a code nor an ending of `Error` is kept to.
+    // Azure is inconsistent about a code's letter case and its `Error` suffix.
     let has = |codes: &[&str]| {
         let is_named = |code: &str| codes.iter().any(|it| same(it, code.trim_end_matches("Error")));
         causes.iter().any(|(code, _)| is_named(code))
     };
-    // The same code also stands for refusals that never pass.
+    // The same code is also used for permanent errors.
     let is_cluster_busy = has(&["OperationNotAllowed"])
         && ["in progress", "in-progress"].iter().any(|it| message.to_lowercase().contains(it));
-    // Azure Monitor says it under several other codes, and with a 401 too.
+    // Azure Monitor reports this under several other codes, and with a 401 too.
     let is_unregistered = has(&["MissingSubscriptionRegistration"])
         || ["microsoft.insights", "regist"].iter().all(|it| message.to_lowercase().contains(it))
             && [401, 409].contains(&status);
@@ -93,21 +93,21 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
             "start the server with `az postgres flexible-server start`, and run the same command"
         }
         _ if has(&["PodDrainFailure"]) || message.to_lowercase().contains("disruption budget") => {
-            "give the budget room or its pods another node (`kubectl get pdb -A`), and run the same command"
+            "relax the PodDisruptionBudget (`kubectl get pdb -A`) or add a node for its pods, and run the same command"
         }
         _ if has(&["InvalidResourceType"]) => "this cloud lacks the api-version that keelup uses",
         _ if has(&["QuotaExceeded", "ErrCode_InsufficientVCPUQuota"]) => {
-            "ask Azure for more quota, or choose smaller pools; `keelup plan` names the sizes that have room"
+            "ask Azure for more quota, or choose smaller pools; `keelup plan` lists the VM sizes that have quota left"
         }
         _ if has(&NO_CAPACITY) => {
-            "choose another vm_size or other zones; if it is the cluster that failed to come up, add --replace cluster"
+            "choose another vm_size or other zones; if the cluster itself failed to start, add --replace cluster"
         }
         _ if has(&["InUseSubnetCannotBeDeleted", "CannotDeleteResource"]) => {
             "remove what the message names, and run the same command"
         }
         Class::Credentials => "sign in to Azure again, and run the same command",
         Class::Denied => "`keelup permissions` prints a role that allows it",
-        _ => "put the cause right and run the same command, which goes on from here",
+        _ => "fix the cause and run the same command to resume",
     };
     let message = if message.is_empty() { "no reason was given".to_owned() } else { message };
     let reply = Reply { call: call.to_owned(), code, request_id };

@@ -1,20 +1,21 @@
-//! The public address and the route table that keelup makes and hands to AKS.
+//! The public IP address and the route table that keelup creates and hands to AKS.
 //!
-//! Azure's documentation says that AKS overwrites their tags with the cluster's, and takes those
-//! off when the cluster is deleted. So these are known by their ids as well.
+//! Azure's documentation says that AKS overwrites their tags with the cluster's, and removes those
+//! when the cluster is deleted. So these resources are also recognised by id.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::ownership::is_unmarked;
+use super::ownership::lacks_ownership_tag;
 use super::{CLUSTER_ADDRESS, ClusterId, same, text};
 use crate::engine::Address;
 
 pub struct HandedOver {
     id: String,
     address: Address,
-    /// It is in a group that keelup made for the cluster, or this run has seen the cluster's tags on it.
+    /// It is in a group that keelup created for the cluster, or this run has seen the cluster's
+    /// tags on it.
     is_own: AtomicBool,
 }
 
@@ -36,12 +37,12 @@ impl HandedOver {
         let has_clusters_tags =
             cluster_id.address_in(tags).is_some_and(|it| it.as_str() == CLUSTER_ADDRESS);
         let was_own = self.is_own.fetch_or(has_clusters_tags, Ordering::Relaxed);
-        (has_clusters_tags || (was_own && is_unmarked(tags))).then(|| self.address.clone())
+        (has_clusters_tags || (was_own && lacks_ownership_tag(tags))).then(|| self.address.clone())
     }
 }
 
-/// The cluster's tags are no drift: they are the user's too, and AKS would only put them back.
-pub(super) fn overlook_tags(found: &mut Value, wanted: &Value) {
+/// The cluster's tags are not drift: they include the user's, and AKS would only put them back.
+pub(super) fn ignore_cluster_tags(found: &mut Value, wanted: &Value) {
     if super::ownership::address_tag(&found["tags"]) == Some(CLUSTER_ADDRESS) {
         found["tags"] = wanted["tags"].clone();
     }

@@ -1,7 +1,7 @@
-//! Key Vault, as the home of one generated password.
+//! Stores a generated password in Key Vault.
 //!
-//! A secret is written and described through ARM, which takes no role on the vault and so no wait
-//! for one. Only its value has to be asked of the vault itself.
+//! A secret is written and described through ARM, which requires no role on the vault, so there is
+//! no wait for one to propagate. Only its value is read from the vault itself.
 
 use reqwest::Method;
 use secrecy::{ExposeSecret, SecretString};
@@ -36,10 +36,10 @@ pub async fn has_password(azure: &Azure, vault: &str) -> Result<bool, Fault> {
 }
 
 /// Describes a secret that someone else has put in the vault.
-pub(super) async fn secret_of_others(azure: &Azure, vault: &str) -> Result<Option<String>, Fault> {
+pub(super) async fn unmanaged_secret(azure: &Azure, vault: &str) -> Result<Option<String>, Fault> {
     let all = azure.list(&format!("{vault}/secrets"), VERSION).await?;
     let other = all.iter().map(|it| text(it, "/name")).find(|name| !same(name, SECRET_NAME));
-    Ok(other.map(|name| format!("the secret {name}, which keelup did not make")))
+    Ok(other.map(|name| format!("the secret {name}, which keelup did not create")))
 }
 
 /// Adds a version of the password, and returns its id.
@@ -68,7 +68,7 @@ async fn fetch(azure: &Azure, vault: &str, version: &str) -> Result<Option<Secre
         },
         Err(fault) if fault.has_code("SecretNotFound") => Ok(None),
         Err(fault) if fault.class == Class::Denied => Err(fault.advise(format!(
-            "it takes the role Key Vault Secrets User on {vault}; a new role can need some minutes to act"
+            "you need the role Key Vault Secrets User on {vault}; a new role can take some minutes to propagate"
         ))),
         Err(fault) => Err(fault),
     }
@@ -78,7 +78,8 @@ fn secret_in(vault: &str) -> String {
     format!("{vault}/secrets/{SECRET_NAME}")
 }
 
-/// The token opens every vault that the caller may read, so it goes to no other kind of host.
+/// The token is valid for every vault that the caller may read, so it is sent to no other kind of
+/// host.
 fn address_of(azure: &Azure, vault: &Value, version: &str) -> Result<Url, Fault> {
     let base = text(vault, "/properties/vaultUri").trim_end_matches('/');
     let ending = format!(".{}", azure.cloud.vault_domain);
@@ -87,7 +88,7 @@ fn address_of(azure: &Azure, vault: &Value, version: &str) -> Result<Url, Fault>
     };
     (Url::parse(&format!("{base}/secrets/{SECRET_NAME}/{version}")).ok())
         .filter(|url| is_vault(url) || azure.is_own_origin(url))
-        .ok_or_else(|| Fault::permanent("Azure gave no key vault's address for the vault"))
+        .ok_or_else(|| Fault::permanent("Azure returned no valid Key Vault URI for the vault"))
 }
 
 impl Azure {
@@ -131,7 +132,7 @@ impl Azure {
         Ok(stored)
     }
 
-    /// The password that the server has, if its vault has it too.
+    /// The server's current password, if its vault has it.
     pub async fn stored_password(&self, server: &Value) -> Result<Option<SecretString>, Fault> {
         let noted = |key| tag(&server["tags"], key);
         let Some((name, version)) = noted(VAULT_TAG).zip(noted(STORED_TAG)) else {

@@ -50,7 +50,7 @@ pub use vault_reader::VaultReader;
 
 const ARM: Service = Service::new("Azure", 12);
 
-/// Azure keeps no letter case in ids, names and states.
+/// Azure does not preserve letter case in ids, names and states.
 pub fn same(a: &str, b: &str) -> bool {
     a.eq_ignore_ascii_case(b)
 }
@@ -69,7 +69,7 @@ pub fn group_of(id: &str) -> &str {
     id.match_indices('/').nth(4).map_or(id, |(end, _)| &id[..end])
 }
 
-/// The text at a JSON pointer, or nothing.
+/// The string at a JSON pointer, or an empty one.
 pub fn text<'a>(document: &'a serde_json::Value, pointer: &str) -> &'a str {
     document.pointer(pointer).and_then(serde_json::Value::as_str).unwrap_or_default()
 }

@@ -11,7 +11,7 @@ use crate::providers::offer::{Offer, by_family_and_size};
 
 const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 
-/// Whom Entra ID takes the credentials for.
+/// The user or application that the credentials belong to.
 pub async fn caller(sign_in: &SignIn, cloud: Cloud) -> Result<String, Fault> {
     let claims = sign_in.claims(cloud.scope).await?;
     let application = || claims["appid"].as_str().map(|id| format!("application {id}"));
@@ -19,7 +19,7 @@ pub async fn caller(sign_in: &SignIn, cloud: Cloud) -> Result<String, Fault> {
     Ok(user.or_else(application).unwrap_or_else(|| "signed in".to_owned()))
 }
 
-/// Asked without an [`Azure`], which has to know its subscription already.
+/// Takes no [`Azure`], because building one requires a subscription.
 pub async fn subscriptions(sign_in: &SignIn, cloud: Cloud) -> Result<Vec<Offer>, Fault> {
     const CALL: &str = "GET subscriptions";
     const MOST_PAGES: usize = 20;
@@ -85,7 +85,7 @@ pub async fn versions(azure: &Azure) -> Result<Vec<Offer>, Fault> {
     Ok(all.into_iter().map(describe).collect())
 }
 
-/// Those that the subscription may use in the region.
+/// The VM sizes that the subscription may use in the region.
 pub async fn sizes(azure: &Azure) -> Result<Vec<Offer>, Fault> {
     let describe = |it: discovery::Size| {
         let offer = Offer::machine(&it.name, it.cores as f64, it.memory_gib, it.is_arm);

@@ -1,5 +1,5 @@
-//! ARM's long-running operations. They are noted on disk, because some resources cannot be seen
-//! until theirs has ended, and only the operation says why it failed.
+//! ARM's long-running operations. They are saved on disk, because some resources are invisible
+//! until their operation ends, and only the operation says why it failed.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +29,7 @@ pub(super) struct Operation {
     pub url: String,
     /// Whether the reply's body gives the status. Otherwise its code does.
     pub reports_status: bool,
-    /// When ARM wants to be asked next. None until this run has seen it running.
+    /// When to poll next. None until this run has seen it running.
     #[serde(skip)]
     pub due: Option<Instant>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Operation {
 pub(super) enum Progress {
     Idle,
     Running(Subject),
-    /// Gave way to another operation, and has to be sent again.
+    /// Superseded by another operation, and has to be sent again.
     Displaced(Subject),
 }
 
@@ -55,7 +55,7 @@ impl Operations {
         Self { folder: folder.clone(), by_id, has_written: AtomicBool::new(false) }
     }
 
-    /// Notes the operation that `response` announces, if it does.
+    /// Records the operation that `response` announces, if any.
     pub fn note(&self, subject: Subject, response: &Response) {
         self.has_written.store(true, Ordering::Relaxed);
         let id = subject.id.clone();
@@ -79,7 +79,7 @@ impl Operations {
             Some(operation) => all.insert(id.to_lowercase(), operation),
             None => all.remove(&id.to_lowercase()),
         };
-        // A run can do without the note, so failing to write it stops nothing.
+        // A run works without the file, so a failed write is ignored.
         if earlier.map(|it| it.url) != url
             && self.has_written.load(Ordering::Relaxed)
             && let Ok(folder) = self.folder.create()

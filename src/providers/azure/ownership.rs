@@ -1,4 +1,4 @@
-//! How a cluster's resources are told from all others: by tags, or by name where there are none.
+//! Identifies a cluster's resources by their ownership tags, or by name if they cannot be tagged.
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
@@ -10,17 +10,17 @@ use crate::engine::Address;
 pub const CLUSTER_ADDRESS: &str = "cluster";
 const CLUSTER_TAG: &str = "keelup-cluster";
 const ADDRESS_TAG: &str = "keelup-address";
-/// The keys of the tags that came from the answers, so that one can be taken off again.
+/// The keys of the tags that came from the answers, so that a dropped one can be removed.
 const KEYS_TAG: &str = "keelup-tags";
-/// What external-dns signs its records with.
+/// external-dns's TXT owner id.
 pub const RECORD_OWNER_TAG: &str = "keelup-dns-owner";
 
-/// The cluster that resources are made for.
+/// Identifies the cluster that resources belong to.
 #[derive(Debug, Clone)]
 pub struct ClusterId {
     pub name: String,
     pub location: String,
-    /// What external-dns signs its records with, if the answers say.
+    /// external-dns's TXT owner id, if the answers set one.
     pub record_owner: Option<String>,
 }
 
@@ -29,13 +29,13 @@ impl ClusterId {
         format!("aks/{}/{}", self.location, self.name)
     }
 
-    /// The owner id of a cluster that was made before there was a tag for it.
+    /// The TXT owner id of a cluster that was created before there was a tag for it.
     pub(super) fn untagged_record_owner(&self) -> String {
         let usual = || format!("keelup-{}-{}", self.name, self.location);
         self.record_owner.clone().unwrap_or_else(usual)
     }
 
-    /// No cluster of another target or subscription has the same.
+    /// A TXT owner id that is unique across targets and subscriptions.
     pub fn new_record_owner(&self, subscription: &str) -> String {
         format!("keelup-{}-aks-{}-{subscription}", self.name, self.location)
     }
@@ -45,7 +45,7 @@ impl ClusterId {
         hex::encode(&Sha256::digest(format!("{}/{salt}", self.owner_tag()))[..4])
     }
 
-    /// The name of something that takes no tags.
+    /// A name that shows ownership, for a resource that cannot be tagged.
     pub fn marked_name(&self, key: &str) -> String {
         format!("keelup-{}-{key}", self.digest(""))
     }
@@ -72,7 +72,7 @@ impl ClusterId {
     }
 }
 
-pub(super) fn is_unmarked(tags: &Value) -> bool {
+pub(super) fn lacks_ownership_tag(tags: &Value) -> bool {
     tag(tags, CLUSTER_TAG).is_none()
 }
 

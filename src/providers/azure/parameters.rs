@@ -43,7 +43,8 @@ fn digest(values: &Value) -> String {
     hex::encode(&Sha256::digest(values.to_string())[..6])
 }
 
-/// Of several risks, the gravest. What a run that was cut short had yet to set on a new server has none.
+/// The most serious risk. Parameters that an interrupted run had yet to set on a new server carry
+/// none.
 fn risk(it: &Transition) -> Option<Risk> {
     let is_among = |list: &str, name: &str| {
         it.outputs.get(list).is_some_and(|names| names.split(' ').any(|it| it == name))
@@ -54,7 +55,7 @@ fn risk(it: &Transition) -> Option<Risk> {
         .filter(|name| !is_as_made || is_among("settled", name))
         .collect();
     if changed.contains(&TLS) && it.new[TLS] == "off" {
-        return Some(Risk::exposes("the server takes connections that are not encrypted"));
+        return Some(Risk::exposes("the server accepts unencrypted connections"));
     }
     let name = changed.into_iter().find(|name| is_among("static", name))?;
     Some(Risk::interrupts(format!("the database restarts for {name}")))
@@ -87,7 +88,7 @@ impl Kind for Parameters {
         if let Progress::Running(_) = azure.progress(id).await? {
             let live = Live::new(id, Owner::Cluster, Self { server, values: BTreeMap::new() });
             return Ok(Some(
-                live.with_health(Health::Busy("the server is taking a change".to_owned())),
+                live.with_health(Health::Busy("the server is applying a change".to_owned())),
             ));
         }
         let entry = |it: &Value| {

@@ -1,7 +1,7 @@
 //! The generated password of a PostgreSQL server.
 //!
 //! It is stored in the server's vault first. The request that then sets it also tags the server
-//! with the stored version, so the two agree wherever a run is cut short, and no run ever has to
+//! with the stored version, so the two agree wherever a run is interrupted, and no run ever has to
 //! read a password back.
 
 use std::collections::HashMap;
@@ -25,9 +25,9 @@ pub const VERSION_TAG: &str = "keelup-secret-version";
 /// The name of the vault, once the password is in it.
 pub const VAULT_TAG: &str = "keelup-secret-vault";
 pub(super) const STORED_TAG: &str = "keelup-secret-id";
-/// Tells whether a copy is the password in force.
+/// Shows whether a copy is the current password.
 pub(super) const FINGERPRINT_TAG: &str = "keelup-secret-fingerprint";
-/// Keys the fingerprint of a password from before there were vaults.
+/// The HMAC key for the fingerprint of a password generated before keelup used vaults.
 const SEED_FILE: &str = "seed";
 
 /// The value of [`VERSION_TAG`].
@@ -61,15 +61,15 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    pub fn mark(&self, tags: &mut Value) {
+    pub fn add_tags(&self, tags: &mut Value) {
         tags[VAULT_TAG] = name_of(&self.vault).into();
         tags[STORED_TAG] = self.version.as_str().into();
         tags[FINGERPRINT_TAG] = fingerprint(&self.password).into();
     }
 }
 
-/// Takes off the tags of a generated password, when a given one replaces it.
-pub(super) fn unmark(tags: Option<&mut Value>) {
+/// Removes the tags of a generated password, when a user-provided one replaces it.
+pub(super) fn remove_tags(tags: Option<&mut Value>) {
     if let Some(Value::Object(tags)) = tags {
         tags.retain(|key, _| ![VAULT_TAG, STORED_TAG, FINGERPRINT_TAG].contains(&key.as_str()));
     }
@@ -85,10 +85,10 @@ pub(super) fn fingerprint(password: &SecretString) -> String {
     hex::encode(&Sha256::digest(password.expose_secret())[..6])
 }
 
-/// What this machine has of the passwords.
+/// This machine's copies of the passwords.
 pub struct Passwords {
     folder: StateFolder,
-    /// By answer, so that a request which is sent again carries the same one.
+    /// By answer key, so that a retried request carries the same password.
     stored: Mutex<HashMap<String, Stored>>,
 }
 
@@ -114,8 +114,8 @@ impl Passwords {
         self.copy(secret_ref, tag(&server["tags"], FINGERPRINT_TAG)?)
     }
 
-    /// Deletes the copies that none of `servers` has any more. Each comes with the answer that its
-    /// files are named after.
+    /// Deletes the copies that none of `servers` still uses. Each server comes with the answer key
+    /// that its files are named after.
     pub fn forget_all_but(&self, servers: &[(String, Value)]) {
         let is_needed = |name: &str, (answer, server): &(String, Value)| {
             if is_stored(server) {

@@ -1,4 +1,4 @@
-//! The pool that takes over from others, and has to exist beside them for a while.
+//! Names and sizes a replacement pool, which runs beside the old pools for a while.
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};

@@ -1,4 +1,4 @@
-//! Polls the long-running operations that have been noted.
+//! Polls the recorded long-running operations.
 
 use tokio::time::Instant;
 
@@ -9,7 +9,7 @@ use super::{Azure, is_under};
 use crate::engine::{Class, Fault, KindId, retry_read};
 
 impl Azure {
-    /// The ids of one kind that have an operation noted.
+    /// The ids of one kind that have a recorded operation.
     pub(super) fn in_flight(&self, kind: KindId) -> Vec<String> {
         let (all, subscription) = (self.operations.all(), self.path(""));
         let subjects = all.values().map(|it| &it.subject);
@@ -19,7 +19,7 @@ impl Azure {
             .collect()
     }
 
-    /// An operation that fails while this run watches is an error, once.
+    /// An operation that fails while this run polls it is reported as an error, once.
     pub(super) async fn progress(&self, id: &str) -> Result<Progress, Fault> {
         let noted = self.operations.all().get(&id.to_lowercase()).cloned();
         let Some(mut operation) = noted else { return Ok(Progress::Idle) };

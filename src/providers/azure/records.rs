@@ -1,4 +1,4 @@
-//! Tells the records that this cluster's external-dns wrote from all others, by the TXT record
+//! Identifies the DNS records that this cluster's external-dns wrote, by the TXT ownership record
 //! that it keeps beside each.
 
 use std::collections::HashSet;
@@ -16,7 +16,7 @@ use crate::engine::{Address, Class, Fault, Kind, KindInfo, Live, Owner, Permissi
 use crate::providers::dns_host::{data_within, fingerprint, plain_name};
 use crate::providers::txt_registry::{mark_name, names_owner};
 
-/// The zones in which to look for what the controller left.
+/// The zones to search for records that external-dns left behind.
 pub struct RecordScope {
     pub azure: Arc<Azure>,
     pub zones: Vec<String>,
@@ -50,7 +50,7 @@ impl Kind for DnsRecords {
     async fn list(scope: &RecordScope) -> Result<Vec<Live<Self>>, Fault> {
         let mut found = Vec::new();
         for zone in &scope.zones {
-            for record in sorted_out(&scope.azure, zone).await?.0 {
+            for record in partition_by_owner(&scope.azure, zone).await?.0 {
                 let spec = Self { name: describe(&record) };
                 found.push(Live::new(text(&record, "/id"), Owner::Cluster, spec));
             }
@@ -60,13 +60,13 @@ impl Kind for DnsRecords {
 
     async fn delete(scope: &RecordScope, live: &Live<Self>) -> Result<(), Fault> {
         let zone = live.id.rsplitn(3, '/').last().unwrap_or_default();
-        // While a record stands, its mark is the only way to know it again.
+        // A record can only be identified by its TXT ownership record, so that is deleted last.
         if kind_of(&live.id) == "TXT" {
-            let (own, _) = sorted_out(&scope.azure, zone).await?;
+            let (own, _) = partition_by_owner(&scope.azure, zone).await?;
             if own.iter().any(|record| kind_of(text(record, "/id")) != "TXT") {
                 return Err(Fault::new(
                     Class::NotYet(READ_LAG),
-                    "the records that it marks go first",
+                    "the records that this TXT record owns have to be deleted first",
                 ));
             }
         }
@@ -76,11 +76,11 @@ impl Kind for DnsRecords {
 
 impl Azure {
     pub async fn has_records_of_others(&self, zone: &str) -> Result<bool, Fault> {
-        Ok(held_by_others(self, zone).await?.is_some())
+        Ok(unmanaged_records(self, zone).await?.is_some())
     }
 
-    /// The owner id in force, going by the cluster or else by the identity that outlasts its records.
-    /// None while there is neither.
+    /// The current TXT owner id, read from the cluster or else from the DNS identity, which
+    /// outlives the records. None if neither exists.
     pub(super) async fn record_owner_in_force(&self) -> Result<Option<String>, Fault> {
         let read = async || {
             let (mut bearers, identities) =
@@ -96,16 +96,16 @@ impl Azure {
     }
 }
 
-/// Describes what others would lose with the zone: their records in it, or in zones below it.
-pub(super) async fn of_others(azure: &Azure, zone: &str) -> Result<Option<String>, Fault> {
-    match held_by_others(azure, zone).await? {
+/// Describes the unmanaged records that would be lost with the zone, in it or in zones below it.
+pub(super) async fn unmanaged_data(azure: &Azure, zone: &str) -> Result<Option<String>, Fault> {
+    match unmanaged_records(azure, zone).await? {
         None if !is_private(zone) => data_within(azure, &name_of(zone).to_lowercase()).await,
         data => Ok(data),
     }
 }
 
-pub(super) async fn held_by_others(azure: &Azure, zone: &str) -> Result<Option<String>, Fault> {
-    let (_, others) = sorted_out(azure, zone).await?;
+pub(super) async fn unmanaged_records(azure: &Azure, zone: &str) -> Result<Option<String>, Fault> {
+    let (_, others) = partition_by_owner(azure, zone).await?;
     let is_data = |it: &&Value| {
         let is_challenge =
             kind_of(text(it, "/id")) == "TXT" && text(it, "/name").starts_with("_acme-challenge");
@@ -147,11 +147,12 @@ fn describe(record: &Value) -> String {
     format!("{} {}", text(record, "/name"), kind_of(text(record, "/id")))
 }
 
-/// This cluster's records, marks last, and the others. Those that every zone has are in neither.
-async fn sorted_out(azure: &Azure, zone: &str) -> Result<(Vec<Value>, Vec<Value>), Fault> {
+/// This cluster's records (TXT ownership records last), and the unmanaged ones. The apex SOA and NS
+/// records are in neither.
+async fn partition_by_owner(azure: &Azure, zone: &str) -> Result<(Vec<Value>, Vec<Value>), Fault> {
     let mut all = all_in(azure, zone).await?;
     all.retain(|it| !["@ SOA", "@ NS"].contains(&describe(it).as_str()));
-    // The zone of a private PostgreSQL server holds one record, which goes with the server.
+    // A private PostgreSQL server's zone holds one record, which is deleted with the server.
     all.retain(|_| !zone.contains(".private.postgres.database."));
     let owners = Vec::from_iter(azure.record_owner_in_force().await?);
     let is_mark = |record: &Value| {

@@ -8,7 +8,7 @@ use super::client::RESOURCES_VERSION;
 use super::{ARM, Azure, replies, same};
 use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
 
-/// The subscription may use a resource provider. It serves everyone there, so it is never undone.
+/// A resource provider's registration. The whole subscription shares it, so it is never undone.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Registration {
     pub namespace: String,

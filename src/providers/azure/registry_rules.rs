@@ -1,5 +1,5 @@
-//! The cluster's outbound addresses among those that its registry lets in. A registry can outlast
-//! the cluster, and the addresses then pass to strangers.
+//! The registry's IP rules for the cluster's egress addresses. A registry can outlive the cluster,
+//! and Azure then gives those addresses to other customers.
 
 use async_trait::async_trait;
 use reqwest::Method;
@@ -15,7 +15,7 @@ const RULES: &str = "/properties/networkRuleSet/ipRules";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RegistryEgress {
     registry: String,
-    /// The rules that are left without them.
+    /// The registry's other rules, which are kept.
     others: Vec<Value>,
 }
 

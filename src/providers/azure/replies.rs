@@ -1,4 +1,4 @@
-//! The replies that decisions rest on, as types, so that a missing field is an error.
+//! Types for the replies that decisions depend on, so that a missing field is an error.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::engine::Fault;
 pub(super) fn parse<'a, T: Deserialize<'a>>(reply: &'a Value) -> Result<T, Fault> {
     serde_path_to_error::deserialize(reply).map_err(|error| {
         Fault::permanent(format!("a reply from Azure has an unexpected form: {error}"))
-            .advise("run the same command; if it stays so, report it with the log")
+            .advise("run the same command; if the error repeats, report it with the log")
     })
 }
 

@@ -24,7 +24,7 @@ use crate::engine::{
 };
 use crate::providers::secret_refs::{self, SecretRef};
 
-/// What ARM adds to every resource, and takes in no request.
+/// Fields that ARM adds to every resource, and accepts in no request.
 const READ_ONLY: [&str; 8] = [
     "id",
     "name",
@@ -42,7 +42,7 @@ pub struct Arm<T> {
     id: String,
     #[serde(flatten)]
     body: Map<String, Value>,
-    /// Sent when it is made, and from then on left to Azure or to another step.
+    /// Sent only at creation, and from then on left to Azure or to another step.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     at_creation: Value,
     /// By the dotted path at which each is sent.
@@ -51,7 +51,8 @@ pub struct Arm<T> {
     /// The id of the key vault in which a generated secret is stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     vault: Option<String>,
-    /// How the last write ended, if badly. It shows as a difference, which another write mends.
+    /// The state of the last write, if it failed. It shows as a difference, which another write
+    /// fixes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     last_operation: Option<String>,
     #[serde(skip)]
@@ -79,7 +80,7 @@ impl<T: ResourceType> Arm<T> {
         Self { vault, ..self }
     }
 
-    /// Another document, to be sent with the same things beside it.
+    /// A copy with another id and body, and the same creation settings, secrets and vault.
     fn with_document(&self, id: &str, body: Value) -> Self {
         Self {
             at_creation: self.at_creation.clone(),
@@ -137,7 +138,8 @@ impl<T: ResourceType> Arm<T> {
         Ok(live)
     }
 
-    /// Adds what an operation says to what was found, or stands in for what cannot be seen yet.
+    /// Adds an operation's progress to what was found, or returns a placeholder for a resource that
+    /// is not visible yet.
     fn observed(found: Option<Live<Self>>, progress: Progress) -> Option<Live<Self>> {
         let unseen = |subject: &Subject| {
             let owner = subject.address.clone().map_or(Owner::Cluster, Owner::Keelup);
@@ -181,11 +183,11 @@ impl<T: ResourceType> Arm<T> {
             let secret = match &self.vault {
                 Some(vault) if secret_ref.from == Secret::Generate => {
                     let stored = azure.generate(vault, secret_ref).await?;
-                    stored.mark(&mut body["tags"]);
+                    stored.add_tags(&mut body["tags"]);
                     stored.password
                 }
                 _ => {
-                    passwords::unmark(body.get_mut("tags"));
+                    passwords::remove_tags(body.get_mut("tags"));
                     secret_refs::read(&secret_ref.from)?
                 }
             };
@@ -263,7 +265,7 @@ impl<T: ResourceType> Kind for Arm<T> {
         }
         (T::API.before_comparing)(&mut body, &wanted);
         T::API.shared_lists.iter().for_each(|list| list.narrow(&mut body, &wanted));
-        // What succeeds another may have had to take a different name.
+        // A replacement may have had to take a different name.
         let is_any_name = T::INFO.replacement == Replacement::CreateFirst;
         let id = if is_any_name || same(&found.id, &self.id) { &self.id } else { &found.id };
         let managed = self.with_document(id, project(&body, &wanted));
@@ -305,7 +307,7 @@ impl<T: ResourceType> Kind for Arm<T> {
         if !self.at_creation.is_null() {
             merge(&mut body, &self.at_creation);
         }
-        // A deleted vault holds on to its name, and may hold the password of a server that lives.
+        // A soft-deleted vault keeps its name, and may hold a running server's password.
         if T::API.path == KeyVault::API.path && key_vault::is_recoverable(azure, &self.id).await? {
             body["properties"]["createMode"] = "recover".into();
         }
@@ -335,7 +337,7 @@ impl<T: ResourceType> Kind for Arm<T> {
         let found = live.spec.body();
         let has_failed = live.spec.last_operation.is_some();
         let only_tags = changes.0.iter().all(|change| change.is_within("tags"));
-        // A failed resource is sent again whole, unless that would take its secret too.
+        // A failed resource is sent again whole, unless that would require its secret too.
         let is_patch = match T::API.update {
             Update::Patch => !has_failed || !self.secrets.is_empty(),
             Update::Put => !has_failed && only_tags,
@@ -352,7 +354,7 @@ impl<T: ResourceType> Kind for Arm<T> {
         } else if changes.touch(&format!("tags.{VAULT_TAG}"))
             && let Some((vault, secret_ref)) = self.vault.as_ref().zip(self.secrets.values().next())
         {
-            azure.store_copy(vault, secret_ref, &found).await?.mark(&mut body["tags"]);
+            azure.store_copy(vault, secret_ref, &found).await?.add_tags(&mut body["tags"]);
         }
         let subject = (live.id.as_str(), live.address().cloned());
         Self::send(azure, method, subject, Some(body), condition).await.map(|()| None)
@@ -363,7 +365,7 @@ impl<T: ResourceType> Kind for Arm<T> {
     }
 
     async fn delete(azure: &Azure, live: &Live<Self>) -> Result<(), Fault> {
-        data_at_risk::clear_the_way(azure, T::API.contents, &live.spec.body(), &live.id).await?;
+        data_at_risk::prepare_deletion(azure, T::API.contents, &live.spec.body(), &live.id).await?;
         Self::send(azure, Method::DELETE, (&live.id, live.address().cloned()), None, None).await
     }
 }

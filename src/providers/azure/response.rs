@@ -69,7 +69,7 @@ impl Response {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum OperationState {
     Running,
-    /// It has succeeded, or its status can no longer be read and the resource has to speak.
+    /// It has succeeded, or its status can no longer be read and the resource's own state decides.
     Over,
     Displaced,
     Failed,

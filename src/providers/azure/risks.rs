@@ -49,12 +49,12 @@ pub(super) fn entra(it: &Transition) -> Option<Risk> {
         return Some(Risk::exposes("people no longer sign in through Entra ID"));
     }
     let (old, new) = (it.old, it.new);
-    let cluster_id = text(old, "/tenantID");
+    let tenant = text(old, "/tenantID");
     let is_admin = |group| texts(&new["adminGroupObjectIDs"]).any(|it| same(it, group));
-    let message = if !cluster_id.is_empty() && !same(cluster_id, text(new, "/tenantID")) {
-        format!("the people of the tenant {cluster_id} can no longer sign in")
+    let message = if !tenant.is_empty() && !same(tenant, text(new, "/tenantID")) {
+        format!("users of the tenant {tenant} can no longer sign in")
     } else if old["enableAzureRBAC"] == true && new["enableAzureRBAC"] != true {
-        "whoever has rights in the cluster through an Azure role loses them".to_owned()
+        "Azure role assignments no longer grant permissions in the cluster".to_owned()
     } else {
         let group = texts(&old["adminGroupObjectIDs"]).find(|group| !is_admin(group))?;
         format!("the group {group} no longer administers the cluster")
@@ -65,7 +65,9 @@ pub(super) fn entra(it: &Transition) -> Option<Risk> {
 pub(super) fn local_accounts(it: &Transition) -> Option<Risk> {
     Some(match is_turned_on(it) {
         true => Risk::interrupts("AKS stops issuing the administrator's certificate"),
-        false => Risk::exposes("the administrator's certificate gets in again without Entra ID"),
+        false => {
+            Risk::exposes("the administrator's certificate gives access again, bypassing Entra ID")
+        }
     })
 }
 
@@ -83,7 +85,7 @@ pub(super) fn monitoring(it: &Transition) -> Option<Risk> {
     is_turned_off(it).then(|| Risk::exposes("the containers' logs are no longer collected"))
 }
 
-/// For the lists of a diagnostic setting. The new one is null if the setting goes.
+/// For the log lists of a diagnostic setting. The new one is null if the setting is deleted.
 pub(super) fn audit_logs(old: &Value, new: &Value) -> Option<Risk> {
     let has = |list, category| {
         items(list, "")
@@ -127,8 +129,10 @@ pub(super) fn node_addresses(it: &Transition) -> Option<Risk> {
 
 pub(super) fn registry_admin(it: &Transition) -> Option<Risk> {
     Some(match is_turned_on(it) {
-        true => Risk::exposes("one shared password opens the registry, without Entra ID"),
-        false => Risk::interrupts("the registry's own password stops working"),
+        true => Risk::exposes(
+            "the admin user's shared password gives access to the registry, bypassing Entra ID",
+        ),
+        false => Risk::interrupts("the registry's admin password stops working"),
     })
 }
 
@@ -171,7 +175,7 @@ pub(super) fn server_access(it: &Transition) -> Option<Risk> {
 pub(super) fn firewall_rule(rule: &Value) -> Option<Risk> {
     let end = |name| text(&rule["properties"], name).parse().ok().map(Ipv4Addr::to_bits);
     let (first, last) = end("/startIpAddress").zip(end("/endIpAddress"))?;
-    // The very first address by itself stands for all of Azure's customers.
+    // 0.0.0.0 by itself means all of Azure's customers.
     (first == 0 || last.saturating_sub(first) >= 1 << 24)
         .then(|| Risk::exposes("anyone on the internet or in Azure may connect to the server"))
 }
@@ -179,16 +183,16 @@ pub(super) fn firewall_rule(rule: &Value) -> Option<Risk> {
 pub(super) fn nfs_clients(it: &Transition) -> Option<Risk> {
     let clients = |list| text(list, "").split(',').filter(|it| !it.is_empty());
     let dropped = clients(it.old).find(|old| clients(it.new).all(|new| new != *old))?;
-    Some(Risk::interrupts(format!("the machines in {dropped} lose the volume")))
+    Some(Risk::interrupts(format!("NFS clients in {dropped} lose access to the volume")))
 }
 
 pub(super) fn subnet_guard(it: &Transition) -> Option<Risk> {
     match (text(it.old, "/id"), it.new.is_null()) {
         ("", _) => None,
-        (_, true) => Some(Risk::exposes("no security group guards the subnet any more")),
-        (_, false) => {
-            Some(Risk::interrupts("another security group decides what reaches the nodes"))
-        }
+        (_, true) => Some(Risk::exposes("the subnet no longer has a network security group")),
+        (_, false) => Some(Risk::interrupts(
+            "a different network security group filters traffic to the nodes",
+        )),
     }
 }
 
@@ -202,7 +206,8 @@ fn admits_all(rule: &Value) -> bool {
 
 pub(super) fn new_security_rule(rule: &Value) -> Option<Risk> {
     let ports = Vec::from_iter(texts(&rule["properties"]["destinationPortRanges"])).join(", ");
-    admits_all(rule).then(|| Risk::exposes(format!("the whole internet is let in on {ports}")))
+    admits_all(rule)
+        .then(|| Risk::exposes(format!("the rule opens ports {ports} to the whole internet")))
 }
 
 /// For each field that says who is let in.

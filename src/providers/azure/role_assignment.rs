@@ -1,4 +1,4 @@
-//! Role assignments. They take no tags, so their description carries the ownership mark.
+//! Role assignments. They cannot be tagged, so their description carries the ownership tag.
 
 use std::sync::atomic::Ordering;
 
@@ -41,7 +41,7 @@ pub struct RoleAssignment {
     pub scope: String,
     pub role: Role,
     pub principal: String,
-    /// Spares Azure a look-up that fails for an identity made a moment ago.
+    /// Spares Azure a look-up that fails for a newly created identity.
     pub principal_type: String,
     pub address: String,
 }
@@ -63,10 +63,11 @@ impl RoleAssignment {
         )
     }
 
-    /// A grant that someone else made serves as well as keelup's, and is left when the cluster goes.
+    /// An assignment that someone else created is used as it is, and outlives the cluster.
     fn describe(azure: &Azure, found: &Value) -> Option<Live<Self>> {
         let role_id = name_of(text(found, "/properties/roleDefinitionId"));
-        let address = text(found, "/properties/description").strip_prefix(&mark(azure));
+        let address =
+            text(found, "/properties/description").strip_prefix(&description_prefix(azure));
         let spec = Self {
             scope: text(found, "/properties/scope").to_owned(),
             role: ROLE_IDS.iter().find(|(_, id)| same(id, role_id))?.0,
@@ -88,7 +89,7 @@ impl RoleAssignment {
     }
 }
 
-fn mark(azure: &Azure) -> String {
+fn description_prefix(azure: &Azure) -> String {
     format!("keelup {} {} ", azure.subscription, azure.cluster_id.owner_tag())
 }
 
@@ -150,7 +151,7 @@ impl Kind for RoleAssignment {
             "roleDefinitionId": format!("{definitions}/{}", self.role_id()),
             "principalId": self.principal,
             "principalType": self.principal_type,
-            "description": mark(azure) + &self.address,
+            "description": description_prefix(azure) + &self.address,
         }});
         let id = self.id();
         azure.write(Method::PUT, (&id, VERSION), Some(&body), None).await?;

@@ -1,4 +1,4 @@
-//! Lists to which others add entries of their own. Those are no difference, and outlast a write.
+//! Lists to which others add entries. Those entries are not drift, and survive a write.
 
 use serde_json::Value;
 

@@ -58,7 +58,9 @@ impl SignIn {
             .read_timeout(Duration::from_secs(60))
             .redirect(reqwest::redirect::Policy::none())
             .build()
-            .map_err(|error| Fault::permanent(format!("no HTTPS client could be made: {error}")))?;
+            .map_err(|error| {
+                Fault::permanent(format!("could not create an HTTPS client: {error}"))
+            })?;
         Ok(Self {
             http,
             authority: variable("AUTHORITY_HOST").unwrap_or_else(|| cloud.authority.to_owned()),
@@ -157,7 +159,7 @@ fn token_file() -> Option<String> {
     variable("FEDERATED_TOKEN_FILE").or_else(|| variable("OIDC_TOKEN_FILE_PATH"))
 }
 
-/// A managed identity is never tried on the off chance: it belongs to the machine, not the user.
+/// A managed identity is used only on request: it belongs to the machine, not the user.
 fn offered() -> AzureCredentials {
     if variable("USE_MSI").is_some_and(|it| it == "true") {
         AzureCredentials::ManagedIdentity

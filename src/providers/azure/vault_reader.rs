@@ -1,4 +1,5 @@
-//! The role that lets someone read a vault. Unlike the cluster's roles, it goes only with its vault.
+//! The role assignment for reading a vault. Unlike the cluster's, it is deleted only with its
+//! vault.
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};

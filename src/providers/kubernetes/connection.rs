@@ -17,16 +17,16 @@ use crate::engine::{Class, Fault, PendingReply, Reply, may_write, retry_read};
 use crate::errors::root_cause;
 
 const API: &str = "the Kubernetes API";
-/// Long enough for a new endpoint's name, or a new right of access, to spread.
+/// Long enough for a new endpoint's DNS name, or a new permission, to propagate.
 const PROPAGATION_DELAY: Duration = Duration::from_mins(2);
 /// How long Azure allows for a new role to take effect.
 const NEW_ROLE: Duration = Duration::from_mins(10);
-/// For an endpoint that may well be closed to this machine.
-const BRIEFLY: Duration = Duration::from_secs(5);
+/// The timeout for an endpoint that this machine may not be allowed to reach.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A webhook's pod is ready some time before the API server has its certificate.
 const WEBHOOK_START: Duration = Duration::from_mins(5);
 
-/// How a target gets into its cluster.
+/// How a target finds its cluster and authenticates to it.
 #[async_trait]
 pub trait Access: Send + Sync {
     /// None while there is no cluster.
@@ -55,16 +55,17 @@ pub struct Location {
     pub url: String,
     /// PEM, in base64. Empty if a public authority signs the certificate.
     pub certificate: String,
-    /// If only some networks can reach it: how to get into one.
+    /// If only some networks can reach it: advice on how to get access.
     pub restriction: Option<String>,
 }
 
 pub struct Kubernetes {
     auth: Auth,
-    /// Written on each object, to tell this cluster's answers from any others applied to it.
+    /// The ownership annotation's value, which tells these answers' objects from those of any other
+    /// answers applied to the cluster.
     pub(super) mark: String,
     session: Mutex<Option<Session>>,
-    /// Where the cluster last answered, which shows that this machine is let through there.
+    /// The endpoint that last answered, which shows that this machine can reach it.
     answered_at: Mutex<Option<Location>>,
     /// Why the cluster's Secrets were left out of a listing, if they were.
     pub(super) secrets_refusal: OnceLock<Fault>,
@@ -209,8 +210,8 @@ impl Kubernetes {
                 format!("the Kubernetes API at {} cannot be reached: {cause}", location.url);
             return match &location.restriction {
                 Some(how_to_reach) => {
-                    let patience = if has_answered { PROPAGATION_DELAY } else { BRIEFLY };
-                    Fault::new(Class::NotYet(patience), message).advise(how_to_reach)
+                    let timeout = if has_answered { PROPAGATION_DELAY } else { SHORT_TIMEOUT };
+                    Fault::new(Class::NotYet(timeout), message).advise(how_to_reach)
                 }
                 None => Fault::new(Class::NotYet(PROPAGATION_DELAY), message)
                     .advise("check the network and run the same command"),
@@ -245,29 +246,27 @@ impl Kubernetes {
             message: status.message.clone(),
             reply: Some(Box::new(Reply { call: "Kubernetes".to_owned(), code, request_id: None })),
             advice: is_refusal.then(|| match &self.auth {
-                Auth::OfCloud(_) if intent == Intent::Read => LET_IT_READ.to_owned(),
+                Auth::OfCloud(_) if intent == Intent::Read => GRANT_READ_ACCESS.to_owned(),
                 Auth::OfCloud(access) => access.advice_if_refused(),
                 Auth::OfContext(_) if status.code == 401 => SIGN_IN_AGAIN.to_owned(),
                 Auth::OfContext(_) if intent == Intent::Read => {
-                    "to read, it takes the `get` and `list` rules that `keelup permissions` prints"
+                    "reading requires the `get` and `list` rules that `keelup permissions` prints"
                         .to_owned()
                 }
-                Auth::OfContext(_) => {
-                    "`keelup permissions` prints the role that it takes".to_owned()
-                }
+                Auth::OfContext(_) => "`keelup permissions` prints the required role".to_owned(),
             }),
         }
     }
 }
 
-const LET_IT_READ: &str = "let this identity read the cluster's objects: the ClusterRole in keelup's assets/reader-role.yaml is enough";
+const GRANT_READ_ACCESS: &str = "let this identity read the cluster's objects: the ClusterRole in keelup's assets/reader-role.yaml is enough";
 const SIGN_IN_AGAIN: &str = "sign in again, until kubectl works with this context";
 
 fn sign_in_fault(error: &AuthError) -> Fault {
     let cause = match error {
         // The error's own text has all that the program printed, which may be a token.
         AuthError::AuthExecRun { out, .. } => {
-            format!("its credential program ended with {}", out.status)
+            format!("its credential plugin ended with {}", out.status)
         }
         other => other.to_string(),
     };
@@ -295,16 +294,16 @@ async fn config_for(location: &Location, credential: Credential) -> Result<Confi
 }
 
 async fn open(mut config: Config) -> Result<Client, Fault> {
-    config.connect_timeout = Some(BRIEFLY);
+    config.connect_timeout = Some(SHORT_TIMEOUT);
     config.read_timeout = Some(Duration::from_secs(30));
     config.default_retry = false;
-    // This runs the kubeconfig's credential program, if it has one.
+    // This runs the kubeconfig's credential plugin, if it has one.
     let opening = tokio::task::spawn_blocking(|| {
         Client::try_from(config).map_err(|error| match &error {
             kube::Error::Auth(error) => sign_in_fault(error),
             other => unusable(other),
         })
     });
-    let _pending = PendingReply::from("the kubeconfig's credential program");
+    let _pending = PendingReply::from("the kubeconfig's credential plugin");
     opening.await.map_err(unusable)?
 }

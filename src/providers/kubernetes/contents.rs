@@ -1,4 +1,4 @@
-//! Finds other people's objects in a namespace, among all the kinds that the cluster serves.
+//! Finds unmanaged objects in a namespace, among all the kinds that the cluster serves.
 
 use futures::{StreamExt, TryStreamExt};
 use kube::api::{ApiResource, DynamicObject, ListParams};
@@ -11,9 +11,9 @@ use super::resources::unless_missing;
 use super::{KUBERNETES, Kubernetes, each};
 use crate::engine::{Fault, Owner};
 
-/// What controllers put into namespaces, and is of no use without them: a kind, and a name that
-/// may end in `*`.
-const FIXTURES: [(&str, &str); 14] = [
+/// Objects that controllers add to namespaces, and that hold nothing of the user's: a kind, and a
+/// name that may end in `*`.
+const CONTROLLER_OBJECTS: [(&str, &str); 14] = [
     ("ConfigMap", "istio-ca-root-cert"),
     ("ConfigMap", "kube-root-ca.crt"),
     ("ConfigMap", "openshift-service-ca.crt"),
@@ -37,7 +37,7 @@ pub(super) async fn first_unmanaged(
 ) -> Result<Option<Value>, Fault> {
     let Some(kinds) = cluster.call(namespaced_kinds).await? else { return Ok(None) };
     let all = cluster.call(|client| list(client, &kinds, namespace)).await?.unwrap_or_default();
-    // It is judged with its owner, or is about to be collected because that has gone.
+    // It counts with its owner, or is about to be garbage-collected because the owner is deleted.
     let is_dependent = |object: &Value| {
         let mut owners = each(&object["metadata"]["ownerReferences"]);
         owners.any(|owner| kinds.iter().any(|it| owner["kind"] == it.kind))
@@ -51,10 +51,13 @@ pub(super) async fn first_unmanaged(
             && (metadata["labels"][MANAGED_BY] == MANAGER || all.iter().any(is_its_service))
     };
     let mut others = all.iter().filter(|it| cluster.owner_of(it) == Owner::Other);
-    Ok(others.find(|it| !is_dependent(it) && !mirrors_service(it) && !is_fixture(it)).cloned())
+    Ok(others
+        .find(|it| !is_dependent(it) && !mirrors_service(it) && !is_controller_object(it))
+        .cloned())
 }
 
-/// The kinds that go with their namespace. Every version is asked, since a kind may be in only one.
+/// The kinds that are deleted with their namespace. Every API version is queried, since a kind may
+/// be in only one.
 async fn namespaced_kinds(client: Client) -> kube::Result<Vec<ApiResource>> {
     let mut lists = Vec::new();
     for version in client.list_api_groups().await?.groups.into_iter().flat_map(|it| it.versions) {
@@ -95,7 +98,7 @@ async fn list(client: Client, kinds: &[ApiResource], namespace: &str) -> kube::R
     for kind in kinds {
         let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, kind);
         lists.push(async move {
-            // A definition may be deleted between the discovery and this.
+            // A CRD may be deleted between discovery and this request.
             let found = unless_missing(api.list(&ListParams::default()).await)?;
             let outline = |it: DynamicObject| json!({ "kind": kind.kind, "metadata": it.metadata, "type": it.data["type"] });
             Ok(Vec::from_iter(found.into_iter().flatten().map(outline)))
@@ -104,13 +107,13 @@ async fn list(client: Client, kinds: &[ApiResource], namespace: &str) -> kube::R
     futures::stream::iter(lists).buffered(KUBERNETES.concurrency).try_concat().await
 }
 
-fn is_fixture(object: &Value) -> bool {
+fn is_controller_object(object: &Value) -> bool {
     let (name, labels) =
         (object["metadata"]["name"].as_str().unwrap_or_default(), &object["metadata"]["labels"]);
     let fits = |pattern: &str| {
         pattern.strip_suffix('*').map_or(name == pattern, |it| name.starts_with(it))
     };
-    FIXTURES.iter().any(|(kind, pattern)| object["kind"] == *kind && fits(pattern))
+    CONTROLLER_OBJECTS.iter().any(|(kind, pattern)| object["kind"] == *kind && fits(pattern))
         // ROSA binds that group in every namespace.
         || (object["kind"] == "RoleBinding" && name.contains("dedicated-admin"))
         // OpenShift gives each service account one.

@@ -1,4 +1,4 @@
-//! The way into a cluster that a context of the user's kubeconfig describes.
+//! Access to a cluster through a context of the user's kubeconfig.
 
 use std::path::Path;
 
@@ -25,7 +25,7 @@ pub(super) async fn config(file: Option<&str>, context: &str) -> Result<Config, 
     Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)
 }
 
-/// For the wizard to list, each with its cluster's name. No cluster is asked.
+/// The contexts for the wizard to list, each with its cluster's name. No cluster is contacted.
 pub fn contexts(file: Option<&Path>) -> Result<Vec<Offer>, Fault> {
     let kubeconfig = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
     let describe = |it: NamedContext| {

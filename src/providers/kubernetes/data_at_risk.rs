@@ -1,4 +1,4 @@
-//! What other people would lose along with one of keelup's objects.
+//! The unmanaged objects that would be lost or broken by deleting one of keelup's.
 
 use serde_json::Value;
 
@@ -25,8 +25,8 @@ pub(super) async fn of(cluster: &Kubernetes, object: &Value) -> Result<Option<St
     }))
 }
 
-/// Deleting cert-manager's definitions deletes every certificate and issuer, and without the rest
-/// of it, or without their issuer, certificates expire.
+/// An unmanaged object that depends on this one. Deleting cert-manager's CRDs deletes every
+/// certificate and issuer. Without the rest of it, or without their issuer, certificates expire.
 async fn user_of(cluster: &Kubernetes, object: &Value) -> Result<Option<Value>, Fault> {
     let Some(whole) = annotation(object, PART_OF) else { return Ok(None) };
     let uses = |other: &Value| {

@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use super::meaning::{host_names, is_default_class, is_load_balancer};
+use super::addon_settings::{host_names, is_default_class, is_load_balancer};
 use super::ownership::annotation;
 use super::types::{INGRESS, ROUTER};
 use super::{Kubernetes, id_of, load_balancer_address};
 use crate::engine::{Fault, Owner};
 
-/// Whether other people's traffic comes in by way of this.
-pub(super) fn is_entrance(object: &Value) -> bool {
+/// Whether traffic for unmanaged workloads enters through this object.
+pub(super) fn is_traffic_entry(object: &Value) -> bool {
     object["kind"] == "IngressClass" || object["kind"] == ROUTER.kind || is_load_balancer(object)
 }
 
-/// In an operator's words, or None if nothing does.
+/// Describes the outage that deleting `object` causes, if any.
 pub async fn outage_without(cluster: &Kubernetes, object: &Value) -> Result<Option<String>, Fault> {
     let name = object["metadata"]["name"].as_str().unwrap_or_default();
     if object["kind"] == "IngressClass" {
@@ -24,17 +24,19 @@ pub async fn outage_without(cluster: &Kubernetes, object: &Value) -> Result<Opti
             class.map_or(is_default_class(object), |it| it == name)
         };
         let users = others_ingresses(cluster, is_of_class).await?;
-        Ok(users.map(|users| format!("the class {name} goes, and nothing will serve {users}")))
+        Ok(users.map(|users| {
+            format!("the IngressClass {name} is deleted, and nothing will serve {users}")
+        }))
     } else if object["kind"] == ROUTER.kind {
         let domain = object["spec"]["domain"].as_str().unwrap_or_default();
         Ok(Some(format!(
-            "the router and its load balancer go, and nothing answers for the names below {domain}"
+            "the router and its load balancer are deleted, and nothing serves the hosts under {domain}"
         )))
     } else if let Some(address) = load_balancer_address(object) {
         let users =
             others_ingresses(cluster, |it| load_balancer_address(it).as_ref() == Some(&address))
                 .await?;
-        let mut message = format!("the load balancer at {address} goes");
+        let mut message = format!("the load balancer at {address} is deleted");
         message.extend(users.map(|users| format!(", and with it the address of {users}")));
         let hosts = host_names(object).join(", ");
         let records = if hosts.is_empty() {
@@ -42,13 +44,15 @@ pub async fn outage_without(cluster: &Kubernetes, object: &Value) -> Result<Opti
         } else {
             format!("the records for {hosts}")
         };
-        Ok(Some(format!("{message}; {records} lead nowhere until they have moved and expired")))
+        Ok(Some(format!(
+            "{message}; {records} lead nowhere until they are updated and their TTL expires"
+        )))
     } else {
         Ok(None)
     }
 }
 
-/// Counts those that fit, and names one.
+/// Counts the unmanaged Ingresses that match, and names one.
 async fn others_ingresses(
     cluster: &Kubernetes,
     fits: impl Fn(&Value) -> bool,

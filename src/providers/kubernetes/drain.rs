@@ -37,7 +37,7 @@ impl Drain for NodeDrain {
         let (going, staying): (Vec<&Node>, Vec<&Node>) =
             all.iter().partition(|node| leaving.contains(&pool_of(node)));
 
-        // Such a node's own drain was given up, and the change undone.
+        // These nodes were cordoned for a drain that was abandoned, and the change undone.
         for node in staying.iter().filter(|node| node.annotations().contains_key(CORDONED)) {
             cordon(cluster, node, false).await?;
         }
@@ -91,7 +91,7 @@ async fn cordon(cluster: &Kubernetes, node: &Node, is_on: bool) -> Result<(), Fa
     cluster.write(send).await.map(drop)
 }
 
-/// Those that belong to the node, or have finished, go with it.
+/// The pods to evict. DaemonSet, mirror and finished pods are deleted with the node.
 async fn pods_to_move(cluster: &Kubernetes, node: &Node) -> Result<Vec<Pod>, Fault> {
     let on_node = ListParams::default().fields(&format!("spec.nodeName={}", node.name_any()));
     let list = |client| async { Api::<Pod>::all(client).list(&on_node).await };
@@ -126,5 +126,5 @@ async fn evict(cluster: &Kubernetes, node: &Node, pods: &[Pod]) -> Result<String
         }
     }
     Ok(obstacle
-        .unwrap_or_else(|| format!("moving the pods of {}: {} left", node.name_any(), pods.len())))
+        .unwrap_or_else(|| format!("evicting pods from {}: {} left", node.name_any(), pods.len())))
 }

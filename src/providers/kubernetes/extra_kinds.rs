@@ -1,8 +1,8 @@
 //! Records in the cluster which further types keelup has applied.
 //!
-//! An object that has left the answers can only be found by listing its type, and listing every
-//! type would take the right to read everything. So each type that is not always listed gets a
-//! ConfigMap, which is made before its first object and deleted after its last.
+//! An object that was removed from the answers can only be found by listing its type, and listing
+//! every type would require permission to read everything. So each type that is not always listed
+//! gets a ConfigMap, which is created before its first object and deleted after its last.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};

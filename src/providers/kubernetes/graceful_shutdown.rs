@@ -1,11 +1,11 @@
-//! An ingress controller whose pods stop at once, as those that keelup 0.1.0 installed do.
+//! Detects an ingress controller with no graceful shutdown, as keelup 0.1.0 installed them.
 //!
-//! Replacing such pods drops requests, even if that is done to give them a graceful shutdown. So
-//! the settings that keelup has gained since wait for a change that the user asks for.
+//! Replacing its pods drops requests, even if that is done to add a graceful shutdown. So the
+//! settings added since then are deferred until the user asks for another change.
 
 use serde_json::Value;
 
-use super::meaning::{arguments, is_proxy};
+use super::addon_settings::{arguments, is_proxy};
 use crate::engine::FieldChanges;
 
 /// Traefik's and ingress-nginx's.

@@ -1,4 +1,4 @@
-//! Whether an object is doing its job yet, by what it says of itself.
+//! Whether an object is ready, according to its status.
 
 use serde_json::Value;
 

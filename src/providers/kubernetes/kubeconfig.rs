@@ -63,8 +63,8 @@ pub fn merge(existing: Value, new: &Value) -> anyhow::Result<Value> {
         let entries =
             entries.as_array_mut().with_context(|| format!("its `{list}` is not a list"))?;
         for entry in new[list].as_array().into_iter().flatten() {
-            let namesake = entries.iter_mut().find(|other| other["name"] == entry["name"]);
-            match namesake.and_then(|other| other.get_mut(body)?.as_object_mut()) {
+            let same_name = entries.iter_mut().find(|other| other["name"] == entry["name"]);
+            match same_name.and_then(|other| other.get_mut(body)?.as_object_mut()) {
                 Some(settings) => {
                     settings.extend(entry[body].as_object().cloned().unwrap_or_default())
                 }

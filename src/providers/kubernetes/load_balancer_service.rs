@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{KUBERNETES, Kubernetes};
 use crate::engine::{Fault, Health, Kind, KindInfo, Live, Owner};
 
-/// Any Service of type LoadBalancer, whoever made it. Deleting these while the cluster still runs
-/// lets its controllers take their load balancers down properly.
+/// Any Service of type LoadBalancer, whoever created it. Deleting these while the cluster still
+/// runs lets its controllers delete their load balancers cleanly.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LoadBalancerService {
     namespace: String,
@@ -23,7 +23,7 @@ impl Kind for LoadBalancerService {
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),
-        // Past this the controller is taken to be broken, and the cloud is asked instead.
+        // After this the controller is assumed broken, and the cloud's API is used instead.
         limit: Duration::from_mins(4),
         ..KindInfo::quick("LoadBalancer Service", KUBERNETES)
     };

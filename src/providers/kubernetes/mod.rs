@@ -1,18 +1,19 @@
 //! Objects in a cluster, applied server-side through `kube`.
 
+mod access_review;
+mod addon_settings;
 mod connection;
 mod contents;
 mod context;
 mod data_at_risk;
 mod dependents;
+mod diagnosis;
 mod drain;
 mod extra_kinds;
 mod graceful_shutdown;
 mod health;
-mod inquiries;
 pub mod kubeconfig;
 mod load_balancer_service;
-mod meaning;
 mod object;
 mod ownership;
 mod projection;
@@ -21,24 +22,23 @@ mod risks;
 mod router;
 mod secret_data;
 mod token;
-mod troubles;
 mod waits;
 
 use serde_json::Value;
 
 use crate::engine::Service;
 use crate::json::each;
+pub use access_review::AccessCheck;
+pub use addon_settings::{
+    admits_everyone, arguments, is_internal, is_load_balancer, is_proxy, redirects_to_https,
+};
 pub use connection::{Access, Credential, Kubernetes, Location};
 pub use context::contexts;
 pub use dependents::outage_without;
 pub use drain::NodeDrain;
 pub use extra_kinds::KindMarker;
 pub use health::{Condition, load_balancer_address};
-pub use inquiries::AccessCheck;
 pub use load_balancer_service::LoadBalancerService;
-pub use meaning::{
-    admits_everyone, arguments, is_internal, is_load_balancer, is_proxy, redirects_to_https,
-};
 pub use object::{Certificate, Object, is_object};
 pub use ownership::manager_of;
 pub use resources::{ALWAYS_LISTED, Type, types};

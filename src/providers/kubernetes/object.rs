@@ -9,7 +9,7 @@ use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::dependents::is_entrance;
+use super::dependents::is_traffic_entry;
 use super::projection::{MANAGER, digest, is_autoscaled, managed_part};
 use super::resources::{ObjectPath, qualified_id, unless_missing};
 use super::types::{CERTIFICATE, SECRET};
@@ -22,31 +22,32 @@ use crate::engine::{
     KindInfo, Live, OperationId, Owner, Risk,
 };
 
-pub type Object = Applied<Ordinary>;
-/// A kind of its own because it has to go first: only cert-manager can clean up after an order.
-pub type Certificate = Applied<Issued>;
+pub type Object = Applied<GeneralObject>;
+/// A separate kind because it has to be deleted first: only cert-manager can clean up after an ACME
+/// order.
+pub type Certificate = Applied<CertManagerCertificate>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Applied<T>(Value, #[serde(skip)] PhantomData<T>);
 
-pub trait Tier: Send + Sync + 'static {
+pub trait ObjectCategory: Send + Sync + 'static {
     const LABEL: &'static str;
     const IS_FOR_CERTIFICATES: bool;
 }
 
 #[derive(Debug, Clone)]
-pub struct Ordinary;
+pub struct GeneralObject;
 
 #[derive(Debug, Clone)]
-pub struct Issued;
+pub struct CertManagerCertificate;
 
-impl Tier for Ordinary {
+impl ObjectCategory for GeneralObject {
     const LABEL: &'static str = "Kubernetes object";
     const IS_FOR_CERTIFICATES: bool = false;
 }
 
-impl Tier for Issued {
+impl ObjectCategory for CertManagerCertificate {
     const LABEL: &'static str = "certificate";
     const IS_FOR_CERTIFICATES: bool = true;
 }
@@ -63,7 +64,7 @@ impl Handle<Object> {
     }
 }
 
-impl<T: Tier> Applied<T> {
+impl<T: ObjectCategory> Applied<T> {
     pub fn new(mut manifest: Value, mark: &str, address: &str) -> Self {
         ownership::mark(&mut manifest, mark, address);
         Self(manifest, PhantomData)
@@ -73,7 +74,7 @@ impl<T: Tier> Applied<T> {
         &self.0
     }
 
-    /// Has it kept for as long as others use cert-manager, or the issuer of this name.
+    /// Keeps the object for as long as unmanaged objects use cert-manager, or the named issuer.
     pub fn part_of_tls(mut self, issuer: Option<&str>) -> Self {
         let whole = issuer.map_or("cert-manager".to_owned(), |name| format!("issuer/{name}"));
         ownership::annotate(&mut self.0, data_at_risk::PART_OF, &whole);
@@ -123,12 +124,16 @@ impl<T: Tier> Applied<T> {
         let path = ObjectPath::of(&id)?;
         let (params, patch) = (PatchParams::apply(MANAGER).force(), Patch::Apply(&manifest));
         let apply = |client| async { path.api(client).patch(path.name, &params, &patch).await };
-        cluster.write(apply).await?.map(drop).ok_or_else(|| Fault::permanent("the cluster is gone"))
+        cluster
+            .write(apply)
+            .await?
+            .map(drop)
+            .ok_or_else(|| Fault::permanent("the cluster no longer exists"))
     }
 }
 
 #[async_trait]
-impl<T: Tier> Kind for Applied<T> {
+impl<T: ObjectCategory> Kind for Applied<T> {
     type Client = Kubernetes;
 
     const INFO: KindInfo = KindInfo {
@@ -147,8 +152,8 @@ impl<T: Tier> Kind for Applied<T> {
             tokio::join!(Self::list_of(cluster, &types), Self::list_of(cluster, &apart));
         let mut found = found?;
         match secrets {
-            // Listing them gives away every one, which is too much to ask of a job that only plans.
-            // Those that are wanted are then asked for by name.
+            // Listing Secrets reveals all their values, which is too much access for a job that
+            // only plans. The wanted ones are then read by name.
             Err(fault) if fault.has_code("403 Forbidden") => {
                 cluster.secrets_refusal.get_or_init(|| fault);
             }
@@ -215,7 +220,7 @@ impl<T: Tier> Kind for Applied<T> {
     /// An ingress that stays needs its own parts, its certificate and its records. An object of a
     /// further type needs its marker.
     fn rests_on(live: &Live<Self>, other: &Address) -> bool {
-        (is_entrance(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group()))
+        (is_traffic_entry(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group()))
             || KindMarker::needed_by(&live.spec.0).is_some_and(|it| it.address() == other.as_str())
     }
 

@@ -1,4 +1,4 @@
-//! What keelup writes on its objects, and what other tools write on theirs.
+//! The ownership labels and annotations of keelup and of other tools.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use crate::engine::{Address, Owner};
 pub(super) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub(super) const CLUSTER: &str = "keelup/cluster";
 pub(super) const ADDRESS: &str = "keelup/address";
-/// Of the manifest that was last applied.
+/// A digest of the manifest that was last applied.
 pub(super) const DIGEST: &str = "keelup/digest";
 /// New each time that a Secret is applied, so that the pods which read it can be restarted.
 pub(super) const REVISION: &str = "keelup/revision";
@@ -54,7 +54,7 @@ impl Kubernetes {
     }
 }
 
-/// Who manages an object that is not this cluster's, from the most telling sign to the least.
+/// Who manages an object that is not this cluster's, going by the most specific evidence.
 pub fn manager_of(object: &Value) -> Option<String> {
     const SIGNS: [(&str, &str); 7] = [
         (CLUSTER, "keelup, for"),
@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_most_telling_sign_names_the_keeper() {
+    fn the_most_specific_evidence_names_the_manager() {
         let mut object = json!({"metadata": {"managedFields": [{"manager": "kubectl-create"}]}});
         assert_eq!(manager_of(&object).unwrap(), "kubectl-create");
         object["metadata"]["labels"] = json!({ MANAGED_BY: "Terraform" });

@@ -5,9 +5,9 @@
 //! server records the latter in `managedFields`: `f:name` for a field, `k:{…}` for the list item
 //! with those keys, and nothing below whatever is owned whole.
 //!
-//! The server also respells values, as `0.5` to `500m`, and drops empty ones. But whoever changes
-//! a field takes it over. So if this very manifest was the last one applied, each field that is
-//! still keelup's is as it should be, however it now reads.
+//! The server also normalises values, such as `0.5` to `500m`, and drops empty ones. But whoever
+//! changes a field becomes its manager. So if this same manifest was the last one applied, each
+//! field that keelup still manages is correct, however it now reads.
 
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};

@@ -108,7 +108,7 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// The items of a list do not say what they are.
+    /// Adds `apiVersion` and `kind`, which the items of a list lack.
     fn manifest(self, object: &DynamicObject) -> Value {
         let mut manifest = json!(object);
         manifest["apiVersion"] = self.resource().api_version.into();

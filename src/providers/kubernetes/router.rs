@@ -36,7 +36,7 @@ impl Wait for RouterAddress {
     async fn check(&self, cluster: &Kubernetes) -> Result<Readiness, Fault> {
         let id = format!("Service/openshift-ingress/router-{}", self.router);
         let Some(service) = Object::get(cluster, &id).await? else {
-            let message = "the ingress operator has not made the router's Service yet";
+            let message = "the ingress operator has not created the router's Service yet";
             let advice = "read the IngressController's status, then run the same command";
             return Ok(Readiness::Missing(
                 Fault::new(Class::NotYet(Duration::MAX), message).advise(advice),
@@ -49,8 +49,9 @@ impl Wait for RouterAddress {
     }
 }
 
-/// An IngressController of keelup's, at teardown. Deleted while the cluster still runs, it takes
-/// its load balancer with it. Deleting only its Service would have the operator make another.
+/// One of keelup's IngressControllers, during destroy. Deleting it while the cluster still runs
+/// also deletes its load balancer. If only its Service were deleted, the operator would create
+/// another.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Router {}
 
@@ -60,7 +61,7 @@ impl Kind for Router {
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(30),
-        // Past this the operator is taken to be broken, and the cloud is asked instead.
+        // After this the operator is assumed broken, and the cloud's API is used instead.
         limit: Duration::from_mins(4),
         ..KindInfo::quick("router", KUBERNETES)
     };

@@ -1,8 +1,8 @@
 //! Keeps the values in Secrets out of blueprints, previews and logs.
 //!
 //! A manifest has a reference, such as `{env: NAME}`, in place of each value under `data`. What is
-//! read from the cluster has a tag instead, which can be compared but means nothing outside this
-//! process.
+//! read from the cluster has a keyed hash instead, which can be compared but means nothing outside
+//! this process.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! Steps that make nothing, and hold others back until the cluster is ready for them.
+//! Steps that create nothing, and block others until the cluster is ready for them.
 
 use std::time::Duration;
 
@@ -58,7 +58,7 @@ pub enum Prerequisite {
     },
     /// By its id.
     Object(String),
-    /// That cert-manager has filled the Secret with this id, which takes it a moment.
+    /// cert-manager has written a certificate to the Secret with this id, which takes a moment.
     KeyPair(String),
 }
 
@@ -128,7 +128,7 @@ impl Wait for Requirement {
     }
 }
 
-/// Stands in a preview for the objects of a manifest that has not been read.
+/// A placeholder in a preview for the objects of a manifest that has not been read.
 #[derive(Debug, Clone, Serialize)]
 pub struct Release {
     pub source: String,

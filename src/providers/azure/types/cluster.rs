@@ -52,7 +52,7 @@ resource_type!(Cluster, "AKS cluster", "Microsoft.ContainerService/managedCluste
 ], fields [
     Field::harmless("sku.name"),
     Field::harmless("sku.tier"),
-    Field::risky("identity.userAssignedIdentities", Interrupts, "the cluster acts as another identity, without the roles that others gave the old one"),
+    Field::risky("identity.userAssignedIdentities", Interrupts, "the cluster switches identity, and loses the roles assigned to the old one outside keelup"),
     Field::judged("properties.aadProfile", risks::entra),
     Field::judged("properties.addonProfiles.omsagent.enabled", risks::monitoring),
     Field::harmless("properties.addonProfiles.omsagent.config"),
@@ -166,7 +166,7 @@ resource_type!(Pool, "node pool", "Microsoft.ContainerService/managedClusters/ag
     Field::harmless("properties.tags"),
 ], Api {
     listed: Listed::UnderOwn(&Cluster::API, "agentPools"),
-    mark: Ownership::Tags("/properties/tags"),
+    ownership: Ownership::Tags("/properties/tags"),
     risk_of_deleting: |_| Some(Risk::rolls("AKS drains its nodes within their pods' disruption budgets")),
     before_comparing: respell_pool,
     before_put: tidy_pool,
@@ -228,7 +228,7 @@ resource_type!(FederatedCredential, "federated credential", "Microsoft.ManagedId
     Field::derived("properties.subject"),
 ], Api {
     listed: Listed::UnderOwn(&Identity::API, "federatedIdentityCredentials"),
-    mark: Ownership::Name("dns.trust"),
+    ownership: Ownership::Name("dns.trust"),
     state: None,
     ..Api::at(IDENTITY_VERSION)
 });
@@ -261,7 +261,7 @@ resource_type!(CollectionLink, "data collection link", "Microsoft.Insights/dataC
         &Cluster::API,
         "providers/Microsoft.Insights/dataCollectionRuleAssociations"
     ),
-    mark: Ownership::Sole(INSIGHTS_LINK_NAME, INSIGHTS_LINK_ADDRESS),
+    ownership: Ownership::Sole(INSIGHTS_LINK_NAME, INSIGHTS_LINK_ADDRESS),
     state: None,
     ..Api::at("2024-03-11")
 });
@@ -272,7 +272,7 @@ resource_type!(Diagnostics, "diagnostic setting", "Microsoft.Insights/diagnostic
     Field::derived("properties.workspaceId"),
 ], Api {
     listed: Listed::UnderOwn(&Cluster::API, "providers/Microsoft.Insights/diagnosticSettings"),
-    mark: Ownership::Name("monitoring"),
+    ownership: Ownership::Name("monitoring"),
     read_only: &["identity", "kind", "location", "tags"],
     risk_of_deleting: |setting| risks::audit_logs(&setting["properties"]["logs"], &Value::Null),
     before_comparing: only_enabled,

@@ -18,7 +18,7 @@ resource_type!(Registry, "container registry", "Microsoft.ContainerRegistry/regi
 }, fields [
     Field::judged("properties.adminUserEnabled", risks::registry_admin),
     Field::judged("properties.networkRuleSet", risks::registry_rules),
-    Field::risky("properties.roleAssignmentMode", Interrupts, "roles that were granted on single repositories stop counting"),
+    Field::risky("properties.roleAssignmentMode", Interrupts, "role assignments on individual repositories no longer apply"),
     Field::harmless("sku.name"),
 ], Api {
     update: Update::Patch,
@@ -78,7 +78,7 @@ resource_type!(KeyVault, "key vault", "Microsoft.KeyVault/vaults", also [
 ], {
     typical: Duration::from_secs(30),
 }, fields [
-    Field::risky("properties.enableRbacAuthorization", Interrupts, "the vault's access policies stop counting"),
+    Field::risky("properties.enableRbacAuthorization", Interrupts, "the vault's access policies no longer apply"),
 ], Api {
     listed: Listed::Indexed,
     update: Update::Patch,
@@ -95,13 +95,13 @@ resource_type!(FirewallRule, "PostgreSQL firewall rule", "Microsoft.DBforPostgre
     Field::judged("properties.startIpAddress", |it| risks::firewall_rule(it.wanted)),
 ], Api {
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
-    mark: Ownership::Name("postgres"),
+    ownership: Ownership::Name("postgres"),
     risk_of_adding: risks::firewall_rule,
     state: None,
     ..Api::at(POSTGRES_VERSION)
 });
 
-// Unlike the other rules it goes with the cluster, whose address passes to a stranger.
+// Unlike the other rules it is deleted with the cluster, whose address Azure then reassigns.
 resource_type!(EgressRule, "PostgreSQL rule for the cluster", "Microsoft.DBforPostgreSQL/flexibleServers/firewallRules", {
     typical: Duration::from_mins(1),
     exclusive: SERVER_SETTINGS,
@@ -110,7 +110,7 @@ resource_type!(EgressRule, "PostgreSQL rule for the cluster", "Microsoft.DBforPo
     Field::derived("properties.startIpAddress"),
 ], Api {
     listed: Listed::UnderOwn(&Server::API, "firewallRules"),
-    mark: Ownership::EgressName("postgres"),
+    ownership: Ownership::EgressName("postgres"),
     state: None,
     ..Api::at(POSTGRES_VERSION)
 });

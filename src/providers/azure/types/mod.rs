@@ -1,7 +1,8 @@
-//! What sets each type of resource apart: where it is listed, how it is marked and how it changes.
+//! What differs by resource type: how it is listed, how its owner is recorded and how it is
+//! updated.
 
-/// Declares a marker for `Arm`, with the rights that follow from its ARM type and
-/// the fields that every type has.
+/// Declares a marker type for `Arm`, with the permissions that follow from its ARM type and the
+/// fields that every type has.
 macro_rules! resource_type {
     (
         $name:ident, $label:literal, $path:literal $(, also [$($right:literal),*])?,
@@ -72,7 +73,7 @@ pub(super) enum Contents {
     /// Azure deletes a network's idle subnets with it.
     Subnets,
     Records,
-    /// Azure deletes a cluster's node group with it, and the volumes' disks are in there.
+    /// Azure deletes a cluster's node resource group with it, including the volumes' disks.
     NodeGroup,
     Resources,
     /// AKS also puts a solution beside the workspace that it reports to, and never removes it.
@@ -86,12 +87,12 @@ pub struct Api {
     pub path: &'static str,
     pub version: &'static str,
     pub(super) listed: Listed,
-    pub(super) mark: Ownership,
+    pub(super) ownership: Ownership,
     pub(super) update: Update,
     pub(super) contents: Contents,
     /// Takes `If-None-Match` and `If-Match`, which close the gap between reading and writing.
     pub(super) is_conditional: bool,
-    /// A pointer to the word that says whether it is ready. None for a type that always is.
+    /// A JSON pointer to its state. None for a type that is always ready.
     pub(super) state: Option<&'static str>,
     /// Names, with pointers to their values.
     pub(super) outputs: &'static [(&'static str, &'static str)],
@@ -103,7 +104,7 @@ pub struct Api {
     /// Each is given the resource's document.
     pub(super) risk_of_adding: fn(&Value) -> Option<Risk>,
     pub(super) risk_of_deleting: fn(&Value) -> Option<Risk>,
-    /// Respells what was found, where it means the same as what is wanted.
+    /// Normalises what was found, where it is equivalent to what is wanted.
     pub(super) before_comparing: fn(&mut Value, &Value),
     pub(super) before_put: fn(&mut Value),
 }
@@ -123,11 +124,12 @@ pub(super) enum Listed {
 #[derive(Clone, Copy)]
 pub(super) enum Ownership {
     Tags(&'static str),
-    /// A marked name, whose key follows this text in the address. `_` stands for a dot there.
+    /// A name from `ClusterId::marked_name`. The address is this prefix and then the name's key, in
+    /// which `_` stands for a dot.
     Name(&'static str),
     /// The same, for those keys with [`EGRESS_KEY`] as a middle part, which `Name` leaves out.
     EgressName(&'static str),
-    /// The one name that Azure expects, and the address. Only an owned parent is ever asked.
+    /// The fixed name that Azure expects, and the address. Only looked up under an owned parent.
     Sole(&'static str, &'static str),
 }
 
@@ -143,7 +145,7 @@ impl Api {
             path: "",
             version,
             listed: Listed::Everywhere,
-            mark: Ownership::Tags("/tags"),
+            ownership: Ownership::Tags("/tags"),
             update: Update::Put,
             contents: Contents::Nothing,
             is_conditional: false,
@@ -165,10 +167,10 @@ impl Api {
         if let Some(address) = azure.address_of_retagged(resource) {
             return Some(address);
         }
-        match self.mark {
+        match self.ownership {
             Ownership::Tags(pointer) => {
                 let address = azure.cluster_id.address_in(resource.pointer(pointer)?)?;
-                // AKS copies the cluster's tags to all that it makes for the nodes.
+                // AKS copies the cluster's tags to everything that it creates for the nodes.
                 let is_copy = address.as_str() == CLUSTER_ADDRESS && self.path != Cluster::API.path;
                 // A registry lists its home region as a replica, under its own tags.
                 let is_home =
@@ -178,7 +180,7 @@ impl Api {
             Ownership::Name(start) | Ownership::EgressName(start) => {
                 let key = azure.cluster_id.key_in(name)?.replace('_', ".");
                 let is_egress = key.contains(&format!(".{EGRESS_KEY}."));
-                (is_egress == matches!(self.mark, Ownership::EgressName(_)))
+                (is_egress == matches!(self.ownership, Ownership::EgressName(_)))
                     .then(|| Address::new(format!("{start}.{key}")))
             }
             Ownership::Sole(sole, address) => same(name, sole).then(|| Address::new(address)),
@@ -193,8 +195,8 @@ impl Api {
 
     async fn list_everywhere(&self, azure: &Azure) -> Result<Vec<Value>, Fault> {
         match azure.list(&azure.path(&format!("/providers/{}", self.path)), self.version).await {
-            // A cloud that lacks this api-version can still say that there is none to read. So can
-            // ARM when Azure DNS refuses a subscription that has never had a zone.
+            // If a cloud lacks this api-version, or Azure DNS refuses a subscription that has never
+            // had a zone, ARM's index can still show that there is nothing to list.
             Err(fault)
                 if fault.has_code("InvalidResourceType")
                     || (self.contents == Contents::Records && fault.has_code("BadRequest")) =>

@@ -1,4 +1,4 @@
-//! The network, the way out of it, and DNS zones.
+//! The virtual network, its egress, and DNS zones.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Api, Contents, Listed, Ownership, SharedList, text};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk};
-use crate::providers::azure::handed_over::overlook_tags;
+use crate::providers::azure::handed_over::ignore_cluster_tags;
 use crate::providers::azure::risks;
 
 const VERSION: &str = "2025-07-01";
@@ -16,14 +16,14 @@ const PRIVATE_DNS_VERSION: &str = "2024-06-01";
 const NETWORK: Option<&str> = Some("virtual network");
 const SECURITY_GROUP: Option<&str> = Some("network security group");
 pub(super) const NEW_EGRESS: &str =
-    "outbound connections are cut, and then leave another way or from another address";
+    "outbound connections are cut, and egress then uses another route or source address";
 
 resource_type!(Vnet, "virtual network", "Microsoft.Network/virtualNetworks", {
     typical: Duration::from_secs(6),
     exclusive: NETWORK,
 }, fields [
     Field::harmless("properties.addressSpace.addressPrefixes"),
-    Field::risky("properties.dhcpOptions.dnsServers", Interrupts, "the nodes turn to other resolvers, and names that only the old ones know stop resolving"),
+    Field::risky("properties.dhcpOptions.dnsServers", Interrupts, "the nodes switch to other DNS servers, and names that only the old ones know stop resolving"),
 ], Api {
     contents: Contents::Subnets,
     shared_lists: &[SharedList::OneOwn("/properties/addressSpace/addressPrefixes")],
@@ -48,7 +48,7 @@ resource_type!(Subnet, "subnet", "Microsoft.Network/virtualNetworks/subnets", al
     Field::harmless("properties.serviceEndpoints"),
 ], Api {
     listed: Listed::Within(&Vnet::API, "/properties/subnets"),
-    mark: Ownership::Name("network.subnet"),
+    ownership: Ownership::Name("network.subnet"),
     // AKS's storage drivers add the endpoint that their volumes are mounted through.
     shared_lists: &[SharedList::Growing("/properties/serviceEndpoints")],
     read_only: &[
@@ -102,7 +102,7 @@ resource_type!(SecurityRule, "security rule", "Microsoft.Network/networkSecurity
     Field::harmless("properties.sourcePortRange"),
 ], Api {
     listed: Listed::Within(&SecurityGroup::API, "/properties/securityRules"),
-    mark: Ownership::Name("network.rule"),
+    ownership: Ownership::Name("network.rule"),
     risk_of_adding: risks::new_security_rule,
     risk_of_deleting: |rule| {
         risks::is_for_internet(rule).then(|| Risk::interrupts("the internet no longer reaches the ingress"))
@@ -113,7 +113,7 @@ resource_type!(SecurityRule, "security rule", "Microsoft.Network/networkSecurity
 resource_type!(PublicIp, "public IP address", "Microsoft.Network/publicIPAddresses", {}, fixed ["properties.publicIPAllocationMethod", "sku"], Api {
     outputs: &[("address", "/properties/ipAddress")],
     read_only: &["properties.ipConfiguration", "properties.natGateway"],
-    before_comparing: overlook_tags,
+    before_comparing: ignore_cluster_tags,
     ..Api::at(VERSION)
 });
 
@@ -133,7 +133,7 @@ resource_type!(RouteTable, "route table", "Microsoft.Network/routeTables", {
     exclusive: Some("route table"),
 }, Api {
     read_only: &["properties.subnets", "properties.routes.etag", "properties.routes.properties.provisioningState"],
-    before_comparing: overlook_tags,
+    before_comparing: ignore_cluster_tags,
     ..Api::at(VERSION)
 });
 
@@ -146,7 +146,7 @@ resource_type!(Route, "route", "Microsoft.Network/routeTables/routes", {
     Field::risky("properties.nextHopType", Interrupts, NEW_EGRESS),
 ], Api {
     listed: Listed::Within(&RouteTable::API, "/properties/routes"),
-    mark: Ownership::Name("network.route"),
+    ownership: Ownership::Name("network.route"),
     read_only: &["properties.hasBgpOverride"],
     ..Api::at(VERSION)
 });
@@ -174,10 +174,10 @@ resource_type!(ZoneLink, "private DNS link", "Microsoft.Network/privateDnsZones/
 ], {
     typical: Duration::from_secs(35),
 }, fixed ["properties.virtualNetwork"], fields [
-    Field::risky("properties.registrationEnabled", Interrupts, "the records that Azure keeps for the network's machines are deleted"),
+    Field::risky("properties.registrationEnabled", Interrupts, "the auto-registered records of the network's VMs are deleted"),
 ], Api {
     listed: Listed::UnderAny(&PrivateZone::API, "virtualNetworkLinks"),
-    // A server's link goes only when the server does.
+    // A server's link is only deleted with the server.
     risk_of_deleting: |link| {
         let is_for_dns = text(link, "/tags/keelup-address").starts_with("dns.");
         is_for_dns.then(|| Risk::interrupts("the zone's names stop resolving in the network"))

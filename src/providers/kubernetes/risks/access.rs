@@ -1,4 +1,4 @@
-//! Who may do what.
+//! Risks of changes to RBAC, Pod Security levels and cloud identities.
 
 use serde_json::Value;
 
@@ -34,7 +34,7 @@ pub(super) fn subjects(it: &Transition<'_>) -> Option<Risk> {
 
 fn opening(binding: &Value, added: &[&str]) -> Option<Risk> {
     let group = added.iter().find(|it| EVERYONE.contains(it))?;
-    Some(Risk::exposes(format!("all of {group} gets the role {}", role(binding))))
+    Some(Risk::exposes(format!("everyone in {group} gets the role {}", role(binding))))
 }
 
 /// Service accounts are left out: they come and go with the pods that use them.
@@ -46,7 +46,7 @@ fn role(binding: &Value) -> &str {
     binding["roleRef"]["name"].as_str().unwrap_or_default()
 }
 
-/// An add-on's rights follow from what it is told to do, which is judged in its Deployment.
+/// An add-on's permissions follow from its settings, which are judged in its Deployment.
 pub(super) fn rules(it: &Transition<'_>) -> Option<Risk> {
     let [had, has] = [it.old, it.new].map(|rules| {
         each(rules)
@@ -64,10 +64,11 @@ pub(super) fn pod_security(it: &Transition<'_>) -> Option<Risk> {
     (new < old).then(|| Risk::exposes("the namespace admits pods with more privileges than before"))
 }
 
-/// In a cluster that keelup builds, it may be giving the account its identity in another way.
+/// Only on an existing cluster: in one that keelup builds, it may be giving the service account its
+/// identity in another way.
 pub(super) fn cloud_identity(it: &Transition<'_>) -> Option<Risk> {
-    let is_guest = annotation(it.wanted, CLUSTER)?.starts_with("existing/");
+    let is_existing_cluster = annotation(it.wanted, CLUSTER)?.starts_with("existing/");
     let key = lost(keys(it.old), keys(it.new)).into_iter().find(|key| IDENTITIES.contains(key))?;
-    is_guest
+    is_existing_cluster
         .then(|| Risk::interrupts(format!("its pods lose the cloud identity that {key} gave them")))
 }

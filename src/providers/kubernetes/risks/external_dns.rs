@@ -1,21 +1,22 @@
-//! The changes to external-dns's flags that cost records.
+//! Changes to external-dns's flags that delete or orphan records.
 
 use serde_json::Value;
 
 use super::lost;
 use crate::engine::Risk;
-use crate::providers::kubernetes::meaning::arguments;
+use crate::providers::kubernetes::addon_settings::arguments;
 
-/// With another value of one of these, it no longer knows its records for its own.
+/// If one of these changes, external-dns no longer recognises its own records.
 const OWNERSHIP: [&str; 5] =
     ["--provider", "--registry", "--txt-owner-id", "--txt-prefix", "--txt-suffix"];
 /// Each value of these gives it names to write.
-const WIDENING: [&str; 4] =
+const SOURCE_FLAGS: [&str; 4] =
     ["--source", "--fqdn-template", "--publish-internal-services", "--publish-host-ip"];
 /// Without these it reads everything, and with them only what fits one of their values.
-const CHOOSING: [&str; 3] = ["--service-type-filter", "--ingress-class", "--target-net-filter"];
+const ALLOW_LIST_FLAGS: [&str; 3] =
+    ["--service-type-filter", "--ingress-class", "--target-net-filter"];
 /// Any new value of these can hide objects from it.
-const HIDING: [&str; 11] = [
+const FILTER_FLAGS: [&str; 11] = [
     "--annotation-filter",
     "--annotation-prefix",
     "--exclude-target-net",
@@ -42,21 +43,21 @@ pub(super) fn judge(old: &[&str], new: &[&str]) -> Option<Risk> {
     let gains = |flag: &str| !lost(values(new, flag), values(old, flag)).is_empty();
     if let Some(flag) = OWNERSHIP.iter().find(|it| loses(it) || gains(it)) {
         return Some(Risk::interrupts(format!(
-            "with another {flag}, the records that external-dns has written are never updated or removed again"
+            "{flag} changes, so the records that external-dns has written are never updated or removed again"
         )));
     }
     let narrows =
         |flag: &str| !values(new, flag).is_empty() && (loses(flag) || values(old, flag).is_empty());
-    let flag = (WIDENING.iter().find(|it| loses(it)))
-        .or(CHOOSING.iter().find(|it| narrows(it)))
-        .or(HIDING.iter().find(|it| gains(it)))?;
+    let flag = (SOURCE_FLAGS.iter().find(|it| loses(it)))
+        .or(ALLOW_LIST_FLAGS.iter().find(|it| narrows(it)))
+        .or(FILTER_FLAGS.iter().find(|it| gains(it)))?;
     let message = format!(
-        "external-dns deletes the records of whatever it no longer reads, now that {flag} changes"
+        "{flag} changes, so external-dns deletes the records of whatever it no longer reads"
     );
     values(new, "--policy").contains(&"sync").then(|| Risk::interrupts(message))
 }
 
-/// A switch has one, which is empty.
+/// The values of `flag`. A boolean flag has one, which is empty.
 fn values<'a>(arguments: &[&'a str], flag: &str) -> Vec<&'a str> {
     let pairs = arguments.iter().map(|it| it.split_once('=').unwrap_or((it, "")));
     pairs.filter(|it| it.0 == flag).map(|it| it.1).collect()

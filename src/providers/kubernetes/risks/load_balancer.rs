@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{each, keys, listed, lost, lost_hosts};
 use crate::engine::{Risk, Transition};
-use crate::providers::kubernetes::meaning::{
+use crate::providers::kubernetes::addon_settings::{
     SOURCE_RANGES, admits_everyone, host_names, is_internal,
 };
 
@@ -12,8 +12,9 @@ pub(super) const NEW_ADDRESS: &str = "the load balancer may get another address"
 const PUBLIC: &str =
     "the load balancer gets a public address, and the internet reaches every Ingress";
 
-/// How the annotations end that say where a load balancer is, on AWS, Azure and Google Cloud.
-const PLACING: [&str; 10] = [
+/// Suffixes of the annotations that set a load balancer's address or place, on AWS, Azure and
+/// Google Cloud.
+const ADDRESS_SUFFIXES: [&str; 10] = [
     "azure-dns-label-name",
     "azure-load-balancer-internal-subnet",
     "azure-load-balancer-ipv4",
@@ -25,8 +26,8 @@ const PLACING: [&str; 10] = [
     "load-balancer-private-ipv4-addresses",
     "load-balancer-subnets",
 ];
-/// And those that guard one.
-const GUARDING: [&str; 5] = [
+/// Suffixes of the annotations that secure a load balancer.
+const SECURITY_SUFFIXES: [&str; 5] = [
     "aws-load-balancer-access-log-enabled",
     "aws-load-balancer-security-groups",
     "aws-load-balancer-ssl-cert",
@@ -45,10 +46,10 @@ pub(super) fn annotations(it: &Transition<'_>) -> Option<Risk> {
     {
         return Some(risk);
     }
-    if let Some(key) = gone.iter().find(|key| among(&GUARDING, key)) {
+    if let Some(key) = gone.iter().find(|key| among(&SECURITY_SUFFIXES, key)) {
         return Some(Risk::exposes(format!("the load balancer loses {key}")));
     }
-    // In a cloud that keelup does not know, any of the user's own could be what keeps it inside.
+    // On an unknown cloud, any such annotation could be what keeps the load balancer internal.
     if let Some(key) = gone
         .iter()
         .find(|key| key.contains("internal") || key.contains("private"))
@@ -63,7 +64,7 @@ pub(super) fn annotations(it: &Transition<'_>) -> Option<Risk> {
     }
     let mut changed = keys(it.old).chain(keys(it.new)).filter(|key| it.old[key] != it.new[key]);
     changed.find_map(|key| match key {
-        _ if among(&PLACING, key) => Some(Risk::interrupts(NEW_ADDRESS)),
+        _ if among(&ADDRESS_SUFFIXES, key) => Some(Risk::interrupts(NEW_ADDRESS)),
         _ if key.ends_with("proxy-protocol") => Some(Risk::interrupts(
             "connections fail until the load balancer and the pods agree on the PROXY protocol",
         )),

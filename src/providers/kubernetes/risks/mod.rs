@@ -1,4 +1,4 @@
-//! What changing each field of a Kubernetes object does.
+//! The risk of changing each field of a Kubernetes object.
 //!
 //! All objects are one kind, so a path is classed by what it means in the types that have it. A
 //! field that only a patch can set, and that is not here, needs consent.
@@ -13,9 +13,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::meaning::redirects_to_https;
+use super::addon_settings::redirects_to_https;
 use super::ownership::{ADDRESS, annotation};
-use super::{each, meaning};
+use super::{addon_settings, each};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk, Transition};
 use crate::providers::risks::listed;
@@ -33,12 +33,12 @@ pub(super) const FIXED: &[&str] = &[
     "spec.endpointPublishingStrategy.loadBalancer.providerParameters",
     "spec.endpointPublishingStrategy.type",
     "spec.selector.matchLabels",
-    // A load balancer cannot move between the inside and the outside of a network.
+    // A load balancer cannot switch between internal and internet-facing.
     "metadata.annotations.networking.gke.io/load-balancer-type",
     "metadata.annotations.service.beta.kubernetes.io/aws-load-balancer-internal",
     "metadata.annotations.service.beta.kubernetes.io/azure-load-balancer-internal",
     "spec.endpointPublishingStrategy.loadBalancer.scope",
-    // AWS's controller would make a second load balancer, and forget the first.
+    // AWS's controller would create a second load balancer, and orphan the first.
     "metadata.annotations.service.beta.kubernetes.io/aws-load-balancer-type",
 ];
 
@@ -48,7 +48,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::judged("metadata.labels", access::pod_security),
     // ConfigMap and Secret
     Field::judged("data", data),
-    Field::risky("type", Interrupts, "what reads the Secret may no longer find what it expects"),
+    Field::risky("type", Interrupts, "consumers of the Secret may no longer find what they expect"),
     // ServiceAccount, roles and bindings
     Field::harmless("automountServiceAccountToken"),
     Field::harmless("imagePullSecrets"),
@@ -69,7 +69,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::judged("spec.template.spec.volumes", tls::mount),
     // Service
     Field::judged("spec.externalIPs", load_balancer::external_addresses),
-    Field::risky("spec.externalTrafficPolicy", Interrupts, "the load balancer's health checks start over, and clients' addresses change as pods see them"),
+    Field::risky("spec.externalTrafficPolicy", Interrupts, "the load balancer's health checks restart, and pods see different client addresses"),
     Field::risky("spec.loadBalancerIP", Interrupts, load_balancer::NEW_ADDRESS),
     Field::judged("spec.loadBalancerSourceRanges", load_balancer::sources),
     Field::judged("spec.ports", load_balancer::ports),
@@ -84,7 +84,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::judged("spec.defaultCertificate", tls::router_certificate),
     Field::risky("spec.domain", Interrupts, "the names below the old domain are no longer served"),
     Field::judged("spec.endpointPublishingStrategy.loadBalancer.allowedSourceRanges", load_balancer::sources),
-    Field::risky("spec.endpointPublishingStrategy.loadBalancer.dnsManagementPolicy", Interrupts, "the router's record changes hands"),
+    Field::risky("spec.endpointPublishingStrategy.loadBalancer.dnsManagementPolicy", Interrupts, "management of the router's DNS record moves to or from the ingress operator"),
     Field::judged("spec.endpointPublishingStrategy.loadBalancer.scope", load_balancer::scope),
     Field::judged("spec.namespaceSelector", load_balancer::admitted_routes),
     Field::judged("spec.routeSelector", load_balancer::admitted_routes),
@@ -97,7 +97,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::harmless("spec.issuerRef"),
     Field::harmless("spec.privateKey"),
     Field::risky("spec.secretName", Interrupts, "the certificate in the old Secret is no longer renewed"),
-    // cert-manager's definitions and webhooks, which change with its release
+    // cert-manager's CRDs and webhooks, which change with its release
     Field::risky("spec.group", Interrupts, API_MOVES),
     Field::judged("spec.names", |it| (it.old["kind"] != it.new["kind"]).then(|| Risk::interrupts(API_MOVES))),
     Field::risky("spec.scope", Interrupts, API_MOVES),
@@ -105,9 +105,9 @@ pub(super) const FIELDS: &[Field] = &[
     Field::harmless("webhooks"),
 ];
 
-const API_MOVES: &str = "clients no longer find this API where it was";
+const API_MOVES: &str = "the API's path changes, which breaks its clients";
 
-/// What the settings of other objects call it, or have only for its sake.
+/// The strings in other objects' settings that refer to this object, or exist only for it.
 pub(super) fn names_of(object: &Value) -> Vec<String> {
     let mut names = Vec::new();
     let name = object["metadata"]["name"].as_str().unwrap_or_default();
@@ -133,10 +133,10 @@ fn annotations(it: &Transition<'_>) -> Option<Risk> {
         "Service" => load_balancer::annotations(it),
         "ServiceAccount" => access::cloud_identity(it),
         "IngressClass" => {
-            // A class that passes to the other controller is judged with the one that goes.
+            // A class that moves to the other controller is judged with the one being deleted.
             let stays = annotation(it.found, ADDRESS) == annotation(it.wanted, ADDRESS);
-            let is_lost =
-                meaning::is_default_class(it.found) && !meaning::is_default_class(it.wanted);
+            let is_lost = addon_settings::is_default_class(it.found)
+                && !addon_settings::is_default_class(it.wanted);
             (stays && is_lost)
                 .then(|| Risk::interrupts("Ingresses that name no class are no longer served"))
         }
@@ -148,7 +148,7 @@ fn data(it: &Transition<'_>) -> Option<Risk> {
     let lost = lost(keys(it.old), keys(it.new));
     if it.wanted["kind"] == "Secret" {
         return match listed(lost) {
-            Some(keys) => Some(Risk::interrupts(format!("what reads the Secret loses {keys}"))),
+            Some(keys) => Some(Risk::interrupts(format!("consumers of the Secret lose {keys}"))),
             None => Some(Risk::rotates("the Secret gets a new value")),
         };
     }

@@ -4,13 +4,12 @@ use serde_json::Value;
 
 use super::{each, external_dns, listed, lost, tls};
 use crate::engine::{Risk, Transition};
+use crate::providers::kubernetes::addon_settings::{arguments, is_proxy, redirects_to_https};
 use crate::providers::kubernetes::graceful_shutdown;
-use crate::providers::kubernetes::meaning::{arguments, is_proxy, redirects_to_https};
 
 /// The flag with which Traefik serves the class `nginx`.
 pub(super) const SERVES_NGINX: &str = "--providers.kubernetesingressnginx";
-const ON_THE_NODES: &str =
-    "the pods listen on the nodes' own addresses, past the load balancer and its source ranges";
+const ON_THE_NODES: &str = "the pods listen on the nodes' own addresses, bypassing the load balancer and its source ranges";
 
 pub(super) fn rollout(it: &Transition<'_>) -> Option<Risk> {
     Some(match it.wanted["spec"]["strategy"]["type"] == "Recreate" {
@@ -26,7 +25,7 @@ pub(super) fn rollout(it: &Transition<'_>) -> Option<Risk> {
 }
 
 pub(super) fn replicas(it: &Transition<'_>) -> Option<Risk> {
-    (it.new == 0).then(|| Risk::interrupts("none of its pods is left"))
+    (it.new == 0).then(|| Risk::interrupts("it is scaled to zero pods"))
 }
 
 pub(super) fn host_network(it: &Transition<'_>) -> Option<Risk> {

@@ -1,4 +1,4 @@
-//! Why a rollout or a load balancer is stuck, which only its pods and events tell.
+//! Diagnoses a stuck rollout or load balancer from its pods and events.
 
 use jiff::{SignedDuration, Timestamp};
 use kube::api::ListParams;
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::types::{EVENT, POD};
 use super::{Condition, Kubernetes, each};
 
-/// A container that has crashed more than once, and this recently, is taken to do so again.
+/// A container that has crashed more than once, and this recently, counts as crash-looping.
 const RECENTLY: SignedDuration = SignedDuration::from_mins(5);
 const LONGEST_QUOTE: usize = 300;
 

@@ -1,4 +1,4 @@
-//! Questions about a cluster that are not about any one object.
+//! API discovery and access reviews: what the cluster serves, and what the caller may do.
 
 use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
@@ -10,7 +10,7 @@ use super::resources::unless_missing;
 use super::{Kubernetes, Type};
 use crate::engine::Fault;
 
-/// Something that the caller may or may not be allowed to do.
+/// A verb on a resource type, to check with a SelfSubjectAccessReview.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AccessCheck<'a> {
     pub verb: &'static str,
@@ -19,7 +19,7 @@ pub struct AccessCheck<'a> {
 }
 
 impl Kubernetes {
-    /// Why keelup's Secrets were not looked for along with its other objects, if they were not.
+    /// The error that kept Secrets out of the inventory, if any.
     pub fn secrets_refusal(&self) -> Option<&Fault> {
         self.secrets_refusal.get()
     }

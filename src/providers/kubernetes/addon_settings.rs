@@ -1,4 +1,4 @@
-//! Reads from a manifest what the add-on that it belongs to is told to do.
+//! Reads an add-on's settings from its manifests.
 
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ fn pod(deployment: &Value) -> &Value {
     &deployment["spec"]["template"]["spec"]
 }
 
-/// Those of every container of a Deployment.
+/// The arguments of every container of a Deployment.
 pub fn arguments(deployment: &Value) -> Vec<&str> {
     let containers = each(&pod(deployment)["containers"]);
     containers.flat_map(|it| each(&it["args"])).filter_map(Value::as_str).collect()
@@ -24,7 +24,7 @@ pub fn is_proxy(object: &Value) -> bool {
     arguments(object).iter().any(|it| signs.contains(it))
 }
 
-/// Traefik is told so in its Deployment, and ingress-nginx in its ConfigMap.
+/// Traefik has this setting in its Deployment, and ingress-nginx in its ConfigMap.
 pub fn redirects_to_https(object: &Value) -> bool {
     let is_redirect =
         |flag: &&str| flag.to_lowercase().starts_with("--entrypoints.web.http.redirections.");
