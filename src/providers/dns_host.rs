@@ -14,10 +14,10 @@ use crate::engine::{
     Risk, Service,
 };
 
-/// Short, so that resolvers stop asking a zone's servers soon after it has gone.
+/// Short, so that resolvers stop querying a zone's servers soon after it is deleted.
 pub(super) const DELEGATION_TTL: u16 = 300;
 
-/// A zone of the account, whoever made it.
+/// Any zone in the account, whether or not keelup created it.
 #[derive(Debug, Clone)]
 pub struct AccountZone {
     pub id: String,
@@ -53,14 +53,15 @@ pub trait DnsHost: Send + Sync {
     /// Describes the zone's records that are not this cluster's, if it has any.
     async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault>;
 
-    /// The address in its mark, and its name servers, if it is this cluster's. One that someone
-    /// has pointed at other servers is theirs from then on.
+    /// The address in the ownership record, and the name servers, if the delegation is this
+    /// cluster's. One that someone has pointed at other servers is unmanaged from then on.
     async fn own_delegation(
         &self,
         cut: ZoneCut<'_>,
     ) -> Result<Option<(Address, Vec<String>)>, Fault>;
 
-    /// One write, with the mark. A new one fails, rather than overwrites, if the name is taken.
+    /// Writes the delegation and its ownership record in one call. With `is_new`, it fails rather
+    /// than overwrites if the name is taken.
     async fn delegate(
         &self,
         cut: ZoneCut<'_>,
@@ -72,12 +73,12 @@ pub trait DnsHost: Send + Sync {
     async fn undelegate(&self, cut: ZoneCut<'_>) -> Result<(), Fault>;
 }
 
-/// Names as they are compared: in small letters, and without the final dot.
+/// Normalises a name for comparison: lower case, without the final dot.
 pub fn plain_name(name: &str) -> String {
     name.trim_end_matches('.').to_lowercase()
 }
 
-/// Goes into a delegation's mark, to tell later whether its servers are still the ones written.
+/// Stored in a delegation's ownership record, to detect later whether its servers were changed.
 pub(super) fn fingerprint(servers: &[String]) -> String {
     let names = Vec::from_iter(servers.iter().map(|it| plain_name(it)).collect::<BTreeSet<_>>());
     hex::encode(&Sha256::digest(names.join(" "))[..8])
@@ -88,20 +89,24 @@ pub fn is_below(name: &str, domain: &str) -> bool {
     name != domain && is_within(name, domain)
 }
 
-/// The data in this cluster's zones at or below `domain`, which needs the way there to stay.
+/// Describes unmanaged records in this cluster's zones at or below `domain`, which resolve only
+/// while the delegation stays.
 pub(super) async fn data_within(host: &dyn DnsHost, domain: &str) -> Result<Option<String>, Fault> {
     for zone in host.zones(false).await? {
         if zone.is_own
             && is_within(&zone.domain, domain)
             && host.others_records(&zone.id).await?.is_some()
         {
-            return Ok(Some(format!("the way to {}, which has others' records", zone.domain)));
+            return Ok(Some(format!(
+                "the delegation of {}, which has unmanaged records",
+                zone.domain
+            )));
         }
     }
     Ok(None)
 }
 
-/// The cluster's DNS service, and the domains whose zones the answers have keelup make.
+/// The cluster's DNS service, and the domains whose zones keelup creates.
 pub struct Zones {
     pub host: Arc<dyn DnsHost>,
     pub made: Vec<String>,
@@ -162,13 +167,13 @@ impl<H: DelegationApi> Kind for Delegation<H> {
 
     const INFO: KindInfo = KindInfo {
         fixed: &["parent", "domain"],
-        // The servers change only when the zone has been made anew, and the old ones are gone.
+        // The servers change only when the zone was recreated, and the old ones no longer serve it.
         fields: &[Field::harmless("name_servers"), Field::harmless("address")],
         permissions: H::PERMISSIONS,
         ..KindInfo::quick("delegation", H::SERVICE)
     };
 
-    /// Also finds one whose zone was deleted by hand, since a stranger could take that name over.
+    /// Also finds a delegation whose zone was deleted by hand, since anyone could take it over.
     async fn list(zones: &Zones) -> Result<Vec<Live<Self>>, Fault> {
         let all = zones.host.zones(false).await?;
         let own = all.iter().filter(|zone| zone.is_own).map(|zone| &zone.domain);
@@ -182,7 +187,7 @@ impl<H: DelegationApi> Kind for Delegation<H> {
         Ok(found)
     }
 
-    /// Any record at or below the name is in the way, because delegating would hide it.
+    /// Any record at or below the name is a conflict, because delegating would hide it.
     async fn get(zones: &Zones, id: &str) -> Result<Option<Live<Self>>, Fault> {
         let Some((domain, parent)) = id.split_once(" in ") else { return Ok(None) };
         let cut = ZoneCut { parent, domain };
@@ -203,7 +208,7 @@ impl<H: DelegationApi> Kind for Delegation<H> {
     }
 
     fn managed_part(&self, mut found: Self) -> Self {
-        // Azure does not keep to one spelling of an id.
+        // Azure varies the letter case of ids.
         if found.parent.eq_ignore_ascii_case(&self.parent) {
             found.parent.clone_from(&self.parent);
         }
@@ -227,7 +232,7 @@ impl<H: DelegationApi> Kind for Delegation<H> {
         self.write(zones, false).await.map(|()| None)
     }
 
-    /// If its zone goes too, the risk is that zone's.
+    /// If the zone is deleted too, the zone reports the risk.
     async fn risks_of_deleting(zones: &Zones, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
         let domain = &live.spec.domain;
         let risk = || {

@@ -1,4 +1,4 @@
-//! Resource kinds and discovery, one module for each API that keelup speaks.
+//! Resource kinds and discovery, one module for each API that keelup calls.
 
 pub mod aws;
 pub mod azure;

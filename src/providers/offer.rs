@@ -1,12 +1,12 @@
-//! Something that an account has or offers, as one line of a list to choose from.
+//! One entry in a pick list, such as a region, a version or an instance type.
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Offer {
     /// What goes into the answers.
     pub value: String,
-    /// What tells it from the others.
+    /// Shown beside the value, to tell entries apart.
     pub detail: String,
-    /// Whether the detail is a reason to think twice.
+    /// Whether the detail is a warning.
     pub is_doubtful: bool,
 }
 
@@ -15,7 +15,7 @@ impl Offer {
         Self { value: value.into(), detail: detail.into(), is_doubtful: false }
     }
 
-    /// With those of `facts` that are known as its detail.
+    /// The detail is the non-empty `facts`, joined with commas.
     pub fn with(value: impl Into<String>, facts: &[&str]) -> Self {
         let known: Vec<&str> = facts.iter().copied().filter(|fact| !fact.is_empty()).collect();
         Self::new(value, known.join(", "))
@@ -31,7 +31,7 @@ impl Offer {
     }
 }
 
-/// Puts machines in order of family, and within a family from small to large.
+/// Sorts instance types by family, and within a family from small to large.
 pub(super) fn by_family_and_size(mut machines: Vec<(String, f64, Offer)>) -> Vec<Offer> {
     machines.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     machines.into_iter().map(|(.., offer)| offer).collect()

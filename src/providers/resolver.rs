@@ -1,7 +1,7 @@
-//! Asks DNS what the world sees.
+//! DNS lookups, as a client on the internet would see them.
 //!
-//! What may not exist yet is asked of the authoritative servers, because a caching resolver would
-//! go on saying so for long after it does.
+//! Names that may not exist yet are queried at the authoritative servers, because a caching
+//! resolver would keep the negative answer long after they are created.
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -21,7 +21,7 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    /// This machine's, or the one in `KEELUP_DNS_SERVER`, whose port then goes for every server.
+    /// Uses the system resolver, or `KEELUP_DNS_SERVER`, whose port then applies to every server.
     pub fn new() -> anyhow::Result<Self> {
         let Some(chosen) = std::env::var("KEELUP_DNS_SERVER").ok().filter(|it| !it.is_empty())
         else {
@@ -32,7 +32,7 @@ impl Resolver {
         Ok(Self { client: asking(&[server.ip()], server.port()).build()?, port: server.port() })
     }
 
-    /// Asks these name servers, or this resolver on a network that lets no other DNS traffic out.
+    /// Queries these name servers. Falls back to this resolver if the network blocks direct DNS.
     pub async fn ask_at<T>(
         &self,
         servers: &[String],
@@ -44,7 +44,7 @@ impl Resolver {
         }
     }
 
-    /// One that asks these name servers, and has them ask nobody else.
+    /// A resolver that queries these name servers without recursion.
     async fn at(&self, servers: &[String]) -> anyhow::Result<Self> {
         let lookups = futures::future::join_all(servers.iter().map(|it| self.addresses(it))).await;
         let addresses: Vec<IpAddr> = lookups.into_iter().flatten().flatten().collect();
@@ -94,7 +94,7 @@ impl Resolver {
         Ok(records.iter().filter(is_asked).map(|it| plain_name(&it.data.to_string())).collect())
     }
 
-    /// With those of the authority section, which is where a parent puts a delegation.
+    /// Includes the authority section, which is where a parent zone puts a delegation.
     async fn records(&self, name: &str, kind: RecordType) -> anyhow::Result<Vec<Record>> {
         match self.client.lookup(format!("{name}."), kind).await {
             Ok(found) => Ok([found.answers(), found.authorities()].concat()),

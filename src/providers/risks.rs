@@ -1,4 +1,4 @@
-//! The judgements that are the same in every API.
+//! Risk checks that all providers share.
 
 use ipnet::IpNet;
 
@@ -18,7 +18,7 @@ pub fn taints(it: &Transition<'_>) -> Option<Risk> {
     Some(Risk::interrupts(format!("pods that do not tolerate {taint} are evicted at once")))
 }
 
-/// The items as a phrase, unless there are none.
+/// The distinct items, joined with commas. None if there are none.
 pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> Option<String> {
     let distinct: indexmap::IndexSet<_> = items.into_iter().map(|it| it.to_string()).collect();
     (!distinct.is_empty()).then(|| Vec::from_iter(distinct).join(", "))

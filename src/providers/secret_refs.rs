@@ -1,4 +1,4 @@
-//! Turns references into secrets at the moment they are sent, and makes passwords.
+//! Resolves secret references at the moment they are sent, and generates passwords.
 
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use crate::files::read_text;
 const WITHHELD: &str = "whose name is not repeated in case it is the secret itself";
 const MAX_FILE_MIB: u64 = 1;
 
-/// A reference, and the answer that gives it.
+/// A reference to a secret, and the key of the answer that holds it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SecretRef {
     pub answer: String,
@@ -54,8 +54,8 @@ pub fn read(secret: &Secret) -> Result<SecretString, Fault> {
     Err(Fault::permanent(format!("{place} {problem}")).advise(fix))
 }
 
-/// `env:$NAME` is an easy slip for `env:NAME`, and puts the secret where its name belongs. Names are
-/// words in capitals, which may end in a number.
+/// `env:$NAME` is an easy slip for `env:NAME`, and puts the secret where its name belongs. Names
+/// are words in capitals, which may end in a number.
 fn is_surely_a_name(name: &str) -> bool {
     const LONGEST_WORD: usize = 15;
     name.split('_').all(|word| {
@@ -64,7 +64,7 @@ fn is_surely_a_name(name: &str) -> bool {
     })
 }
 
-/// A new password, which follows from nothing else.
+/// A random password, not derived from any key.
 pub fn random_password() -> Result<SecretString, Fault> {
     Ok(password(&random_bytes()?))
 }

@@ -1,4 +1,4 @@
-//! The cluster on whose behalf calls are made, and the names that follow from it.
+//! Identifies the cluster that calls are made for, and derives resource names from it.
 
 use sha2::{Digest, Sha256};
 
@@ -19,12 +19,12 @@ impl ClusterId {
         format!("{}/{}/{}", self.target, self.region, self.name)
     }
 
-    /// Starts the name of each IAM role. Roles are account-wide, so it has the region in it.
+    /// The prefix of each IAM role's name. Roles are account-wide, so it includes the region.
     pub fn role_prefix(&self) -> String {
         format!("{}-", fit(&format!("{}-{}", self.name, self.region), 48))
     }
 
-    /// Of a ROSA cluster's own secret in Secrets Manager, and the start of its passwords' names.
+    /// The name of a ROSA cluster's secret in Secrets Manager, and the prefix of its passwords.
     pub fn secret_name(&self) -> String {
         format!("keelup/{}", self.owner_tag())
     }
@@ -33,7 +33,8 @@ impl ClusterId {
         self.target == TargetKind::Rosa
     }
 
-    /// Whether a role's name makes it worth asking for its tags. ROSA's take any prefix.
+    /// Whether a role could be this cluster's, so that its tags are worth reading. ROSA's roles can
+    /// have any prefix.
     pub(super) fn may_own_role(&self, name: &str) -> bool {
         let of_rosa = ["-HCP-ROSA-", "-openshift-", "-kube-system-"];
         name.starts_with(&self.role_prefix())
@@ -45,7 +46,7 @@ impl ClusterId {
         if self.is_rosa() { !arn.contains("/oidc.eks.") } else { arn.contains(&self.region) }
     }
 
-    /// Marks the records that keelup writes itself, so that external-dns leaves them alone.
+    /// The owner id on records that keelup writes itself, so that external-dns ignores them.
     pub(super) fn own_record_owner(&self) -> String {
         format!("keelup:{}", self.owner_tag())
     }
@@ -55,7 +56,7 @@ impl ClusterId {
         format!("keelup-{}-{}-{}-{account}", self.name, self.target, self.region)
     }
 
-    /// The one that clusters used to get, which namesakes share.
+    /// The legacy owner id, which clusters with the same name share.
     pub(super) fn former_record_owner(&self) -> String {
         format!("keelup-{}-{}", self.name, self.region)
     }

@@ -1,4 +1,4 @@
-//! The SDK's clients, and who they are signed in as.
+//! The AWS SDK clients, and the caller's identity.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -12,9 +12,9 @@ use aws_types::region::Region;
 
 use super::eks::Cluster;
 use super::iam::Role;
+use super::interceptor::{CallInterceptor, LONGEST_BACKOFF};
 use super::rate_limit::RateLimited;
 use super::route53::ListedZone;
-use super::watcher::{LONGEST_BACKOFF, Watcher};
 use super::{ClusterId, Credentials, Partition, required};
 use crate::engine::{Class, Fault, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, retry_read};
 
@@ -27,18 +27,18 @@ pub struct Aws {
     pub cluster_id: ClusterId,
     pub account: String,
     pub partition: Partition,
-    /// The ARN that STS knows the credentials by.
+    /// The caller's ARN, as STS reports it.
     pub caller: String,
     /// Whether calls go somewhere other than AWS's own endpoints.
     pub has_custom_endpoint: bool,
-    /// Set once the tenant's cluster has been seen, and kept after it is deleted.
+    /// Set once the cluster has been read, and kept after it is deleted.
     pub(super) cluster_created_ms: OnceLock<i64>,
-    /// What the names of the roles start with that the answers call for, besides the tenant's own prefix.
+    /// The role name prefixes that the answers set, besides the cluster's default prefix.
     pub role_prefixes: Vec<String>,
     pub(super) shared: Shared,
 }
 
-/// What several kinds each have to read.
+/// Reads that several kinds share.
 #[derive(Default)]
 pub(super) struct Shared {
     pub clusters: SharedReads<Option<Live<Cluster>>>,
@@ -48,11 +48,11 @@ pub(super) struct Shared {
     pub records: SharedReads<Vec<aws_sdk_route53::types::ResourceRecordSet>>,
 }
 
-macro_rules! watched {
-    ($sdk:ident, $config:expr, $watcher:expr) => {
+macro_rules! intercepted {
+    ($sdk:ident, $config:expr, $interceptor:expr) => {
         $sdk::config::Builder::from($config)
-            .interceptor($watcher.clone())
-            .retry_classifier($watcher.clone())
+            .interceptor($interceptor.clone())
+            .retry_classifier($interceptor.clone())
     };
 }
 
@@ -64,11 +64,11 @@ macro_rules! clients {
         }
 
         impl Clients {
-            fn new(config: &SdkConfig, watcher: &Watcher, limited: &RateLimited) -> Self {
-                let route53 = watched!(aws_sdk_route53, config, watcher);
+            fn new(config: &SdkConfig, interceptor: &CallInterceptor, limited: &RateLimited) -> Self {
+                let route53 = intercepted!(aws_sdk_route53, config, interceptor);
                 let route53 = route53.credentials_provider(limited.clone()).build();
                 Self {
-                    $($name: $sdk::Client::from_conf(watched!($sdk, config, watcher).build()),)*
+                    $($name: $sdk::Client::from_conf(intercepted!($sdk, config, interceptor).build()),)*
                     route53: aws_sdk_route53::Client::from_conf(route53),
                 }
             }
@@ -93,20 +93,20 @@ clients! {
 }
 
 impl Aws {
-    /// Finds credentials and proves them with one call.
+    /// Loads credentials and verifies them with one call.
     pub async fn connect(cluster_id: ClusterId, profile: Option<&str>) -> Result<Self, Fault> {
         let credentials = Credentials::new(&cluster_id.region, profile);
         credentials.keys().await?;
         let config = load_config(&cluster_id.region, profile, &credentials).await;
-        let watcher = Watcher(credentials.clone());
+        let interceptor = CallInterceptor(credentials.clone());
         let with_retries = |retries| config.to_builder().retry_config(retries).build();
         let patient = RetryConfig::standard()
             .with_max_attempts(READ_ATTEMPTS)
             .with_initial_backoff(Duration::from_millis(25))
             .with_max_backoff(LONGEST_BACKOFF);
         let limited = RateLimited::new(credentials.clone());
-        let read = Clients::new(&with_retries(patient), &watcher, &limited);
-        let write = Clients::new(&with_retries(RetryConfig::disabled()), &watcher, &limited);
+        let read = Clients::new(&with_retries(patient), &interceptor, &limited);
+        let write = Clients::new(&with_retries(RetryConfig::disabled()), &interceptor, &limited);
 
         // Without the SDK's retries, so that being offline is reported at once.
         let identify = || async { Ok(write.sts.get_caller_identity().send().await?) };
@@ -120,7 +120,7 @@ impl Aws {
                     ..fault
                 }
             }
-            // STS says the same of a region that is not enabled, or is in another partition.
+            // STS also returns this for a region that is not enabled, or is in another partition.
             _ if fault.has_code("InvalidClientTokenId") => fault.advise(format!(
                 "renew your AWS credentials, or check that their account has enabled {}",
                 cluster_id.region

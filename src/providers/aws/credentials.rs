@@ -18,7 +18,7 @@ use super::fault::credentials_fault;
 use super::offers::profile_set;
 use crate::engine::{Fault, PendingReply, READ_DEADLINE};
 
-/// So that a token signed with them is still good when it arrives.
+/// So that a token signed with the credentials is still valid when it arrives.
 const RENEW_AHEAD: Duration = Duration::from_mins(2);
 
 const RELOADING: Duration = Duration::from_millis(250);
@@ -34,7 +34,7 @@ struct Shared {
     profile: Option<String>,
     current: Mutex<Option<aws_credential_types::Credentials>>,
     refused: AtomicBool,
-    /// Since when every reply has been a refusal of them.
+    /// Since when every reply has rejected the credentials.
     refused_since: std::sync::Mutex<Option<Instant>>,
 }
 
@@ -60,7 +60,7 @@ impl Credentials {
         }
     }
 
-    /// The SDK never asks for a code.
+    /// The SDK never prompts for an MFA code.
     async fn need_mfa(&self) -> bool {
         profile_set().await.is_ok_and(|all| {
             let profile =
@@ -75,7 +75,7 @@ impl Credentials {
         *since = is_refusal.then(|| since.unwrap_or_else(Instant::now));
     }
 
-    /// If those that were loaded anew are refused too, a person has to act.
+    /// If reloaded credentials are rejected too, the user has to renew them.
     pub(super) fn are_worth_reloading(&self) -> bool {
         let since = self.0.refused_since.lock().unwrap_or_else(PoisonError::into_inner);
         since.is_none_or(|it| it.elapsed() < RELOADING)
@@ -97,7 +97,7 @@ impl Credentials {
         let _pending = PendingReply::from(SOURCE);
         let region = self.0.region.clone();
         match &self.0.profile {
-            // A profile that was asked for by name wins over keys in the environment, as in the CLI.
+            // An explicit profile wins over keys in the environment, as in the CLI.
             Some(profile) => {
                 let config = ProviderConfig::default().with_region(Some(region));
                 let provider = ProfileFileCredentialsProvider::builder().configure(&config);

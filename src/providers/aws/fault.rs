@@ -1,4 +1,4 @@
-//! Sorts the SDK's errors by what can be done about them.
+//! Classifies the SDK's errors by what can be done about them.
 
 use std::error::Error;
 use std::time::Duration;
@@ -36,8 +36,8 @@ const BAD_CREDENTIALS: [&str; 8] = [
 
 const DENIED: [&str; 3] = ["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
 
-/// Said of something that was made or deleted a moment ago. The next look settles it.
-const OUT_OF_STEP: [&str; 18] = [
+/// Returned for a resource that was just created or deleted. The next read settles it.
+const EVENTUALLY_CONSISTENT: [&str; 18] = [
     "BucketAlreadyOwnedByYou",
     "NoSuchBucket",
     "ResourceExistsException",
@@ -58,7 +58,7 @@ const OUT_OF_STEP: [&str; 18] = [
     "DeleteConflict",
 ];
 
-/// Said while another operation runs, or while something is still letting go.
+/// Returned while another operation runs, or while a dependent resource is being released.
 const IN_USE: [&str; 5] = [
     "ResourceInUseException",
     "ResourceInUse",
@@ -67,7 +67,7 @@ const IN_USE: [&str; 5] = [
     "VolumeInUse",
 ];
 
-/// How EKS words it when IAM has not yet shown it a new role or policy.
+/// Phrases in EKS's errors when a new role or policy has not propagated from IAM yet.
 const ROLE_NOT_VISIBLE: [&str; 7] = [
     "policy must include",
     "could not be assumed",
@@ -78,9 +78,9 @@ const ROLE_NOT_VISIBLE: [&str; 7] = [
     "doesn't have the amazon eks managed policies",
 ];
 
-/// How long a write may take to spread through AWS.
+/// How long a write may take to propagate through AWS.
 pub(super) const PROPAGATION_DELAY: Class = Class::NotYet(Duration::from_mins(2));
-/// As long as the step may take.
+/// Retries until the step times out.
 pub(super) const UNTIL_FREE: Class = Class::NotYet(Duration::MAX);
 
 impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E, HttpResponse>> for Fault {
@@ -93,7 +93,7 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E, HttpResponse>> 
             refusal.err().message().is_some_and(|it| it.starts_with("No cluster found for name"));
         let code = if is_no_cluster { "ResourceNotFoundException".to_owned() } else { code };
         let message = refusal.err().message().unwrap_or("no reason was given");
-        // A complaint about the signature goes on to quote the request, session token and all.
+        // A signature error goes on to quote the request, including the session token.
         let message = match BAD_CREDENTIALS.contains(&code.as_str()) {
             true => message.lines().next().unwrap_or_default(),
             false => message,
@@ -116,7 +116,7 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E, HttpResponse>> 
 
 impl From<BuildError> for Fault {
     fn from(error: BuildError) -> Self {
-        Self::permanent(format!("a request could not be put together: {error}"))
+        Self::permanent(format!("a request could not be built: {error}"))
     }
 }
 
@@ -131,7 +131,10 @@ fn classify(code: &str, message: &str, status: u16) -> Class {
         _ if THROTTLED.contains(&code) || status == 429 => Class::Throttled,
         _ if BAD_CREDENTIALS.contains(&code) => Class::Credentials,
         _ if DENIED.contains(&code) || status == 403 => Class::Denied,
-        _ if OUT_OF_STEP.contains(&code) || code.ends_with(".NotFound") || blames_new_role => {
+        _ if EVENTUALLY_CONSISTENT.contains(&code)
+            || code.ends_with(".NotFound")
+            || blames_new_role =>
+        {
             PROPAGATION_DELAY
         }
         _ if IN_USE.contains(&code) => UNTIL_FREE,
@@ -167,7 +170,7 @@ fn transport_fault<E: Error + 'static>(error: &SdkError<E, HttpResponse>) -> Fau
         return credentials_fault(cause, None);
     }
     let cause = root_cause(error);
-    // The HTTP client's own words for failing before anything was sent.
+    // The HTTP client's text for a failure before anything was sent.
     let never_connected = causes(error).any(|it| it.to_string().ends_with("(Connect)"));
     match error {
         SdkError::ConstructionFailure(_) => {

@@ -163,7 +163,7 @@ impl Kind for Key {
             .chain(snapshots)
             .flatten()
             .next()
-            .map(|id| format!("the only means to read {id}")))
+            .map(|id| format!("the only means to decrypt {id}")))
     }
 
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
@@ -180,9 +180,9 @@ impl Kind for Key {
         }
         if is_in_use(aws, &live.id).await? {
             let fault = Fault::permanent(
-                "the cluster is encrypted with this key, and cannot do without it",
+                "the cluster is encrypted with this key, and cannot run without it",
             );
-            return Err(fault.advise("keep `create_key` on for as long as the cluster lives"));
+            return Err(fault.advise("keep `create_key` on for as long as the cluster exists"));
         }
         let call = aws.write.kms.schedule_key_deletion().key_id(&live.id);
         call.pending_window_in_days(DAYS_UNTIL_DELETED).send().await?;
@@ -192,7 +192,7 @@ impl Kind for Key {
 
 async fn if_own(aws: &Aws, id: &str) -> Result<Option<Live<Key>>, Fault> {
     match tags_of(aws, id).await {
-        // Other people's keys often shut everyone else out.
+        // The policies of unmanaged keys often deny everyone else.
         Err(fault) if fault.class == Class::Denied && !is_signed(aws, id).await => Ok(None),
         tags => describe(aws, id, tags?).await,
     }
@@ -213,7 +213,7 @@ pub async fn has_tag(aws: &Aws, arn: &str, wanted: (&str, &str)) -> Result<bool,
     Ok(tags_of(aws, arn).await?.iter().any(|tag| (tag.tag_key(), tag.tag_value()) == wanted))
 }
 
-/// Ends a key's description, for telling whose it is when its tags may not be read.
+/// The suffix of a key's description, which identifies the owner when its tags cannot be read.
 fn signature(mark: &str) -> String {
     format!(". Made by keelup for {mark}")
 }
@@ -245,7 +245,7 @@ async fn describe(aws: &Aws, id: &str, tags: Vec<Tag>) -> Result<Option<Live<Key
     }
     let key = aws.read.kms.describe_key().key_id(id).send().await?.key_metadata;
     let key = key.ok_or_else(|| Fault::incomplete("the key"))?;
-    // Such a key is as good as gone, unless the cluster needs it and it must be rescued.
+    // A key that is pending deletion counts as deleted, unless the cluster needs it restored.
     if key.key_state == Some(KeyState::PendingDeletion) && !is_in_use(aws, id).await? {
         return Ok(None);
     }

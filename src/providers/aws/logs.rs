@@ -13,7 +13,8 @@ use crate::engine::{
 
 const LOGS: Service = Service::new("CloudWatch Logs", 4);
 
-/// An output of a group that a cluster left, and that only answers which want its name take over.
+/// The output that flags a group left by a deleted cluster. It is adopted only if the answers need
+/// a group with that name.
 const ORPHANED: &str = "orphaned";
 const TAKEN_OVER: &str =
     "an earlier cluster left this log group, and its logs now expire with this cluster's";
@@ -75,7 +76,7 @@ impl Kind for LogGroup {
         if owner == Owner::Other && was_made_by_own_cluster(aws, group.creation_time).await? {
             owner = Owner::Cluster;
         }
-        // A deleted cluster's last logs can arrive late, and EKS then makes the group again.
+        // A deleted cluster's last logs can arrive late, and EKS then creates the group again.
         let is_orphaned = owner == Owner::Other
             && tags.get(CLUSTER_KEY).is_none()
             && Cluster::get(aws, &aws.cluster_id.name).await?.is_none();
@@ -124,7 +125,7 @@ impl Kind for LogGroup {
         Ok(None)
     }
 
-    /// It goes by the streams, since the count of stored bytes lags by hours.
+    /// Checks the log streams, since the count of stored bytes lags by hours.
     async fn data_at_risk(aws: &Aws, live: &Live<Self>) -> Result<Option<String>, Fault> {
         let call = aws.read.logs.describe_log_streams().log_group_name(&live.id).limit(1);
         let reply = call.send().await.or_absent("ResourceNotFoundException")?;
@@ -150,8 +151,8 @@ fn retention_risk(change: &Transition<'_>) -> Option<Risk> {
     (days < kept).then(|| Risk::loses_data(format!("logs older than {days} days are deleted")))
 }
 
-/// EKS makes the group, untagged, whenever it is missing. One that is older than the cluster holds
-/// the logs of an earlier namesake.
+/// EKS creates the group, untagged, whenever it is missing. One that is older than the cluster
+/// holds the logs of an earlier cluster with the same name.
 async fn was_made_by_own_cluster(aws: &Aws, created_ms: Option<i64>) -> Result<bool, Fault> {
     own_cluster(aws).await?;
     Ok(aws

@@ -8,6 +8,7 @@ pub mod ec2;
 pub mod eks;
 mod fault;
 pub mod iam;
+mod interceptor;
 pub mod kms;
 pub mod leftovers;
 pub mod logs;
@@ -20,7 +21,6 @@ pub mod rosa_footprint;
 pub mod route53;
 pub mod secrets;
 mod tags;
-mod watcher;
 
 use futures::{StreamExt, TryStreamExt};
 
@@ -48,7 +48,7 @@ fn text(field: Option<&str>) -> String {
     field.unwrap_or_default().to_owned()
 }
 
-/// A field without which a reply is of no use.
+/// A field that a reply must have.
 fn required(field: Option<&str>, name: &str) -> Result<String, Fault> {
     field.map(str::to_owned).ok_or_else(|| Fault::incomplete(name))
 }

@@ -76,7 +76,7 @@ pub async fn instance_types(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     Ok(by_family_and_size(all.into_iter().filter_map(describe).collect()))
 }
 
-/// Network by network, each with the name of its VPC.
+/// Grouped by VPC, each with the name of its VPC.
 pub async fn subnets(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     let subnets = aws.read.ec2.describe_subnets().into_paginator().items().send().try_collect();
     let vpcs = aws.read.ec2.describe_vpcs().into_paginator().items().send().try_collect();

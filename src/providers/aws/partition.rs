@@ -1,4 +1,4 @@
-//! The separate worlds of AWS, which differ in their ARNs and host names.
+//! AWS partitions, which differ in their ARNs and host names.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Partition {

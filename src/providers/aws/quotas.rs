@@ -15,7 +15,7 @@ pub enum Quota {
     ElasticIps,
     Clusters,
     NetworkLoadBalancers,
-    /// In the nodes' security group, for the ingress. Those that are there get replaced.
+    /// In the nodes' security group, for the ingress. Existing rules are replaced.
     InboundRules,
     Vcpus(VcpuClass),
 }

@@ -1,4 +1,4 @@
-//! What a running ROSA cluster has in the user's account, whatever OCM shows of it.
+//! The resources that a running ROSA cluster has in the user's account, whatever OCM reports.
 
 use aws_sdk_ec2::types::{Filter, InstanceStateName};
 
@@ -8,7 +8,7 @@ use crate::engine::Fault;
 pub const READS: &[&str] = &["ec2:DescribeInstances", "ec2:DescribeVpcEndpoints"];
 const SHOWN: usize = 5;
 
-/// The ids of the first few of its VPC endpoints and instances that are not on their way out.
+/// The ids of the first few of its VPC endpoints and instances that are not being deleted.
 pub async fn of(aws: &Aws, cluster_id: &str) -> Result<Vec<String>, Fault> {
     let tagged = || Filter::builder().name("tag:api.openshift.com/id").values(cluster_id).build();
     let endpoints = aws.read.ec2.describe_vpc_endpoints().filters(tagged()).into_paginator();

@@ -1,4 +1,4 @@
-//! Secrets Manager, for the kinds that are a secret there.
+//! Secrets Manager calls, for the kinds that are stored as a secret.
 
 use std::collections::BTreeMap;
 
@@ -18,13 +18,13 @@ pub const PERMISSIONS: Permissions = Permissions {
         "secretsmanager:TagResource",
     ],
     update: &["secretsmanager:TagResource", "secretsmanager:UntagResource"],
-    // A teardown takes notes in the tags too.
+    // A destroy also writes notes to the tags.
     delete: &["secretsmanager:DeleteSecret", "secretsmanager:TagResource"],
 };
 const NOT_FOUND: &str = "ResourceNotFoundException";
 
-/// All that can be known of a secret without reading it.
-pub struct Labels {
+/// A secret's metadata, which is available without reading its value.
+pub struct SecretMetadata {
     /// The tags that keelup manages.
     pub managed: Tags,
     pub all: BTreeMap<String, String>,
@@ -46,7 +46,7 @@ impl SecretVersion {
     }
 }
 
-pub async fn describe(aws: &Aws, name: &str) -> Result<Option<Live<Labels>>, Fault> {
+pub async fn describe(aws: &Aws, name: &str) -> Result<Option<Live<SecretMetadata>>, Fault> {
     let reply = aws.read.secrets.describe_secret().secret_id(name).send().await;
     Ok(reply.or_absent(NOT_FOUND)?.map(|secret| {
         let pairs = || {
@@ -65,7 +65,7 @@ pub async fn describe(aws: &Aws, name: &str) -> Result<Option<Live<Labels>>, Fau
                 .map(|(id, _)| id.clone())
         };
         let (current, previous) = (staged("AWSCURRENT"), staged("AWSPREVIOUS"));
-        Live::new(name, owner, Labels { managed, all, current, previous })
+        Live::new(name, owner, SecretMetadata { managed, all, current, previous })
             .with_health(health)
             .with_output("arn", secret.arn())
     }))
@@ -90,7 +90,7 @@ pub async fn current<S>(aws: &Aws, secret: &Live<S>) -> Result<Option<SecretVers
     }))
 }
 
-/// By its id, since the current one may still be the old one just after a write.
+/// Reads by version id, since the current version may be stale just after a write.
 pub async fn value_of(aws: &Aws, name: &str, version_id: &str) -> Result<SecretString, Fault> {
     let call = aws.read.secrets.get_secret_value().secret_id(name).version_id(version_id);
     required(call.send().await?.secret_string(), "the secret's value").map(SecretString::from)

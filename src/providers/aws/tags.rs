@@ -1,4 +1,4 @@
-//! Tags: the ownership mark, and telling the tags that keelup set from everyone else's.
+//! The ownership tags, and how the tags that keelup set are told from all others.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -55,7 +55,7 @@ impl Tags {
         self.get(ADDRESS_KEY).unwrap_or_default()
     }
 
-    /// Sorts out all of a resource's tags: whose it is, and which tags are keelup's.
+    /// Finds a resource's owner, and the tags that keelup manages, among all its tags.
     pub(super) fn read<'a>(
         cluster_id: &ClusterId,
         all: impl IntoIterator<Item = (&'a str, &'a str)>,
@@ -138,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn a_namesake_in_another_region_is_someone_elses() {
+    fn the_same_name_in_another_region_is_another_cluster() {
         assert_eq!(Tags::read(&cluster_id("eu-west-1"), STORED).0, Owner::Other);
     }
 }

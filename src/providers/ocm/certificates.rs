@@ -9,13 +9,13 @@ use super::text;
 use crate::providers::aws::digest;
 use crate::providers::secret_refs::{self, SecretRef};
 
-/// The output of a cluster that has any.
+/// The output that is set on a cluster that has certificates.
 pub(super) const ARE_SET: &str = "has_certificates";
 const BUNDLE: &str = "additional_trust_bundle";
 const NONE: &str = "none";
 const DIGEST_LENGTH: usize = 8;
 
-/// As `NAME=DIGEST` for each, from where each goes. None if one is not at hand.
+/// `NAME=DIGEST` for each certificate, named after its JSON pointer. None if one cannot be read.
 pub fn digests(by_pointer: &BTreeMap<String, SecretRef>) -> Option<String> {
     let entry = |(pointer, secret_ref): (&String, &SecretRef)| {
         let (name, pem) = (pointer.rsplit('/').next()?, secret_refs::read(&secret_ref.from).ok()?);
@@ -25,13 +25,13 @@ pub fn digests(by_pointer: &BTreeMap<String, SecretRef>) -> Option<String> {
     Some(if entries.is_empty() { NONE.to_owned() } else { entries.join(" ") })
 }
 
-/// Each digest, by what to call its certificate. None for the one fingerprint that the seed gave.
+/// Each digest, by its certificate's display name. None for a legacy, seed-based fingerprint.
 pub(super) fn read(digests: &str) -> Option<BTreeMap<String, &str>> {
     let entries = digests.split(' ').filter(|it| *it != NONE);
     let named = entries.map(|entry| {
         Some(match entry.rsplit_once('=')? {
             (BUNDLE, digest) => ("the proxy's trust bundle".to_owned(), digest),
-            (host, digest) => (format!("the authority of {host}"), digest),
+            (host, digest) => (format!("the CA certificate of {host}"), digest),
         })
     });
     named.collect()

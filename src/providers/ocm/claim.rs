@@ -1,4 +1,4 @@
-//! The properties by which a cluster says which of its parts are keelup's.
+//! Claims: the cluster properties that record which of its parts keelup manages.
 
 use std::fmt;
 
@@ -11,8 +11,8 @@ use crate::providers::aws::digest;
 const PREFIX: &str = "keelup_";
 const DIGEST_LENGTH: usize = 16;
 const DELETED: &str = "deleted:";
-/// Nothing takes back the claim on a part that goes slowly, so it has to lapse: the name is free
-/// for anyone afterwards.
+/// Nothing removes the claim on a part that is slow to delete, so it has to expire: anyone can
+/// reuse the name afterwards.
 const GRACE: SignedDuration = SignedDuration::from_hours(24);
 
 /// Existing clusters have these, so neither the key nor the text may change.
@@ -33,7 +33,7 @@ impl Claim {
     /// The fields of a document that are kept in its claim and nowhere else.
     pub const FIELDS: [&str; 2] = ["claimed_as", "outdated_fingerprint"];
 
-    /// Whether a new claim is all that `changes` take.
+    /// Whether `changes` require only a new claim.
     pub fn is_all_of(changes: &FieldChanges) -> bool {
         changes.0.iter().all(|change| Self::FIELDS.contains(&change.field.as_str()))
     }
@@ -49,7 +49,7 @@ impl Claim {
         names.any(|name| name.strip_prefix(PREFIX).is_some_and(|it| it.len() == DIGEST_LENGTH))
     }
 
-    /// None for one that has lapsed.
+    /// None if the claim has expired.
     pub fn read(text: &str, now: Timestamp) -> Option<Self> {
         let mut words = text.split_whitespace();
         let (address, detail) = (words.next()?.to_owned(), words.next());

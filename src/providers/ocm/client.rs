@@ -29,15 +29,15 @@ pub struct Ocm {
     clock_offset: AtomicI64,
 }
 
-/// A reply, good or bad.
-pub(super) struct Answer {
+/// An HTTP response, successful or not.
+pub(super) struct OcmResponse {
     call: String,
     pub status: StatusCode,
     pub body: Value,
     pause: Duration,
 }
 
-impl Answer {
+impl OcmResponse {
     pub fn accepted(self) -> Result<Value, Fault> {
         match self.status.is_success() {
             true => Ok(self.body),
@@ -46,7 +46,7 @@ impl Answer {
     }
 }
 
-/// A client that follows no redirect, and also trusts the authorities in `RHCS_TRUSTED_CAS`.
+/// A client that follows no redirect, and also trusts the CA certificates in `RHCS_TRUSTED_CAS`.
 pub(super) fn http() -> Result<reqwest::Client, Fault> {
     let unusable = |error| {
         Fault::permanent(format!("HTTPS could not be set up: {error}"))
@@ -86,7 +86,7 @@ impl Ocm {
         Ok(Self { sign_in: SignIn::find(is_govcloud)?, http: http()?, reads, clock_offset })
     }
 
-    /// By OCM's clock, which this machine's may be minutes away from.
+    /// The time by OCM's clock, which may differ from this machine's by minutes.
     pub(super) fn now(&self) -> Timestamp {
         let (now, offset) = (Timestamp::now(), self.clock_offset.load(Ordering::Relaxed));
         now.checked_add(SignedDuration::from_secs(offset)).unwrap_or(now)
@@ -100,7 +100,7 @@ impl Ocm {
         }
     }
 
-    /// The AWS account from which this service takes on customers' roles. Every client has these.
+    /// The AWS account from which OCM assumes customers' roles. Every client hard-codes these.
     pub fn jump_account(&self, is_govcloud: bool) -> &'static str {
         match self.sign_in.api.as_str() {
             _ if is_govcloud => "448648337690",
@@ -110,7 +110,7 @@ impl Ocm {
         }
     }
 
-    /// None for a 404 of OCM's own, and for nothing else.
+    /// None only for a 404 from OCM itself.
     pub(super) async fn get(&self, path: &str, query: Query<'_>) -> Result<Option<Value>, Fault> {
         self.reads
             .get(&format!("{path} {query:?}"), self.inquire(Method::GET, path, query, None))
@@ -124,7 +124,7 @@ impl Ocm {
             let query = [query, &[("page", &page), ("size", &size)]].concat();
             let Some(reply) = self.get(path, &query).await? else { break };
             let found = items(&reply, "/items");
-            // Some collections take no notice of paging.
+            // Some collections ignore paging.
             if found.first().is_some_and(|first| all.first() == Some(first)) {
                 break;
             }
@@ -147,13 +147,13 @@ impl Ocm {
         let ask = || async {
             match self.send(method.clone(), path, query, body).await? {
                 // A proxy's 404 says nothing about the resource.
-                answer
-                    if answer.status == StatusCode::NOT_FOUND
-                        && text(&answer.body, "/kind") == Some("Error") =>
+                response
+                    if response.status == StatusCode::NOT_FOUND
+                        && text(&response.body, "/kind") == Some("Error") =>
                 {
                     Ok(None)
                 }
-                answer => answer.accepted().map(Some),
+                response => response.accepted().map(Some),
             }
         };
         retry_read(OCM.name, ask).await
@@ -163,7 +163,7 @@ impl Ocm {
         self.write(Method::POST, path, Some(body)).await
     }
 
-    pub(super) async fn dry_run(&self, path: &str, body: &Value) -> Result<Answer, Fault> {
+    pub(super) async fn dry_run(&self, path: &str, body: &Value) -> Result<OcmResponse, Fault> {
         let _pending = PendingReply::from(OCM.name);
         self.send(Method::POST, path, &[("dryRun", "true")], Some(body)).await
     }
@@ -184,9 +184,9 @@ impl Ocm {
     ) -> Result<Value, Fault> {
         may_write()?;
         let _pending = PendingReply::from(OCM.name);
-        let answer = self.send(method, path, &[], body).await;
+        let response = self.send(method, path, &[], body).await;
         self.reads.forget();
-        answer?.accepted()
+        response?.accepted()
     }
 
     async fn send(
@@ -195,7 +195,7 @@ impl Ocm {
         path: &str,
         query: Query<'_>,
         body: Option<&Value>,
-    ) -> Result<Answer, Fault> {
+    ) -> Result<OcmResponse, Fault> {
         let api = &self.sign_in.api;
         let url =
             format!("{api}{}{path}", if path.starts_with("/api/") { "" } else { CLUSTERS_API });
@@ -232,7 +232,7 @@ impl Ocm {
             if body.is_none() && status == StatusCode::OK && method == Method::GET {
                 return Err(Fault::incomplete("a JSON document"));
             }
-            return Ok(Answer { call, status, body: body.unwrap_or_default(), pause });
+            return Ok(OcmResponse { call, status, body: body.unwrap_or_default(), pause });
         }
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::document::Document;
 use super::rosa_client::{
-    ID_NOTE, MARK, ORGANIZATION_NOTE, beforehand, has_failed_to_install, is_installed, state_of,
+    ID_NOTE, ORGANIZATION_NOTE, OWNER_PROPERTY, before_write, has_failed_to_install, is_installed,
+    state_of,
 };
 use super::upgrade::{self, Upgradable};
 use super::{OCM, RosaClient, certificates, items, one_line, risks, text, zero_egress};
@@ -60,7 +61,7 @@ impl Handle<Cluster> {
         self.output("ocm_id")
     }
 
-    /// What its host names end in.
+    /// The domain of its host names.
     pub fn domain(&self) -> String {
         self.output("domain")
     }
@@ -85,7 +86,7 @@ impl Kind for Cluster {
     };
 
     async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
-        match rosa_client.namesake().await? {
+        match rosa_client.find_by_name().await? {
             Some(found) => Ok(vec![describe(rosa_client, found).await?]),
             None => Ok(Vec::new()),
         }
@@ -109,7 +110,7 @@ impl Kind for Cluster {
     }
 
     async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
-        let mut body = self.0.for_creation(&self.0.open()?);
+        let mut body = self.0.for_creation(&self.0.resolve()?);
         let group = body.as_object_mut().and_then(|fields| fields.remove("channel_group"));
         let of_channel = text(&body, "/channel").and_then(|channel| channel.split('-').next());
         let named = group.as_ref().and_then(Value::as_str).or(of_channel).unwrap_or("stable");
@@ -120,27 +121,28 @@ impl Kind for Cluster {
         let aws = &rosa_client.aws;
         let mut properties = Map::from_iter([
             ("rosa_creator_arn".to_owned(), aws.caller.as_str().into()),
-            (MARK.to_owned(), aws.cluster_id.owner_tag().into()),
+            (OWNER_PROPERTY.to_owned(), aws.cluster_id.owner_tag().into()),
         ]);
         self.write_properties(&mut properties);
         body["properties"] = properties.into();
 
         let trial = rosa_client.ocm.dry_run("/clusters", &body).await;
-        trial.and_then(|answer| answer.accepted()).map_err(beforehand)?;
+        trial.and_then(|answer| answer.accepted()).map_err(before_write)?;
         rosa_client
             .take_note(ORGANIZATION_NOTE, &rosa_client.organization)
             .await
-            .map_err(beforehand)?;
+            .map_err(before_write)?;
         let made = rosa_client.ocm.post("/clusters", &body).await?;
         rosa_client.remember_cluster(Some(&made));
-        // For the case that someone else deletes it. A teardown takes the note again if need be.
+        // In case someone else deletes the cluster. A destroy writes the note again if needed.
         if let Some(id) = text(&made, "/id") {
             rosa_client.take_note(ID_NOTE, id).await.ok();
         }
         Ok(aws.cluster_id.name.clone())
     }
 
-    /// OCM takes a new channel and an upgrade only by themselves, so each has a call of its own.
+    /// OCM does not combine a channel change or an upgrade with other changes, so each has its own
+    /// call.
     async fn update(
         &self,
         rosa_client: &RosaClient,
@@ -148,7 +150,7 @@ impl Kind for Cluster {
         changes: &FieldChanges,
         _token: &str,
     ) -> Result<Option<OperationId>, Fault> {
-        let wanted = self.0.open()?;
+        let wanted = self.0.resolve()?;
         let (body, mut patch) = (&wanted.body, wanted.changed(changes));
         patch.retain(|field, _| field == "proxy" || field == "registry_config");
         for field in
@@ -202,7 +204,7 @@ impl Kind for Cluster {
 
     async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
         let id = live.output("ocm_id")?;
-        // What it leaves in the VPC is named after this id. Without a record there is nowhere to say so.
+        // Its leftovers in the VPC are named after this id. Without a record, it cannot be stored.
         if rosa_client.note(ID_NOTE).await?.as_deref() != Some(id) {
             match rosa_client.take_note(ID_NOTE, id).await {
                 Err(fault) if fault.has_code("ResourceNotFoundException") => {}
@@ -264,7 +266,7 @@ async fn health(rosa_client: &RosaClient, path: &str, cluster: &Value) -> Result
                 [said("/provision_error_code"), said("/provision_error_message"), checks],
             )
         }
-        // It may have been in use, and so is never replaced unasked.
+        // It may have been in use, so it is never replaced automatically.
         "error" => {
             (Health::Unready, [said("/description"), said("/provision_error_message"), None])
         }
@@ -282,7 +284,7 @@ async fn health(rosa_client: &RosaClient, path: &str, cluster: &Value) -> Result
     Ok(as_health(one_line(&parts.join("; "))))
 }
 
-/// This and the log only add to the picture, so being unable to read them is no fault.
+/// This and the log are only extra detail, so a failure to read them is ignored.
 async fn inflight_checks(rosa_client: &RosaClient, path: &str) -> Option<String> {
     let reply = rosa_client.ocm.get(&format!("{path}/inflight_checks"), &[]).await.ok()??;
     let describe = |check: &Value| {

@@ -1,4 +1,4 @@
-//! The collections below a cluster that need little of their own.
+//! The cluster's collections that need little custom code.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -158,7 +158,7 @@ impl Collection for ExternalAuths {
         Some(Risk::interrupts("the provider's tokens are refused, so people can no longer sign in"))
     }
 
-    /// In place, so that a change that is refused leaves people their way in.
+    /// Patches in place, so that users can still sign in if OCM rejects the change.
     async fn change(edit: Edit<'_>) -> Result<(), Fault> {
         let mut body = edit.wanted.whole();
         clear_unset(&mut body["issuer"], &["ca"]);

@@ -1,4 +1,4 @@
-//! What only Red Hat knows: versions, policies, machine types and the organisation's standing.
+//! Reads versions, policies, machine types and the organisation's status from OCM.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -90,7 +90,7 @@ pub async fn billing_accounts(rosa_client: &RosaClient) -> Result<BTreeSet<Strin
     Ok(in_aws.filter_map(|account| text(account, "/cloud_account_id")).map(str::to_owned).collect())
 }
 
-/// Whether the organisation has linked an OCM role in the tenant's AWS account.
+/// Whether the organisation has linked an OCM role in the cluster's AWS account.
 pub async fn has_ocm_role(rosa_client: &RosaClient) -> Result<bool, Fault> {
     let path = format!(
         "/api/accounts_mgmt/v1/organizations/{}/labels/sts_ocm_role",
@@ -117,7 +117,7 @@ pub async fn may(rosa_client: &RosaClient, action: &str, cluster_id: &str) -> Re
     Ok(review.ok_or_else(|| Fault::incomplete("a review"))?["allowed"] == true)
 }
 
-/// Of the certificate that an OIDC configuration's issuer presents.
+/// The thumbprint of the certificate that an OIDC configuration's issuer presents.
 pub async fn thumbprint(rosa_client: &RosaClient, config_id: &str) -> Result<String, Fault> {
     let question = json!({ "oidc_config_id": config_id });
     let reply = rosa_client
@@ -128,7 +128,7 @@ pub async fn thumbprint(rosa_client: &RosaClient, config_id: &str) -> Result<Str
     thumbprint.map(str::to_owned).ok_or_else(|| Fault::incomplete("a thumbprint"))
 }
 
-/// One of the documents that roles are made from.
+/// One of the IAM policy documents for ROSA's roles.
 pub struct StsPolicy {
     /// Set if AWS manages it.
     pub arn: Option<String>,
@@ -183,7 +183,7 @@ pub async fn credential_requests(
         .ok_or_else(|| Fault::incomplete("an operator's name"))
 }
 
-/// The organisation's ROSA clusters, other than the tenant's own.
+/// The organisation's ROSA clusters, other than this one.
 pub async fn other_clusters(rosa_client: &RosaClient) -> Result<Vec<Value>, Fault> {
     let mut all = rosa_client.ocm.list("/clusters", &[("search", "product.id = 'rosa'")]).await?;
     all.retain(|cluster| !rosa_client.owns(cluster));

@@ -10,7 +10,7 @@ use super::{HtpasswdUser, RosaClient};
 use crate::engine::{Fault, FieldChanges};
 use crate::providers::secret_refs::{self, SecretRef};
 
-/// Maps that are keelup's as a whole, so that an entry too many is a difference.
+/// Maps that keelup manages as a whole, so that an extra entry is a difference.
 const WHOLE: [&str; 3] = ["labels", "properties", "extra_authorize_parameters"];
 /// Lists whose order matters. Any other list of texts is a set.
 const ORDERED: [&str; 6] = ["mirrors", "id", "email", "name", "preferred_username", "groups"];
@@ -24,25 +24,25 @@ pub struct Document {
     /// Sent with the fields when it is created, and never compared.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub at_creation: Value,
-    /// By the JSON pointer to where each goes. OCM never returns them.
+    /// Keyed by the JSON pointer of each secret's field. OCM never returns them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: BTreeMap<String, SecretRef>,
-    /// Stands for the secrets in comparisons. None if they are not at hand.
+    /// Represents the secrets in comparisons. None if they cannot be read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secrets_fingerprint: Option<String>,
-    /// What stood for the same secrets under the record's seed. Never compared.
+    /// The legacy, seed-based fingerprint of the same secrets. Never compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under_seed: Option<String>,
-    /// Found with the right secrets but the seed's fingerprint, which is all that has to change.
+    /// Set if the secrets match but have a seed-based fingerprint, so only that has to change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outdated_fingerprint: Option<String>,
-    /// An htpasswd provider cannot be made without any. They are compared one by one, elsewhere.
+    /// An htpasswd provider cannot be created without users. They are compared separately.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub users: Vec<HtpasswdUser>,
 }
 
-/// A document with its secrets in it.
-pub(super) struct Opened {
+/// A document with its secret references resolved.
+pub(super) struct ResolvedDocument {
     pub body: Value,
     secrets: Vec<SecretString>,
 }
@@ -57,7 +57,7 @@ impl Document {
         self.fields.get(field).unwrap_or(&Value::Null)
     }
 
-    /// What was found, cut down to what this manages and spelt as this is.
+    /// The live document, reduced to the fields that this one manages and normalised to match it.
     pub(super) fn managed_part(&self, found: &Self) -> Self {
         let field =
             |(name, wanted): (&String, _)| (name.clone(), project(name, found.get(name), wanted));
@@ -71,7 +71,7 @@ impl Document {
         part
     }
 
-    pub(super) fn open(&self) -> Result<Opened, Fault> {
+    pub(super) fn resolve(&self) -> Result<ResolvedDocument, Fault> {
         let (mut body, mut secrets) = (Value::from(self.fields.clone()), Vec::new());
         for (pointer, secret_ref) in &self.secrets {
             let secret = secret_refs::read(&secret_ref.from)?;
@@ -81,31 +81,34 @@ impl Document {
             }
             secrets.push(secret);
         }
-        Ok(Opened { body, secrets })
+        Ok(ResolvedDocument { body, secrets })
     }
 
-    pub(super) async fn open_with_users(&self, rosa_client: &RosaClient) -> Result<Opened, Fault> {
-        let (mut opened, mut items) = (self.open()?, Vec::new());
+    pub(super) async fn resolve_with_users(
+        &self,
+        rosa_client: &RosaClient,
+    ) -> Result<ResolvedDocument, Fault> {
+        let (mut resolved, mut items) = (self.resolve()?, Vec::new());
         for user in &self.users {
-            let (item, password) = user.open(rosa_client).await?;
+            let (item, password) = user.resolve(rosa_client).await?;
             items.push(item);
-            opened.secrets.push(password);
+            resolved.secrets.push(password);
         }
         if !items.is_empty() {
-            opened.body["htpasswd"]["users"]["items"] = items.into();
+            resolved.body["htpasswd"]["users"]["items"] = items.into();
         }
-        Ok(opened)
+        Ok(resolved)
     }
 
     /// The body of a create request.
-    pub(super) fn for_creation(&self, opened: &Opened) -> Value {
-        let mut body = opened.body.clone();
+    pub(super) fn for_creation(&self, resolved: &ResolvedDocument) -> Value {
+        let mut body = resolved.body.clone();
         overlay(&mut body, &self.at_creation);
         without_blanks(&body).unwrap_or_default()
     }
 }
 
-impl Opened {
+impl ResolvedDocument {
     /// Each top-level field that has changed. Blanks stay, since they are what clears a value.
     pub fn changed(&self, changes: &FieldChanges) -> Map<String, Value> {
         let fields = self.body.as_object().into_iter().flatten();
@@ -127,20 +130,20 @@ impl Opened {
         spelt_out(&self.body)
     }
 
-    pub fn censor(&self, fault: Fault) -> Fault {
-        censor(fault, &self.secrets)
+    pub fn redact(&self, fault: Fault) -> Fault {
+        redact(fault, &self.secrets)
     }
 }
 
-/// A refusal may quote what it refuses.
-pub(super) fn censor(mut fault: Fault, secrets: &[SecretString]) -> Fault {
+/// Redacts secrets, since an error may quote the request.
+pub(super) fn redact(mut fault: Fault, secrets: &[SecretString]) -> Fault {
     for secret in secrets {
         fault.message = fault.message.replace(&super::one_line(secret.expose_secret()), "<secret>");
     }
     fault
 }
 
-/// Has a change clear each of these secrets or certificates that `block` does not set.
+/// Makes a patch clear each of these secrets or certificates that `block` does not set.
 pub(super) fn clear_unset(block: &mut Value, names: &[&str]) {
     if let Some(fields) = block.as_object_mut() {
         for name in names {
@@ -163,7 +166,7 @@ fn project(name: &str, found: &Value, wanted: &Value) -> Value {
         (_, Value::Object(_)) if WHOLE.contains(&name) => {
             found.as_object().cloned().unwrap_or_default().into()
         }
-        // An object with nothing in it says something by being there.
+        // An empty options object is significant: its presence is the setting.
         (Value::Null, Value::Object(fields)) if fields.is_empty() && name.ends_with("_options") => {
             Value::Null
         }
@@ -198,7 +201,7 @@ fn overlay(base: &mut Value, extra: &Value) {
     }
 }
 
-/// Drops what says "none", which a new object has anyway. Tags and properties may be empty texts.
+/// Drops blank values, which a new object has anyway. Tags and properties may be empty strings.
 fn without_blanks(value: &Value) -> Option<Value> {
     let field = |(name, value): (&String, &Value)| match value.as_object() {
         Some(entries) if entries.is_empty() => {

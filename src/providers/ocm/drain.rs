@@ -1,5 +1,5 @@
-//! ROSA drains a pool that is deleted, but does not say what holds that up, and cannot be told to
-//! stop. So keelup looks at the disruption budgets, both before and meanwhile.
+//! ROSA drains a pool that is deleted, but does not report what blocks the drain, and cannot be
+//! told to stop. So keelup checks the disruption budgets, both before and during the drain.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,7 +21,7 @@ pub struct OwnDrain;
 
 #[async_trait]
 impl Drain for OwnDrain {
-    /// ROSA's drain takes nothing of this machine.
+    /// ROSA's drain requires no cluster access from this machine.
     async fn probe(&self, _clouds: &Connections) -> Result<(), Fault> {
         Ok(())
     }
@@ -37,7 +37,7 @@ impl Drain for OwnDrain {
             return Ok(None);
         };
         let found = Part::<NodePools>::get(rosa_client, pool).await?;
-        // With a time limit, the answers say that no budget is to hold it up for good.
+        // With a drain grace period, no budget can block the drain for ever.
         if found.is_none_or(|it| NodePools::drain_minutes(&it.spec.document).is_some()) {
             return Ok(None);
         }
@@ -45,7 +45,7 @@ impl Drain for OwnDrain {
     }
 }
 
-/// Names the budgets that let no pod leave the pool now. None also if that cannot be seen from here.
+/// Names the budgets that now block evictions from the pool. Also None if they cannot be read.
 pub async fn obstacle(
     rosa_client: &RosaClient,
     cluster: &Kubernetes,

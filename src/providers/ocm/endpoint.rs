@@ -1,4 +1,4 @@
-//! Where the Kubernetes API of a running cluster answers. OCM takes that change only by itself.
+//! Whether a running cluster's API is public or private. OCM requires a separate call for this.
 
 use std::time::Duration;
 
@@ -22,16 +22,18 @@ impl Kind for Endpoint {
         typical: Duration::from_secs(10),
         fields: &[Field::judged("listening", |it| {
             Some(match *it.new == "external" {
-                true => Risk::exposes("the API and the sign-in page answer the whole internet"),
+                true => Risk::exposes(
+                    "the API and the sign-in page become reachable from the whole internet",
+                ),
                 false => Risk::interrupts(
-                    "the API and the sign-in page answer only inside the VPC, and everyone outside loses access",
+                    "the API and the sign-in page become reachable only from the VPC, and everyone outside loses access",
                 ),
             })
         })],
         ..KindInfo::quick("API endpoint", OCM)
     };
 
-    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
@@ -39,7 +41,7 @@ impl Kind for Endpoint {
         let Some(cluster) = rosa_client.cluster().await? else { return Ok(None) };
         let listening = text(&cluster.description, "/api/listening");
         let listening =
-            listening.ok_or_else(|| Fault::incomplete("where the API answers"))?.to_owned();
+            listening.ok_or_else(|| Fault::incomplete("the API's visibility"))?.to_owned();
         Ok(Some(Live::new(id, Owner::Cluster, Self { listening })))
     }
 
@@ -58,7 +60,7 @@ impl Kind for Endpoint {
         rosa_client.ocm.patch(&rosa_client.ready_cluster().await?.path, &patch).await.map(|()| None)
     }
 
-    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_rosa_client: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Sorts OCM's errors by what can be done about them.
+//! Classifies OCM's errors by what can be done about them.
 
 use std::time::Duration;
 
@@ -13,13 +13,13 @@ const TERMS_CODE: &str = "CLUSTERS-MGMT-451";
 pub const ACCEPT_TERMS: &str = "accept Red Hat's terms at https://www.redhat.com/wapps/tnc/ackrequired?site=ocm&event=register";
 pub(super) const SIGN_IN: &str = "run `rosa login --use-auth-code`, or set RHCS_CLIENT_ID and RHCS_CLIENT_SECRET to a service account with the roles OCM Cluster Provisioner and OCM Cluster Viewer; an offline token in RHCS_TOKEN works too";
 
-/// How long a write may take to spread, within OCM or from IAM to it.
+/// How long a write may take to propagate, within OCM or from IAM to it.
 pub(super) const PROPAGATION_DELAY: Class = Class::NotYet(Duration::from_mins(2));
 
 /// The calls for which OCM uses roles that may be seconds old.
 const USES_NEW_ROLES: [&str; 2] = ["POST /clusters", "POST /oidc_configs"];
-/// Many causes share one code, so a role or policy that IAM has not shown yet is known by these
-/// words. A refusal that has one for another reason is only reported later.
+/// Many causes share one code, so these words identify a role or policy that has not propagated
+/// yet. An error that has one of them for another reason is only reported later.
 const ABOUT_IAM: [&str; 7] = [
     "role",
     "policy",
@@ -38,9 +38,10 @@ pub(super) fn refusal(call: &str, status: StatusCode, body: &Value) -> Fault {
     let (class, advice) = match status.as_u16() {
         _ if code == TERMS_CODE => (Class::Permanent, Some(ACCEPT_TERMS)),
         401 => (Class::Credentials, Some(SIGN_IN)),
-        403 => {
-            (Class::Denied, Some("ask an administrator of your Red Hat organisation for the right"))
-        }
+        403 => (
+            Class::Denied,
+            Some("ask an administrator of your Red Hat organisation for the permission"),
+        ),
         429 => (Class::Throttled, None),
         404 | 409 => (PROPAGATION_DELAY, None),
         400 if blames_new_role => (PROPAGATION_DELAY, None),

@@ -1,19 +1,19 @@
 //! How a changed secret is noticed, although OCM never returns one.
 //!
-//! A fingerprint is a short HMAC under the key in the cluster's record, and says nothing to anyone
-//! without that key. Records from before passwords were stored hold a seed instead, which gives the
-//! passwords too. The key that replaces it follows from it one way, so that both kinds of
-//! fingerprint can be checked until the last has been rewritten.
+//! A fingerprint is a short HMAC under the key in the cluster's record, and reveals nothing without
+//! that key. Older records hold a seed instead, from which the passwords were derived too. The key
+//! that replaces a seed is derived from it one way, so that both kinds of fingerprint can be
+//! checked until the last has been rewritten.
 
 use aws_lc_rs::hmac;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::engine::{Class, Fault, Live};
 use crate::providers::aws::Aws;
-use crate::providers::aws::secrets::{self, Labels, SecretVersion};
+use crate::providers::aws::secrets::{self, SecretMetadata, SecretVersion};
 use crate::providers::secret_refs::{self, SecretRef};
 
-/// Starts the id of each version of the record that holds a key, and not a seed.
+/// The id prefix of each version of the record that holds a key rather than a seed.
 const KEY_LABEL: &str = "keelup-key-";
 
 pub struct Fingerprints {
@@ -28,14 +28,17 @@ enum RecordValue {
     Withheld(Fault),
 }
 
-/// Whether a version of the record that can be asked for by its stage is a seed.
-pub(super) fn has_seed(record: &Labels) -> bool {
+/// Whether the record's current or previous version is a seed.
+pub(super) fn has_seed(record: &SecretMetadata) -> bool {
     record.current.iter().chain(&record.previous).any(|id| !id.starts_with(KEY_LABEL))
 }
 
 impl Fingerprints {
     /// Without a record, the key is a new one.
-    pub(super) async fn of(aws: &Aws, record: Option<&Live<Labels>>) -> Result<Self, Fault> {
+    pub(super) async fn of(
+        aws: &Aws,
+        record: Option<&Live<SecretMetadata>>,
+    ) -> Result<Self, Fault> {
         let found = match record {
             Some(record) => secrets::current(aws, record).await,
             None => Ok(None),
@@ -58,7 +61,7 @@ impl Fingerprints {
         self.has_seed
     }
 
-    /// Why there are no fingerprints to be had, if there are none.
+    /// The error that prevents computing fingerprints, if there is one.
     pub fn refusal(&self) -> Option<&Fault> {
         match &self.value {
             RecordValue::Withheld(fault) => Some(fault),
@@ -66,13 +69,13 @@ impl Fingerprints {
         }
     }
 
-    /// Differs whenever one of the secrets does. None if they or the key are not at hand.
+    /// Changes whenever one of the secrets does. None if they or the key cannot be read.
     pub fn current<'a>(&self, all: impl IntoIterator<Item = &'a SecretRef>) -> Option<String> {
         let secrets = all.into_iter().map(|it| secret_refs::read(&it.from).ok());
         fingerprint(&self.key().ok()?, secrets)
     }
 
-    /// What the same secrets had under the seed, for as long as there is one.
+    /// The seed-based fingerprint of the same secrets, while there is a seed.
     pub fn under_seed<'a>(&self, all: impl IntoIterator<Item = &'a SecretRef>) -> Option<String> {
         let RecordValue::Seed(seed) = &self.value else { return None };
         let open = |secret_ref: &SecretRef| match secret_ref.is_generated() {
@@ -82,7 +85,7 @@ impl Fingerprints {
         fingerprint(seed, all.into_iter().map(open))
     }
 
-    /// The password that the seed gives this answer, for as long as there is one.
+    /// The password derived from the seed for this answer, while there is a seed.
     pub(super) fn derived_password(&self, answer: &str) -> Result<Option<SecretString>, Fault> {
         match &self.value {
             RecordValue::Seed(seed) => {

@@ -1,4 +1,4 @@
-//! One user of an htpasswd provider. Each is claimed by itself, so that those of others stay.
+//! One user of an htpasswd provider. Each has its own claim, so that unmanaged users are kept.
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::claim::Claim;
 use super::client::segment;
-use super::document::censor;
+use super::document::redact;
 use super::password::version_in;
-use super::rosa_client::beforehand;
+use super::rosa_client::before_write;
 use super::{Collection, IdentityProviders, OCM, Password, RosaClient, text};
 use crate::answers::Admin;
 use crate::engine::{
@@ -26,9 +26,9 @@ pub(super) const READS_PASSWORDS: Permissions = Permissions {
     update: &["secretsmanager:GetSecretValue"],
     ..Permissions::NONE
 };
-/// Before the id of the version of a generated password. Existing claims have it.
+/// Prefixes the version id of a generated password. Existing claims have it.
 const STORED: &str = "stored:";
-/// Before the one fingerprint that all of a provider's passwords had under the seed.
+/// Prefixes the legacy, seed-based fingerprint that covered all of a provider's passwords.
 const OF_PROVIDER: &str = "provider:";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct HtpasswdUser {
     username: String,
     /// The address in its claim. Empty if it has none.
     claimed_as: String,
-    /// Stands for the password in comparisons. None if that is not at hand.
+    /// Represents the password in comparisons. None if the password cannot be read.
     fingerprint: Option<String>,
     /// Never compared. None in what was found.
     password: Option<Source>,
@@ -48,9 +48,9 @@ pub struct HtpasswdUser {
 pub struct Source {
     #[serde(flatten)]
     pub secret_ref: SecretRef,
-    /// Of a generated one, as the answers have it.
+    /// The version of a generated password, from the answers.
     pub version: u16,
-    /// What the provider's claim has if no password has changed since the seed gave them.
+    /// The fingerprint in the provider's claim if no password has changed since the seed was used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under_seed: Option<String>,
 }
@@ -71,7 +71,7 @@ impl HtpasswdUser {
         }
     }
 
-    /// The fingerprint of a generated password, which takes no right to read it.
+    /// The fingerprint of a generated password, which requires no permission to read the password.
     pub fn stored(version_id: &str) -> String {
         format!("{STORED}{version_id}")
     }
@@ -84,8 +84,8 @@ impl HtpasswdUser {
         self.password.as_ref().map(|source| &source.secret_ref)
     }
 
-    /// The user as a request has it, and the password in that.
-    pub(super) async fn open(
+    /// The request body for this user, and the password in it.
+    pub(super) async fn resolve(
         &self,
         rosa_client: &RosaClient,
     ) -> Result<(Value, SecretString), Fault> {
@@ -93,7 +93,7 @@ impl HtpasswdUser {
         let password = match self.version_id() {
             Some(id) => {
                 let name = Password::name_for(&rosa_client.aws.cluster_id, &secret_ref.answer);
-                secrets::value_of(&rosa_client.aws, &name, id).await.map_err(beforehand)?
+                secrets::value_of(&rosa_client.aws, &name, id).await.map_err(before_write)?
             }
             None => secret_refs::read(&secret_ref.from)?,
         };
@@ -110,7 +110,7 @@ impl HtpasswdUser {
         self.fingerprint.as_deref()?.strip_prefix(STORED)
     }
 
-    /// Of a generated password. Until that is stored, it is the one in the answers.
+    /// The version of a generated password. Until that is stored, it is the one in the answers.
     fn version(&self) -> Option<u16> {
         version_in(self.version_id()?).or(self.password.as_ref().map(|source| source.version))
     }
@@ -177,11 +177,17 @@ fn risk_of_new_password(it: &Transition<'_>) -> Option<Risk> {
     let asked = Risk::rotates(format!("{user} gets a new password"));
     let unasked =
         |why: &str| Risk::interrupts(format!("the password of {user} stops working: {why}"));
-    let left_out =
-        || unasked(&format!("it was given, and {} now generates one", source.secret_ref.answer));
+    let left_out = || {
+        unasked(&format!(
+            "it was user-provided, and {} now generates one",
+            source.secret_ref.answer
+        ))
+    };
     let old = found.fingerprint.as_deref();
     Some(match old.and_then(|it| it.strip_prefix(STORED)).map(version_in) {
-        _ if old.is_none() && found.claimed_as.is_empty() => unasked("someone else made that user"),
+        _ if old.is_none() && found.claimed_as.is_empty() => {
+            unasked("keelup did not create that user")
+        }
         // Without the seed or one of the provider's passwords, it is sent again as it stands.
         _ if old.is_some_and(|it| it.starts_with(OF_PROVIDER)) && source.under_seed.is_none() => {
             return None;
@@ -189,7 +195,7 @@ fn risk_of_new_password(it: &Transition<'_>) -> Option<Risk> {
         _ if !source.secret_ref.is_generated() => asked,
         Some(version) if version < wanted.version() => asked,
         Some(_) => unasked("the stored one has been lost or overwritten"),
-        // Only the admin's is generated when nothing is said.
+        // Only the admin's password is generated by default.
         None if old.is_some_and(|it| it.starts_with(OF_PROVIDER))
             && (wanted.provider != Admin::PROVIDER || wanted.version() > Some(1)) =>
         {
@@ -234,17 +240,17 @@ impl Kind for HtpasswdUser {
 
     async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let provider = super::Part::<IdentityProviders>::get(rosa_client, &self.provider).await;
-        let provider = (provider.map_err(beforehand)?).ok_or_else(|| {
-            Fault::new(super::fault::PROPAGATION_DELAY, "its provider is not there yet")
+        let provider = (provider.map_err(before_write)?).ok_or_else(|| {
+            Fault::new(super::fault::PROPAGATION_DELAY, "its identity provider does not exist yet")
         })?;
-        let (body, password) = self.open(rosa_client).await?;
+        let (body, password) = self.resolve(rosa_client).await?;
         rosa_client
             .patch_cluster(Map::new(), |all| self.write_claim(all))
             .await
-            .map_err(beforehand)?;
+            .map_err(before_write)?;
         let made =
             rosa_client.ocm.post(&format!("{}/{PATH}", provider.output("path")?), &body).await;
-        made.map_err(|fault| censor(fault, &[password]))?;
+        made.map_err(|fault| redact(fault, &[password]))?;
         Ok(Self::id_of(&self.provider, &self.username))
     }
 
@@ -256,11 +262,11 @@ impl Kind for HtpasswdUser {
         _token: &str,
     ) -> Result<Option<OperationId>, Fault> {
         if changes.touch("fingerprint") {
-            let (body, password) = self.open(rosa_client).await?;
+            let (body, password) = self.resolve(rosa_client).await?;
             rosa_client.ready_cluster().await?;
             let patch = json!({ "password": body["password"] });
             let sent = rosa_client.ocm.patch(live.output("path")?, &patch).await;
-            sent.map_err(|fault| censor(fault, &[password]))?;
+            sent.map_err(|fault| redact(fault, &[password]))?;
         }
         // Last, so that the password is sent again if the run ends in between.
         rosa_client.patch_cluster(Map::new(), |all| self.write_claim(all)).await.map(|()| None)

@@ -4,12 +4,12 @@ use serde_json::{Map, Value};
 use super::claim::Claim;
 use super::document::{Document, clear_unset};
 use super::htpasswd_user::{self, PROVIDER_TYPE, READS_PASSWORDS};
-use super::part::{Collection, Edit, Place};
+use super::part::{Collection, Edit, ItemRef};
 use super::rosa_client::OwnCluster;
 use super::{HtpasswdUser, OCM, risks, text};
 use crate::engine::{Fault, KindInfo, Outputs, Risk};
 
-/// The settings of each type that have parts which may be left out and are never compared.
+/// For each provider type, the optional settings that are never compared.
 const UNCOMPARED: [(&str, &[&str]); 4] = [
     ("github", &["ca"]),
     ("gitlab", &["ca"]),
@@ -17,7 +17,7 @@ const UNCOMPARED: [(&str, &[&str]); 4] = [
     ("open_id", &["ca"]),
 ];
 
-/// The providers of OpenShift's own sign-in.
+/// The identity providers of OpenShift's built-in OAuth server.
 pub struct IdentityProviders;
 
 #[async_trait]
@@ -50,12 +50,12 @@ impl Collection for IdentityProviders {
         Some(Risk::interrupts("its users can no longer sign in"))
     }
 
-    /// In place, so that a change that is refused leaves people their way in.
+    /// Patches in place, so that users can still sign in if OCM rejects the change.
     async fn change(edit: Edit<'_>) -> Result<(), Fault> {
-        // An htpasswd provider takes no change. The engine makes it anew, and its users' identities
-        // outlive that.
+        // An htpasswd provider cannot be updated. The engine creates it again, and its users'
+        // identities survive that.
         if edit.wanted.body["type"] == PROVIDER_TYPE {
-            return Self::remove(edit.place, &edit.wanted.body).await;
+            return Self::remove(edit.item_ref, &edit.wanted.body).await;
         }
         let mut fields = edit.wanted.whole().as_object().cloned().unwrap_or_default();
         fields.remove("name");
@@ -65,8 +65,8 @@ impl Collection for IdentityProviders {
         edit.patch::<Self>(fields).await
     }
 
-    /// The claims on its users go with it, or they would take in later namesakes.
-    async fn remove(Place { rosa_client, path }: Place<'_>, item: &Value) -> Result<(), Fault> {
+    /// Also removes its users' claims, which would otherwise match later users with the same names.
+    async fn remove(ItemRef { rosa_client, path }: ItemRef<'_>, item: &Value) -> Result<(), Fault> {
         let users = match item["type"] == PROVIDER_TYPE {
             true => rosa_client.ocm.list(&format!("{path}/{}", htpasswd_user::PATH), &[]).await?,
             false => Vec::new(),

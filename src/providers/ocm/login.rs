@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::client::http;
 use super::fault::transport;
-use super::sign_in::protected;
+use super::sign_in::require_https;
 use super::text;
 use crate::engine::{Class, Fault};
 
@@ -22,13 +22,14 @@ pub struct Login {
 }
 
 pub async fn with_password(api: &str, user: &str, password: &SecretString) -> Result<Login, Fault> {
-    let (http, api) = (http()?, protected(api)?);
+    let (http, api) = (http()?, require_https(api)?);
     let published = http.get(format!("{api}/.well-known/oauth-authorization-server")).send().await;
     let published: Value =
         published.map_err(|error| transport(&api, &error))?.json().await.unwrap_or_default();
     let usual = || format!("{}/oauth/authorize", api.replacen("://api.", "://oauth.", 1));
-    let endpoint =
-        protected(&text(&published, "/authorization_endpoint").map_or_else(usual, str::to_owned))?;
+    let endpoint = require_https(
+        &text(&published, "/authorization_endpoint").map_or_else(usual, str::to_owned),
+    )?;
 
     let response = (http.get(&endpoint))
         .query(&[("response_type", "token"), ("client_id", "openshift-challenging-client")])
@@ -52,9 +53,8 @@ pub async fn with_password(api: &str, user: &str, password: &SecretString) -> Re
             ),
             status => format!("the cluster's OAuth server answered {status}"),
         };
-        return Err(
-            Fault::new(ROLLOUT, message).advise("if it lasts, check target.rosa.admin.password")
-        );
+        return Err(Fault::new(ROLLOUT, message)
+            .advise("if this persists, check target.rosa.admin.password"));
     };
     let life =
         field("expires_in").and_then(|seconds| seconds.parse().ok()).map(SignedDuration::from_secs);

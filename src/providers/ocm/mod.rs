@@ -1,7 +1,7 @@
 //! OpenShift Cluster Manager, Red Hat's API behind ROSA.
 //!
-//! Nothing in it takes tags, so ownership is kept in two other places: what is inside a cluster is
-//! claimed in the cluster's properties, and what is outside is noted on the cluster's [`Record`].
+//! OCM objects cannot be tagged, so ownership is stored in two other places: objects inside a
+//! cluster are claimed in its properties, and those outside are noted on its [`Record`].
 
 pub mod certificates;
 mod claim;
@@ -17,7 +17,6 @@ mod fingerprints;
 mod htpasswd_user;
 mod identity_provider;
 pub mod login;
-mod nameless;
 mod node_pool;
 pub mod offers;
 mod oidc_config;
@@ -30,6 +29,7 @@ mod rosa_client;
 mod router_record;
 mod sign_in;
 mod singles;
+mod unnamed;
 mod upgrade;
 pub mod zero_egress;
 
@@ -58,7 +58,7 @@ pub use rosa_client::RosaClient;
 pub use router_record::RouterRecord;
 pub use singles::{Autoscaler, BreakGlass};
 
-/// Red Hat's own clients ask every 15 seconds, or more seldom.
+/// Red Hat's own clients poll every 15 seconds, or less often.
 pub const OCM: Service = Service {
     usual_poll: std::time::Duration::from_secs(5),
     ..Service::new("OpenShift Cluster Manager", 6)
@@ -69,7 +69,7 @@ pub fn text<'a>(reply: &'a Value, pointer: &str) -> Option<&'a str> {
     reply.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
 }
 
-/// Text from a server as one line, which cannot steer a terminal.
+/// Text from a server as one line, without terminal control characters.
 fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_control() || c.is_whitespace());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

@@ -4,17 +4,17 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::client::Query;
-use super::part::{Collection, Edit, Part, Place};
+use super::part::{Collection, Edit, ItemRef, Part};
 use super::upgrade::{self, Upgradable};
 use super::{Document, OCM, drain, one_line, risks, text};
 use crate::engine::{Connections, Fault, Health, KindInfo, Live, Outputs, Replacement, Risk};
 use crate::providers::aws::digest;
 
-/// With a suffix of five, the longest name that OCM takes.
+/// With a suffix of five characters, this gives the longest name that OCM accepts.
 const LONGEST_STEM: usize = 9;
-/// In the claim of a pool that was made with a higher minimum than its own. Before that number.
+/// Prefixes the initial minimum in the claim of a pool that was created with a raised minimum.
 const STARTS_AT: &str = "starts-at:";
-/// What people may have set on a default pool, where the answers have no say.
+/// Settings that a replacement inherits from a default pool, unless the answers set them.
 const INHERITED: [&str; 7] = [
     "subnet",
     "auto_repair",
@@ -42,7 +42,7 @@ impl NodePools {
         pool.get("status")["current_replicas"].as_u64().unwrap_or(0)
     }
 
-    /// How long ROSA lets disruption budgets hold up its drain. None means for ever.
+    /// How long ROSA lets disruption budgets block its drain. None means for ever.
     pub fn drain_minutes(pool: &Document) -> Option<u64> {
         pool.get("node_drain_grace_period")["value"].as_u64().filter(|minutes| *minutes > 0)
     }
@@ -52,7 +52,7 @@ impl NodePools {
 impl Collection for NodePools {
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_mins(6),
-        // Machines can take an hour to join, so only `wait.create_minutes` ends the wait.
+        // Nodes can take an hour to join, so only `wait.create_minutes` ends the wait.
         recovery: Duration::MAX,
         fixed: &["subnet", "aws_node_pool"],
         fields: risks::parts::POOL,
@@ -70,14 +70,14 @@ impl Collection for NodePools {
             || name.strip_prefix("workers-").is_some_and(|it| it.parse::<u8>().is_ok())
     }
 
-    async fn examine(place: Place<'_>, found: &mut Value) -> Result<Health, Fault> {
+    async fn examine(item_ref: ItemRef<'_>, found: &mut Value) -> Result<Health, Fault> {
         found["version"] = upgrade::number_of(&found["version"]).into();
         if text(found, "/status/state/value")
             .is_some_and(|state| ["deleting", "uninstalling"].contains(&state))
         {
             return Ok(Health::Deleting);
         }
-        if let Some(progress) = Upgradable::pool(place).progress().await? {
+        if let Some(progress) = Upgradable::pool(item_ref).progress().await? {
             return Ok(Health::Busy(progress));
         }
         let least = found["autoscaling"]["min_replica"].as_u64();
@@ -102,9 +102,10 @@ impl Collection for NodePools {
     fn risk_of_deleting(pool: &Document) -> Option<Risk> {
         Some(Risk::rolls(match Self::drain_minutes(pool) {
             Some(minutes) => format!(
-                "ROSA drains its nodes, and stops heeding disruption budgets after {minutes} minutes"
+                "ROSA drains its nodes, and ignores disruption budgets after {minutes} minutes"
             ),
-            None => "ROSA drains its nodes, for as long as disruption budgets take".to_owned(),
+            None => "ROSA drains its nodes, and waits for disruption budgets with no time limit"
+                .to_owned(),
         }))
     }
 
@@ -116,7 +117,7 @@ impl Collection for NodePools {
         Some(format!("{STARTS_AT}{}", pool.at_creation["autoscaling"]["min_replica"].as_u64()?))
     }
 
-    /// A successor has another name, and keeps its higher minimum until it has that many nodes.
+    /// A replacement has another name, and keeps its raised minimum until it has that many nodes.
     fn overlook(wanted: &Document, found: &mut Document) {
         found.fields.insert("id".to_owned(), wanted.get("id").clone());
         let (limits, least) =
@@ -141,7 +142,7 @@ impl Collection for NodePools {
             let own = format!("{}-n{}", stem.trim_end_matches('-'), digest(&ids.join(" "), 4));
             pool.fields.insert("id".to_owned(), own.into());
         }
-        // OCM takes no size for a pool that scales, only its limits.
+        // OCM accepts no size for an autoscaling pool, only its limits.
         let [least, most] =
             ["min_replica", "max_replica"].map(|it| pool.get("autoscaling")[it].as_u64());
         let running = old.iter().map(|it| Self::running(&it.spec.document)).max();
@@ -172,7 +173,9 @@ impl Collection for NodePools {
         fields.remove("version");
         let is_only_upgrade = fields.is_empty() && !edit.changes.touch("autoscaling");
         match text(wanted, "/version") {
-            Some(version) if is_only_upgrade => Upgradable::pool(edit.place).start(version).await,
+            Some(version) if is_only_upgrade => {
+                Upgradable::pool(edit.item_ref).start(version).await
+            }
             _ => edit.patch::<Self>(fields).await,
         }
     }

@@ -1,28 +1,28 @@
-//! What is made for a cluster before the cluster: its OIDC configuration and its base domain.
+//! What must exist before the cluster: its OIDC configuration and its base domain.
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::nameless::{Nameless, Recognised};
+use super::unnamed::{FoundItem, UnnamedCollection};
 use super::{OCM, RosaClient, discovery, text};
 use crate::engine::{
     Address, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, Owner, Repeat,
 };
 
-const CONFIGS: Nameless = Nameless {
+const CONFIGS: UnnamedCollection = UnnamedCollection {
     subject: "oidc-config",
     path: "/oidc_configs",
     created: "/creation_timestamp",
-    is_of_sort: |config| config["reusable"] != false,
+    is_candidate: |config| config["reusable"] != false,
     used_as: "/aws/sts/oidc_config/id",
 };
 
-const DOMAINS: Nameless = Nameless {
+const DOMAINS: UnnamedCollection = UnnamedCollection {
     subject: "base-domain",
     path: "/dns_domains",
     created: "/reserved_at_timestamp",
-    is_of_sort: |domain| domain["user_defined"] == true && domain["cluster_arch"] == "hcp",
+    is_candidate: |domain| domain["user_defined"] == true && domain["cluster_arch"] == "hcp",
     used_as: "/dns/base_domain",
 };
 
@@ -73,10 +73,10 @@ impl Kind for OidcConfig {
     };
 
     async fn list(rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(Recognised { id, item, is_noted }) = CONFIGS.find(rosa_client).await? else {
+        let Some(FoundItem { id, item, is_noted }) = CONFIGS.find(rosa_client).await? else {
             return Ok(Vec::new());
         };
-        // An issuer that has gone has none, and its configuration must still be found.
+        // A deleted issuer has no thumbprint, but its configuration must still be found.
         let thumbprint = discovery::thumbprint(rosa_client, &id).await.ok();
         let managed = item["managed"] == true;
         let own = |pointer| text(&item, pointer).filter(|_| !managed).map(str::to_owned);

@@ -1,7 +1,7 @@
-//! The one kind for everything that is kept in a collection below the cluster.
+//! The generic kind for every item in one of the cluster's OCM collections.
 //!
-//! A part is keelup's if the cluster's properties claim it. The claim is written before the part,
-//! so that no machine ever finds one of keelup's without it.
+//! A part is keelup's if the cluster's properties claim it. The claim is written before the part is
+//! created, so that no run ever finds one of keelup's parts unclaimed.
 
 use std::marker::PhantomData;
 
@@ -11,15 +11,15 @@ use serde_json::{Map, Value};
 
 use super::claim::Claim;
 use super::client::{Query, segment};
-use super::document::{Document, Opened};
-use super::rosa_client::{OwnCluster, beforehand};
+use super::document::{Document, ResolvedDocument};
+use super::rosa_client::{OwnCluster, before_write};
 use super::{RosaClient, text};
 use crate::engine::{
     Address, Connections, Fault, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Outputs,
     Owner, Risk, recently,
 };
 
-/// What sets one collection apart. Each method has the commonest behaviour as its default.
+/// The behaviour of one collection. Each method defaults to the most common case.
 #[async_trait]
 pub trait Collection: Send + Sync + Sized + 'static {
     const INFO: KindInfo;
@@ -31,7 +31,7 @@ pub trait Collection: Send + Sync + Sized + 'static {
     /// The fields that Red Hat's own clients put in every change, whether they differ or not.
     const ALWAYS_SENT: &[&str] = &[];
 
-    /// Whether the settings of other parts have its key in them.
+    /// Whether other parts refer to it by its key.
     const IS_NAMED_BY_OTHERS: bool = false;
 
     /// Whether a cluster has this collection at all.
@@ -39,7 +39,7 @@ pub trait Collection: Send + Sync + Sized + 'static {
         true
     }
 
-    /// What tells an item from the others, both before and after it is made.
+    /// The key that identifies an item, both before and after it is created.
     fn key(item: &Value) -> Option<String> {
         text(item, "/id").map(str::to_owned)
     }
@@ -49,12 +49,12 @@ pub trait Collection: Send + Sync + Sized + 'static {
         false
     }
 
-    /// Adds what the list leaves out, and respells it as documents have it.
-    async fn examine(_item: Place<'_>, _found: &mut Value) -> Result<Health, Fault> {
+    /// Adds the details that the list omits, and normalises the item to the document format.
+    async fn examine(_item: ItemRef<'_>, _found: &mut Value) -> Result<Health, Fault> {
         Ok(Health::Ready)
     }
 
-    /// What judging a change takes, beyond the fields that are compared.
+    /// The values needed to assess a change's risk, beyond the compared fields.
     fn outputs(_item: &Value) -> Outputs {
         Outputs::new()
     }
@@ -83,28 +83,28 @@ pub trait Collection: Send + Sync + Sized + 'static {
     /// See [`Kind::succeeding`].
     fn succeed(_new: &mut Part<Self>, _old: &[Live<Part<Self>>]) {}
 
-    /// Respells a document for a create request.
+    /// Converts a document to the format of a create request.
     fn for_wire(_cluster: &Value, _body: &mut Value) {}
 
     async fn change(edit: Edit<'_>) -> Result<(), Fault> {
         edit.patch::<Self>(edit.changed()).await
     }
 
-    async fn remove(place: Place<'_>, _item: &Value) -> Result<(), Fault> {
-        place.rosa_client.ocm.delete(place.path).await
+    async fn remove(item_ref: ItemRef<'_>, _item: &Value) -> Result<(), Fault> {
+        item_ref.rosa_client.ocm.delete(item_ref.path).await
     }
 }
 
-/// Where one item is.
+/// The API path of one item, and the client to reach it with.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct ItemRef<'a> {
     pub(super) rosa_client: &'a RosaClient,
     pub(super) path: &'a str,
 }
 
 pub struct Edit<'a> {
-    pub(super) place: Place<'a>,
-    pub(super) wanted: &'a Opened,
+    pub(super) item_ref: ItemRef<'a>,
+    pub(super) wanted: &'a ResolvedDocument,
     pub(super) changes: &'a FieldChanges,
 }
 
@@ -121,7 +121,7 @@ impl Edit<'_> {
             fields.entry(*name).or_insert_with(|| self.wanted.body[*name].clone());
         }
         fields.insert("kind".to_owned(), C::KIND.into());
-        self.place.rosa_client.ocm.patch(self.place.path, &fields.into()).await
+        self.item_ref.rosa_client.ocm.patch(self.item_ref.path, &fields.into()).await
     }
 }
 
@@ -132,8 +132,8 @@ pub struct Part<C> {
     pub document: Document,
     /// The address in its claim. Empty if it has none.
     pub(super) claimed_as: String,
-    /// The keys of unclaimed ones that it takes over from. They are claimed along with it, so that
-    /// a later run still knows to delete them. Never compared.
+    /// The keys of the unclaimed items that it replaces. They are claimed along with it, so that a
+    /// later run still knows to delete them. Never compared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) succeeds: Vec<String>,
     #[serde(skip)]
@@ -187,7 +187,7 @@ impl<C: Collection> Part<C> {
         let health = match (&claim, &owner) {
             (Some(Claim::Leaving { .. }), _) => Health::Deleting,
             (_, Owner::Other) => Health::Ready,
-            _ => C::examine(Place { rosa_client, path: &path }, &mut item).await?,
+            _ => C::examine(ItemRef { rosa_client, path: &path }, &mut item).await?,
         };
         forget_secrets(&mut item);
         let secrets_fingerprint = match &claim {
@@ -203,7 +203,7 @@ impl<C: Collection> Part<C> {
     }
 }
 
-/// OCM is not known to return any, but what is found can end up in a preview.
+/// OCM is not known to return secrets, but what it returns can end up in a preview.
 fn forget_secrets(value: &mut Value) {
     match value {
         Value::Object(fields) => {
@@ -253,7 +253,7 @@ impl<C: Collection> Kind for Part<C> {
     }
 
     async fn risks_of_deleting(
-        _tenancy: &RosaClient,
+        _rosa_client: &RosaClient,
         live: &Live<Self>,
     ) -> Result<Vec<Risk>, Fault> {
         Ok(Vec::from_iter(C::risk_of_deleting(&live.spec.document)))
@@ -274,18 +274,18 @@ impl<C: Collection> Kind for Part<C> {
 
     async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
         let key = self.chosen_id().ok_or_else(|| Fault::permanent("it has no name"))?;
-        let opened = self.document.open_with_users(rosa_client).await?;
-        let cluster = rosa_client.ready_cluster().await.map_err(beforehand)?;
+        let resolved = self.document.resolve_with_users(rosa_client).await?;
+        let cluster = rosa_client.ready_cluster().await.map_err(before_write)?;
         let claims = |all: &mut Map<String, Value>| {
             self.succeeds.iter().chain([&key]).for_each(|key| self.write_claim(all, key));
             self.document.users.iter().for_each(|user| user.write_claim(all));
         };
-        rosa_client.patch_cluster(Map::new(), claims).await.map_err(beforehand)?;
-        let mut body = self.document.for_creation(&opened);
+        rosa_client.patch_cluster(Map::new(), claims).await.map_err(before_write)?;
+        let mut body = self.document.for_creation(&resolved);
         body["kind"] = C::KIND.into();
         C::for_wire(&cluster.description, &mut body);
         let made = rosa_client.ocm.post(&format!("{}/{}", cluster.path, C::PATH), &body).await;
-        made.map(|_| key).map_err(|fault| opened.censor(fault))
+        made.map(|_| key).map_err(|fault| resolved.redact(fault))
     }
 
     async fn update(
@@ -296,16 +296,16 @@ impl<C: Collection> Kind for Part<C> {
         _token: &str,
     ) -> Result<Option<OperationId>, Fault> {
         if !Claim::is_all_of(changes) {
-            let mut wanted = self.document.open()?;
-            // One that took over from another has a name of its own.
+            let mut wanted = self.document.resolve()?;
+            // A replacement has a different name from the one in the answers.
             if let Some(id) = wanted.body.get_mut("id") {
                 *id = live.id.as_str().into();
             }
             rosa_client.ready_cluster().await?;
-            let place = Place { rosa_client, path: live.output("path")? };
-            C::change(Edit { place, wanted: &wanted, changes })
+            let item_ref = ItemRef { rosa_client, path: live.output("path")? };
+            C::change(Edit { item_ref, wanted: &wanted, changes })
                 .await
-                .map_err(|fault| wanted.censor(fault))?;
+                .map_err(|fault| wanted.redact(fault))?;
         }
         // Last, so that a secret is sent again if the run ends in between.
         if Claim::FIELDS.iter().any(|it| changes.touch(it)) || changes.touch("secrets_fingerprint")
@@ -316,8 +316,8 @@ impl<C: Collection> Kind for Part<C> {
     }
 
     async fn delete(rosa_client: &RosaClient, live: &Live<Self>) -> Result<(), Fault> {
-        let place = Place { rosa_client, path: live.output("path")? };
-        C::remove(place, &live.spec.document.fields.clone().into()).await?;
+        let item_ref = ItemRef { rosa_client, path: live.output("path")? };
+        C::remove(item_ref, &live.spec.document.fields.clone().into()).await?;
         let is_listed = Self::get(rosa_client, &live.id).await?.is_some();
         let claim = (live.address().filter(|_| is_listed))
             .map(|it| Claim::Leaving { address: it.to_string(), since: rosa_client.ocm.now() });

@@ -16,8 +16,8 @@ use crate::providers::aws::secrets::{self, SECRETS_MANAGER, SecretVersion};
 use crate::providers::aws::{ClusterId, Tags};
 use crate::providers::secret_refs::random_password;
 
-/// The password's version follows this in the id of the secret's version. So one write sets both,
-/// and the version can be seen without the right to read the password.
+/// Prefixes the password's version in the secret's version id. So one write sets both, and the
+/// version is visible without permission to read the password.
 const VERSION_LABEL: &str = "keelup-v";
 const VERSION_ID: &str = "version_id";
 
@@ -84,12 +84,12 @@ impl Password {
         };
         find.await?.ok_or_else(|| {
             Fault::permanent(format!("no password has been generated for {}", holder.username))
-                .advise("`keelup apply` makes it")
+                .advise("run `keelup apply` to generate it")
         })
     }
 }
 
-/// The password that the holder has had from the seed. Anyone new gets a random one.
+/// The password that an existing user got from the seed. New users get a random one.
 async fn derived(
     rosa_client: &RosaClient,
     holder: &PasswordOwner,
@@ -188,7 +188,7 @@ impl Kind for Password {
             secrets::retag(&rosa_client.aws, &self.name, &live.spec.tags, &self.tags).await?;
         }
         if changes.touch("version") {
-            // By the old one, the copy that an older kubeconfig reads is known to be this one's.
+            // Save the old password, which identifies the copy that an older kubeconfig reads.
             if let Some(old) = secrets::current(&rosa_client.aws, live).await? {
                 rosa_client.files.save(&self.holder.answer, &old.value)?;
             }

@@ -15,7 +15,7 @@ pub struct PasswordFiles {
     own: StateFolder,
     /// Where all accounts' copies used to be, and where older kubeconfigs still look.
     shared: StateFolder,
-    /// Whether this machine has the cluster in no other account, whose copies those could be.
+    /// Whether the cluster is known here in no other account, which could own the shared copies.
     is_only_account: bool,
 }
 

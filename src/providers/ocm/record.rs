@@ -9,8 +9,8 @@ use crate::engine::{
 use crate::providers::aws::secrets::{self, SECRETS_MANAGER};
 use crate::providers::aws::{ClusterId, Tags};
 
-/// A secret in the user's account that lets any machine carry on with the cluster. Its value is the
-/// key of the fingerprints, and its tags hold notes on what OCM gives no way to mark.
+/// A secret in the user's account that lets any machine manage the cluster. Its value is the
+/// fingerprint key, and its tags record the OCM objects that cannot be tagged.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
     pub name: String,
@@ -71,8 +71,8 @@ impl Kind for Record {
     }
 }
 
-/// The seed in a record from before passwords were stored. It makes way for the key once nothing
-/// depends on it.
+/// The seed in a record from before passwords were stored. The key replaces it once nothing depends
+/// on it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Seed {
     pub yields_passwords: bool,
@@ -90,7 +90,7 @@ impl Kind for Seed {
         ..KindInfo::quick("password seed", SECRETS_MANAGER)
     };
 
-    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
@@ -122,7 +122,7 @@ impl Kind for Seed {
         Ok(None)
     }
 
-    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_rosa_client: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

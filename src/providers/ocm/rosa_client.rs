@@ -1,4 +1,4 @@
-//! One cluster's standing with Red Hat and AWS: what every kind here works through.
+//! The OCM and AWS clients for one ROSA cluster, which every kind in this module uses.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,10 +14,10 @@ use crate::answers::Version;
 use crate::engine::{Class, Fault, StateFolder};
 use crate::providers::aws::{Aws, rosa_footprint, secrets};
 
-/// The property that holds the ownership mark. Existing clusters are found by it.
-pub(super) const MARK: &str = "keelup_cluster";
+/// The property that holds the ownership tag. Existing clusters are found by it.
+pub(super) const OWNER_PROPERTY: &str = "keelup_cluster";
 const NOTE_PREFIX: &str = "keelup-note:";
-/// The subjects of the notes that say which cluster was made, and in which organisation.
+/// The subjects of the notes that say which cluster was created, and in which organisation.
 pub(super) const ID_NOTE: &str = "cluster-id";
 pub(super) const ORGANIZATION_NOTE: &str = "organization";
 
@@ -33,13 +33,13 @@ pub struct RosaClient {
     pub noted_id: Option<String>,
     /// The minor version whose upgrade notices the user has agreed to.
     pub acknowledged: Option<Version>,
-    remembered: Mutex<Remembered>,
+    cache: Mutex<RunCache>,
     /// Properties are replaced as a whole, so only one edit may be under way.
     editing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
-struct Remembered {
+struct RunCache {
     cluster_id: Option<String>,
     /// Whether this run has seen that cluster's uninstall under way.
     is_leaving: bool,
@@ -47,7 +47,7 @@ struct Remembered {
     notes: BTreeMap<String, String>,
 }
 
-/// The tenant's cluster as OCM describes it.
+/// This cluster, as OCM describes it.
 pub struct OwnCluster {
     pub path: String,
     pub description: Value,
@@ -77,8 +77,8 @@ pub(super) fn is_installed(cluster: &Value) -> bool {
         && !has_failed_to_install(cluster)
 }
 
-/// Such a cluster is replaced unasked, so any sign of use rules it out. A slow install that ends
-/// well gets an error code too.
+/// Such a cluster is replaced automatically, so any sign of use rules it out. A slow install that
+/// succeeds gets an error code too.
 pub(super) fn has_failed_to_install(cluster: &Value) -> bool {
     state_of(cluster) == "error"
         && text(cluster, "/status/provision_error_code").is_some()
@@ -113,7 +113,7 @@ impl RosaClient {
             tokio::try_join!(ocm.get("/api/accounts_mgmt/v1/current_account", &[]), record)?;
         let organization = account.as_ref().and_then(|account| text(account, "/organization/id"));
         let noted_id = tags.remove(&note_tag(ID_NOTE));
-        let remembered = Remembered { cluster_id: noted_id.clone(), ..Remembered::default() };
+        let cache = RunCache { cluster_id: noted_id.clone(), ..RunCache::default() };
         let rosa_client = Self {
             organization: organization
                 .ok_or_else(|| Fault::incomplete("your organisation"))?
@@ -125,48 +125,48 @@ impl RosaClient {
             ocm,
             aws,
             acknowledged,
-            remembered: Mutex::new(remembered),
+            cache: Mutex::new(cache),
             editing: tokio::sync::Mutex::default(),
         };
         if let Some(noted) = tags.get(&note_tag(ORGANIZATION_NOTE)) {
             rosa_client.check_organization(noted).await?;
         }
-        // A cluster that is out of sight is then one error, and not one for every kind.
+        // So that a cluster hidden from the caller gives one error, not one for every kind.
         if rosa_client.noted_id.is_some() {
-            rosa_client.namesake().await?;
+            rosa_client.find_by_name().await?;
         }
         Ok(rosa_client)
     }
 
-    /// From another organisation a running cluster looks gone, and a teardown would take its roles
-    /// and its network. One that can be seen has been transferred.
+    /// From another organisation a running cluster looks deleted, and a destroy would delete its
+    /// roles and its network. If it is visible, it has been transferred.
     async fn check_organization(&self, noted: &str) -> Result<(), Fault> {
         if noted == self.organization || matches!(self.cluster().await, Ok(Some(_))) {
             return Ok(());
         }
         let message = format!(
-            "you are signed in to the Red Hat organisation {}, but this cluster was made in {}",
+            "you are signed in to the Red Hat organisation {}, but this cluster was created in {}",
             one_line(&self.organization),
             one_line(noted)
         );
         Err(Fault::permanent(message).advise(format!(
-            "sign in to that one; or, if the cluster is gone for certain, remove the tag {} from the secret {}",
+            "sign in to that organisation; or, if you are sure that the cluster is deleted, remove the tag {} from the secret {}",
             note_tag(ORGANIZATION_NOTE),
             Record::name_for(&self.aws.cluster_id)
         )))
     }
 
-    /// The cluster with the tenant's name, whoever made it. Names are unique in an organisation.
-    pub(super) async fn namesake(&self) -> Result<Option<Value>, Fault> {
-        let known = self.remembered().cluster_id.clone();
-        // A search can lag, and only a 404 for the id shows that a cluster has gone.
+    /// The cluster with this name, whoever created it. Names are unique in an organisation.
+    pub(super) async fn find_by_name(&self) -> Result<Option<Value>, Fault> {
+        let known = self.cache().cluster_id.clone();
+        // A search can lag, and only a 404 for the id shows that a cluster is deleted.
         if let Some(id) = &known
             && let Some(cluster) = self.ocm.get(&format!("/clusters/{}", segment(id)), &[]).await?
         {
-            self.remembered().is_leaving |= state_of(&cluster) == "uninstalling";
+            self.cache().is_leaving |= state_of(&cluster) == "uninstalling";
             return Ok(Some(cluster));
         }
-        if let Some(id) = known.filter(|_| !self.remembered().is_leaving) {
+        if let Some(id) = known.filter(|_| !self.cache().is_leaving) {
             self.check_gone(&id).await?;
         }
         let search = format!("name = {}", quoted(&self.aws.cluster_id.name));
@@ -189,30 +189,30 @@ impl RosaClient {
             remains.join(", ")
         );
         Err(Fault::permanent(message).advise(
-            "ask an administrator of your Red Hat organisation for the right to see it; or, if it is gone for certain, delete those",
+            "ask an administrator of your Red Hat organisation for permission to view it; or, if you are sure that it is deleted, delete those resources",
         ))
     }
 
     /// From here on, a 404 means that the uninstall has ended.
     pub(super) fn remember_deletion(&self) {
-        self.remembered().is_leaving = true;
+        self.cache().is_leaving = true;
     }
 
     pub(super) fn remember_cluster(&self, cluster: Option<&Value>) {
-        let mut remembered = self.remembered();
-        remembered.cluster_id = cluster.and_then(|it| text(it, "/id")).map(str::to_owned);
+        let mut cache = self.cache();
+        cache.cluster_id = cluster.and_then(|it| text(it, "/id")).map(str::to_owned);
         if let Some(cluster) = cluster {
-            remembered.is_leaving = state_of(cluster) == "uninstalling";
+            cache.is_leaving = state_of(cluster) == "uninstalling";
         }
     }
 
     pub(super) fn owns(&self, cluster: &Value) -> bool {
-        cluster["properties"][MARK] == self.aws.cluster_id.owner_tag()
+        cluster["properties"][OWNER_PROPERTY] == self.aws.cluster_id.owner_tag()
             && account_of(cluster) == Some(&self.aws.account)
     }
 
     pub async fn cluster(&self) -> Result<Option<OwnCluster>, Fault> {
-        let Some(description) = self.namesake().await?.filter(|it| self.owns(it)) else {
+        let Some(description) = self.find_by_name().await?.filter(|it| self.owns(it)) else {
             return Ok(None);
         };
         let id = text(&description, "/id").ok_or_else(|| Fault::incomplete("the cluster's id"))?;
@@ -223,7 +223,7 @@ impl RosaClient {
         Ok(self.cluster().await?.filter(OwnCluster::is_installed))
     }
 
-    /// OCM takes changes only while the cluster is ready.
+    /// OCM accepts changes only while the cluster is ready.
     pub(super) async fn ready_cluster(&self) -> Result<OwnCluster, Fault> {
         let cluster =
             self.cluster().await?.ok_or_else(|| Fault::permanent("the cluster is gone"))?;
@@ -257,7 +257,7 @@ impl RosaClient {
     }
 
     pub async fn note(&self, subject: &str) -> Result<Option<String>, Fault> {
-        let written = self.remembered().notes.get(subject).cloned();
+        let written = self.cache().notes.get(subject).cloned();
         let note = match written {
             Some(note) => Some(note),
             None => (secrets::describe(&self.aws, &Record::name_for(&self.aws.cluster_id)).await?)
@@ -267,16 +267,16 @@ impl RosaClient {
         Ok(note.filter(|note| !note.is_empty()))
     }
 
-    /// An empty note takes the last one back.
+    /// An empty note clears the previous one.
     pub(super) async fn take_note(&self, subject: &str, note: &str) -> Result<(), Fault> {
         let tag = (note_tag(subject), note.to_owned());
         secrets::tag(&self.aws, &Record::name_for(&self.aws.cluster_id), vec![tag]).await?;
-        self.remembered().notes.insert(subject.to_owned(), note.to_owned());
+        self.cache().notes.insert(subject.to_owned(), note.to_owned());
         Ok(())
     }
 
-    fn remembered(&self) -> MutexGuard<'_, Remembered> {
-        self.remembered.lock().unwrap_or_else(PoisonError::into_inner)
+    fn cache(&self) -> MutexGuard<'_, RunCache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -284,8 +284,8 @@ fn note_tag(subject: &str) -> String {
     format!("{NOTE_PREFIX}{subject}")
 }
 
-/// For a write that only prepares the real one: however it ended, the real one was not sent.
-pub(super) fn beforehand(fault: Fault) -> Fault {
+/// Reclassifies a fault from a preparatory call: the real write was not sent, so a retry is safe.
+pub(super) fn before_write(fault: Fault) -> Fault {
     match fault.class {
         Class::Uncertain => fault.reclassified(super::fault::PROPAGATION_DELAY),
         _ => fault,
@@ -299,7 +299,8 @@ mod tests {
     #[test]
     fn only_a_cluster_that_never_ran_counts_as_a_failed_install() {
         let claimed = json!({ Claim::property("node_pools", "batch"): "nodes.batch" });
-        let unclaimed = json!({ MARK: "rosa/us-east-1/core", "keelup_certificates": "0a" });
+        let unclaimed =
+            json!({ OWNER_PROPERTY: "rosa/us-east-1/core", "keelup_certificates": "0a" });
         for (state, nodes, properties, has_failed) in [
             ("error", 0, &unclaimed, true),
             ("error", 2, &unclaimed, false),

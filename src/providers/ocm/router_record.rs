@@ -2,7 +2,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::RosaClient;
-use super::rosa_client::beforehand;
+use super::rosa_client::before_write;
 use crate::engine::{
     Address, Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, Owner, Permissions,
 };
@@ -34,7 +34,7 @@ impl Kind for RouterRecord {
 
     const INFO: KindInfo = KindInfo {
         fixed: &["zone", "domain"],
-        // It follows the router, whose change has the risk.
+        // It follows the router, whose own change reports the risk.
         fields: &[Field::derived("target")],
         permissions: Permissions {
             read: &["route53:ListResourceRecordSets"],
@@ -76,7 +76,7 @@ impl Kind for RouterRecord {
     }
 
     async fn create(&self, rosa_client: &RosaClient, _token: &str) -> Result<String, Fault> {
-        rosa_client.take_note(SUBJECT, &self.id()).await.map_err(beforehand)?;
+        rosa_client.take_note(SUBJECT, &self.id()).await.map_err(before_write)?;
         wildcard::put(&rosa_client.aws, &self.zone, &self.domain, &self.target, true).await?;
         Ok(self.id())
     }

@@ -19,7 +19,7 @@ use crate::engine::{Class, Fault};
 /// A token is renewed this long before it would expire.
 const MARGIN: Duration = Duration::from_mins(1);
 
-/// One of Red Hat's separate services.
+/// A Red Hat environment: commercial or FedRAMP.
 struct Realm {
     api: &'static str,
     token_url: &'static str,
@@ -65,7 +65,7 @@ impl SignIn {
         let pasted = variable(&["RHCS_TOKEN", "ROSA_TOKEN", "OCM_TOKEN"]);
         let (refresh, secret) =
             (variable(&["RHCS_REFRESH_TOKEN"]), variable(&["RHCS_CLIENT_SECRET"]));
-        // Nothing is taken from the file otherwise, or a token could go to another login's server.
+        // With these set, the file is ignored, or a token could go to another login's server.
         let has_variables = pasted.is_some() || refresh.is_some() || secret.is_some();
         let file = if has_variables { Value::Null } else { read_config()? };
         let saved = |key: &str| text(&file, &format!("/{key}")).map(str::to_owned);
@@ -88,8 +88,8 @@ impl SignIn {
         let api = variable(&["RHCS_URL", "OCM_URL"]).or(saved("url"));
         let token_url = variable(&["RHCS_TOKEN_URL"]).or(saved("token_url"));
         Ok(Self {
-            api: protected(api.as_deref().unwrap_or(realm.api))?,
-            token_url: protected(token_url.as_deref().unwrap_or(realm.token_url))?,
+            api: require_https(api.as_deref().unwrap_or(realm.api))?,
+            token_url: require_https(token_url.as_deref().unwrap_or(realm.token_url))?,
             client_id: client_id.unwrap_or_else(|| realm.client_id.to_owned()),
             client_secret,
             tokens: Mutex::new(tokens),
@@ -162,7 +162,7 @@ impl SignIn {
             format!("Red Hat's sign-in refused: {}", why.map_or(status.to_string(), one_line));
         match status.as_u16() {
             200 => Ok(reply),
-            // Whatever was being sent has not left yet.
+            // The request that needed the token has not been sent yet.
             429 | 500.. => Err(Fault::new(Class::Throttled, message).retry_after(pause)),
             _ => Err(signed_out(&message)),
         }
@@ -170,7 +170,7 @@ impl SignIn {
 }
 
 impl Tokens {
-    /// A token says itself whether it is for use or for exchange.
+    /// The token's claims say whether it is an access token or a refresh token.
     fn take(&mut self, token: String) {
         let claims = claims_of(&token);
         let usage = text(&claims, "/token_use").or(text(&claims, "/typ")).map(str::to_lowercase);
@@ -203,7 +203,7 @@ fn signed_out(message: &str) -> Fault {
 }
 
 /// Refuses a URL that would carry credentials over a network in the clear.
-pub(super) fn protected(url: &str) -> Result<String, Fault> {
+pub(super) fn require_https(url: &str) -> Result<String, Fault> {
     let is_protected = url::Url::parse(url).is_ok_and(|url| {
         let is_local = match url.host() {
             Some(url::Host::Ipv4(address)) => address.is_loopback(),

@@ -1,4 +1,4 @@
-//! What a cluster has only one of, as far as keelup goes.
+//! The resources of which keelup manages only one per cluster.
 
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ impl Kind for Autoscaler {
     const INFO: KindInfo =
         KindInfo { fields: risks::parts::AUTOSCALER, ..KindInfo::quick("cluster autoscaler", OCM) };
 
-    async fn list(_tenancy: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
+    async fn list(_rosa_client: &RosaClient) -> Result<Vec<Live<Self>>, Fault> {
         Ok(Vec::new())
     }
 
@@ -54,19 +54,19 @@ impl Kind for Autoscaler {
         rosa_client.ocm.patch(&path, &body).await.map(|()| None)
     }
 
-    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_rosa_client: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }
 
-/// A certificate for a cluster with external authentication, which has no other way in. It lapses
+/// A certificate for a cluster with external authentication, which has no other access. It expires
 /// by itself, so a second one does no harm; OCM can only revoke everyone's at once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct BreakGlass {}
 
 /// OCM allows a day at most.
 const LIFE: SignedDuration = SignedDuration::from_hours(23);
-/// With less than this left, it might lapse during a run.
+/// With less than this left, it might expire during a run.
 const LEAST_LIFE: SignedDuration = SignedDuration::from_hours(2);
 const USER_PREFIX: &str = "keelup-";
 
@@ -131,7 +131,7 @@ impl Kind for BreakGlass {
         rosa_client.ocm.post(&path, &credential).await.map(|_| "break-glass".to_owned())
     }
 
-    async fn delete(_tenancy: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
+    async fn delete(_rosa_client: &RosaClient, _live: &Live<Self>) -> Result<(), Fault> {
         Ok(())
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::part::Place;
-use super::rosa_client::beforehand;
+use super::part::ItemRef;
+use super::rosa_client::before_write;
 use super::{RosaClient, items, one_line, text};
 use crate::answers::{Channel, Version};
 use crate::engine::{Class, Fault, recently};
@@ -38,7 +38,7 @@ pub(super) async fn join_channel_of(
     path: &str,
 ) -> Result<(), Fault> {
     let read = || async {
-        rosa_client.ocm.get(path, &[]).await.map(Option::unwrap_or_default).map_err(beforehand)
+        rosa_client.ocm.get(path, &[]).await.map(Option::unwrap_or_default).map_err(before_write)
     };
     let mut cluster = read().await?;
     let (Some(own), Some(wanted)) =
@@ -85,7 +85,7 @@ impl<'a> Upgradable<'a> {
         }
     }
 
-    pub fn pool(Place { rosa_client, path }: Place<'a>) -> Self {
+    pub fn pool(ItemRef { rosa_client, path }: ItemRef<'a>) -> Self {
         let policies = format!("{path}/upgrade_policies");
         Self {
             rosa_client,
@@ -95,12 +95,12 @@ impl<'a> Upgradable<'a> {
         }
     }
 
-    /// How the upgrade stands, if one is under way or about to be.
+    /// The upgrade's status, if one is in progress or about to start.
     pub async fn progress(&self) -> Result<Option<String>, Fault> {
         let describe = |policy: &Value| {
             let state = text(policy, "/state/value").unwrap_or("pending");
             let start = text(policy, "/next_run").and_then(|time| time.parse::<Timestamp>().ok());
-            // One that a person has set for next week is no reason to hold a run up.
+            // An upgrade that someone scheduled for next week must not block a run.
             let is_imminent = policy["schedule_type"] == "manual"
                 && start
                     .is_none_or(|start| start.duration_since(self.rosa_client.ocm.now()) <= NOTICE);
@@ -127,7 +127,7 @@ impl<'a> Upgradable<'a> {
         {
             let why = one_line(text(failed, "/state/description").unwrap_or("no reason was given"));
             return Err(Fault::permanent(format!("the upgrade to {version} failed: {why}"))
-                .advise("put the cause right, remove it with `rosa delete upgrade`, and run the same command"));
+                .advise("fix the cause, remove the upgrade with `rosa delete upgrade`, and run the same command"));
         }
         let policy = json!({
             "kind": self.policy_kind,
@@ -136,15 +136,15 @@ impl<'a> Upgradable<'a> {
             "version": version,
             "next_run": format!("{:.0}", ocm.now() + NOTICE),
         });
-        let trial = ocm.dry_run(&self.policies, &policy).await.map_err(beforehand)?;
+        let trial = ocm.dry_run(&self.policies, &policy).await.map_err(before_write)?;
         let gates: Vec<&Value> = items(&trial.body, "/details")
             .iter()
             .filter(|it| it["kind"] == "VersionGate")
             .collect();
         if gates.is_empty() {
-            trial.accepted().map_err(beforehand)?;
+            trial.accepted().map_err(before_write)?;
         } else {
-            self.agree(version, &gates).await.map_err(beforehand)?;
+            self.agree(version, &gates).await.map_err(before_write)?;
         }
         ocm.post(&self.policies, &policy).await.map(drop)
     }

@@ -1,4 +1,4 @@
-//! A cluster with no way out but VPC endpoints, to whose `no_proxy` OCM adds hosts of its own.
+//! Zero-egress clusters, which reach only VPC endpoints. OCM adds hosts to their `no_proxy`.
 
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ pub(super) async fn note_added_hosts(
     Ok(())
 }
 
-/// Takes those out again, unless the answers have them too.
+/// Removes the hosts that OCM added, unless the answers have them too.
 pub(super) fn drop_added_hosts(proxy: &mut Value, wanted: &Value) {
     if proxy[ADDED].is_array() {
         let is_users = |host: &&str| {

@@ -1,4 +1,4 @@
-//! Names what keeps a subnet, a security group or a VPC from being deleted, which EC2 itself does not say.
+//! Names what blocks the deletion of a subnet, a security group or a VPC. EC2 does not say.
 
 use aws_sdk_ec2::types::NetworkInterface;
 
@@ -11,7 +11,7 @@ pub(super) async fn of_subnet(aws: &Aws, subnet: &str, fault: Fault) -> Fault {
         return fault;
     }
     let interfaces = interfaces(aws, "subnet-id", subnet).await;
-    // A service takes minutes to release its interfaces. A person's own never go by themselves.
+    // A service takes minutes to release its interfaces. A user's are never released for them.
     let may_pass = interfaces.iter().all(|interface| interface.requester_managed == Some(true));
     naming(fault, interfaces.iter().map(name_of).collect(), may_pass)
 }
@@ -77,7 +77,8 @@ fn naming(fault: Fault, dependents: Vec<String>, may_pass: bool) -> Fault {
         return fault;
     }
     let class = if may_pass { fault.class } else { Class::NotYet(READ_LAG) };
-    let message = format!("{} It is held by {}.", fault.message, dependents.join(", "));
-    Fault { class, message, ..fault }
-        .advise("keelup deletes only what is the cluster's: remove these and run the same command")
+    let message = format!("{} It is in use by {}.", fault.message, dependents.join(", "));
+    Fault { class, message, ..fault }.advise(
+        "keelup deletes only the cluster's own resources: remove these and run the same command",
+    )
 }

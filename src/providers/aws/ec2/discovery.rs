@@ -1,4 +1,4 @@
-//! What only the account knows about its zones, machines and existing networks.
+//! Reads the account's availability zones, instance types and existing networks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,7 +33,7 @@ pub struct InstanceType {
     pub has_nvidia_gpu: bool,
     pub has_neuron_device: bool,
     pub vcpus: u32,
-    /// How many pods a node of a managed node group takes, at one address each.
+    /// The maximum pods per node in a managed node group, at one IP address each.
     pub max_pods: u32,
     pub is_free_tier: bool,
     /// The names of the zones that offer it.
@@ -96,7 +96,7 @@ fn max_pods(info: &InstanceTypeInfo) -> u32 {
     count().map_or(MOST, |count| count.min(MOST))
 }
 
-/// Those of the region with room for a cluster's own pods, largest first.
+/// The region's free-tier types that have enough memory for the system pods, largest first.
 pub async fn free_tier_types(aws: &Aws) -> Result<Vec<String>, Fault> {
     const LEAST_MIB: i64 = 4096;
     let eligible = filter("free-tier-eligible", ["true"]);
@@ -158,7 +158,7 @@ pub async fn subnets(
     Ok(subnets.iter().map(describe).collect())
 }
 
-/// The VPC's first range, if the VPC exists.
+/// The VPC's primary CIDR block, if the VPC exists.
 pub async fn vpc_range(aws: &Aws, vpc: &str) -> Result<Option<String>, Fault> {
     let reply = aws.read.ec2.describe_vpcs().filters(filter("vpc-id", [vpc])).send().await?;
     Ok(reply.vpcs().first().and_then(|vpc| vpc.cidr_block.clone()))

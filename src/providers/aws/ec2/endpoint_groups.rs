@@ -54,13 +54,13 @@ impl Kind for EndpointGroups {
         Some(self.cluster_id.clone())
     }
 
-    /// ROSA's own group is among the others.
+    /// Ignores other groups, which include ROSA's own.
     fn managed_part(&self, found: Self) -> Self {
         Self { groups: &found.groups & &self.groups, ..found }
     }
 
     async fn create(&self, _aws: &Aws, _token: &str) -> Result<String, Fault> {
-        Err(Fault::new(PROPAGATION_DELAY, "the cluster's VPC endpoint is not there yet"))
+        Err(Fault::new(PROPAGATION_DELAY, "the cluster's VPC endpoint does not exist yet"))
     }
 
     async fn update(

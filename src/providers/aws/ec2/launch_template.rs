@@ -61,7 +61,7 @@ impl Kind for LaunchTemplate {
     const INFO: KindInfo = KindInfo {
         fixed: &["name"],
         fields: &[
-            // The node group has the rollout, when it takes the new version.
+            // The node group reports the rollout, when it moves to the new version.
             Field::harmless("data.disk_device"),
             Field::harmless("data.disk_gib"),
             Field::harmless("data.disk_type"),
@@ -70,8 +70,7 @@ impl Kind for LaunchTemplate {
             Field::harmless("data.metadata_tokens"),
             Field::harmless("data.metadata_tags"),
             Field::judged("data.metadata_hop_limit", |it| {
-                (it.old == 1)
-                    .then(|| Risk::exposes("every pod can take its node's IAM credentials"))
+                (it.old == 1).then(|| Risk::exposes("every pod can use its node's IAM credentials"))
             }),
             Field::harmless("data.instance_tags"),
             Field::harmless("tags"),
@@ -219,7 +218,7 @@ impl LaunchData {
             disk_type: text(volume.and_then(|volume| Some(volume.volume_type()?.as_str()))),
             disk_encrypted: volume.and_then(|volume| volume.encrypted) == Some(true),
             metadata_tokens: text(metadata.and_then(|it| Some(it.http_tokens()?.as_str()))),
-            // A version that does not say has started its nodes, which is no reason to replace them.
+            // A version without this setting has launched working nodes, so do not replace them.
             metadata_tags: metadata
                 .and_then(|it| it.instance_metadata_tags())
                 .map_or("disabled", |it| it.as_str())

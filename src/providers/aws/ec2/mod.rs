@@ -1,4 +1,4 @@
-//! EC2: the network, and the template that nodes start from.
+//! EC2: the network, and the nodes' launch template.
 
 pub(super) mod dependents;
 pub mod discovery;

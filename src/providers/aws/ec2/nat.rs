@@ -1,4 +1,4 @@
-//! A NAT gateway, and the address that it takes.
+//! A NAT gateway and its Elastic IP.
 
 use std::time::Duration;
 
@@ -66,7 +66,7 @@ impl Kind for ElasticIp {
         let released = aws.write.ec2.release_address().allocation_id(&live.id).send().await;
         match released.map_err(Fault::from) {
             Ok(_) => Ok(()),
-            // EC2 also says this of an address that a gateway has not quite let go of.
+            // EC2 also returns this for an address that a gateway has not released yet.
             Err(fault) if fault.has_code("AuthFailure") => {
                 Err(fault.reclassified(PROPAGATION_DELAY))
             }

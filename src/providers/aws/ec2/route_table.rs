@@ -17,7 +17,7 @@ const EVERYWHERE: &str = "0.0.0.0/0";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RouteTable {
     pub vpc: String,
-    /// The id of the gateway that takes traffic for the internet.
+    /// The id of the gateway that the default route points to.
     pub default_route: Option<String>,
     pub subnets: BTreeSet<String>,
     pub tags: Tags,
@@ -28,7 +28,7 @@ impl Kind for RouteTable {
     type Client = Aws;
 
     const INFO: KindInfo = KindInfo {
-        // Its token is no help to a machine that has lost the journal.
+        // The client token does not help on a machine that has lost the journal.
         repeat: Repeat::Duplicates,
         fixed: &["vpc"],
         fields: &[

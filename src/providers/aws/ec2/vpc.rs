@@ -63,7 +63,7 @@ impl Kind for Vpc {
         _token: &str,
     ) -> Result<Option<OperationId>, Fault> {
         let flag = |value| AttributeBooleanValue::builder().value(value).build();
-        // EC2 takes one attribute a call, and host names only once DNS support is on.
+        // EC2 accepts one attribute per call, and host names only once DNS support is on.
         let modify = || aws.write.ec2.modify_vpc_attribute().vpc_id(&live.id);
         if changes.touch("dns_support") {
             modify().enable_dns_support(flag(self.dns_support)).send().await?;

@@ -4,13 +4,13 @@ use async_trait::async_trait;
 use aws_sdk_eks::types::{AccessScope, AccessScopeType};
 use serde::{Deserialize, Serialize};
 
-use super::{EKS, NOT_FOUND, host, sdk_tags, update_tags};
+use super::{EKS, NOT_FOUND, sdk_tags, update_tags, usable_cluster_name};
 use crate::engine::{
     Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner, Permissions,
 };
 use crate::providers::aws::{Aws, Tags, describe_each};
 
-/// Lets an IAM principal into the cluster. Policies that others associate are left alone.
+/// Gives an IAM principal access to the cluster. Policies that keelup did not associate are kept.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct AccessEntry {
     pub principal: String,
@@ -39,7 +39,7 @@ impl Kind for AccessEntry {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
+        let Some(cluster) = usable_cluster_name(aws).await? else { return Ok(Vec::new()) };
         let pages = aws.read.eks.list_access_entries().cluster_name(cluster).into_paginator();
         let principals = pages.items().send().try_collect().await?;
         describe_each(principals, |principal| async move {
@@ -48,7 +48,7 @@ impl Kind for AccessEntry {
         .await
     }
 
-    /// A principal can have only one entry, so one that is there already is taken over.
+    /// A principal can have only one entry, so an existing one is adopted.
     async fn get(aws: &Aws, principal: &str) -> Result<Option<Live<Self>>, Fault> {
         describe(aws, principal, Owner::Cluster).await
     }
@@ -111,7 +111,7 @@ impl Kind for AccessEntry {
 async fn describe(
     aws: &Aws,
     principal: &str,
-    if_unmarked: Owner,
+    if_untagged: Owner,
 ) -> Result<Option<Live<AccessEntry>>, Fault> {
     let (eks, cluster) = (&aws.read.eks, &aws.cluster_id.name);
     let reply =
@@ -120,7 +120,7 @@ async fn describe(
         return Ok(None);
     };
     let (owner, tags) = Tags::read_map(&aws.cluster_id, entry.tags());
-    let owner = if owner == Owner::Other { if_unmarked } else { owner };
+    let owner = if owner == Owner::Other { if_untagged } else { owner };
     if owner == Owner::Other {
         return Ok(None);
     }

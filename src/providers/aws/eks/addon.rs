@@ -5,8 +5,8 @@ use aws_sdk_eks::types::{AddonIssueCode, ResolveConflicts};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, operation, sdk_tags,
-    update_tags,
+    EKS, NOT_FOUND, describe_update, has_ended, health, issues, operation, sdk_tags, update_tags,
+    usable_cluster_name,
 };
 use crate::engine::{
     Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
@@ -49,7 +49,7 @@ impl Kind for Addon {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
+        let Some(cluster) = usable_cluster_name(aws).await? else { return Ok(Vec::new()) };
         let pages = aws.read.eks.list_addons().cluster_name(cluster).into_paginator();
         let names = pages.items().send().try_collect().await?;
         describe_each(names, |name| async move { Self::get(aws, &name).await }).await
@@ -61,7 +61,7 @@ impl Kind for Addon {
         let Some(reply) = call.send().await.or_absent(NOT_FOUND)? else { return Ok(None) };
         let addon = reply.addon.ok_or_else(|| Fault::incomplete("the add-on"))?;
         let (owner, tags) = Tags::read_map(&aws.cluster_id, addon.tags());
-        // One that someone added to keelup's cluster is taken over once the answers ask for it.
+        // An add-on that someone else installed is adopted once the answers ask for it.
         let owner = if owner == Owner::Other { Owner::Cluster } else { owner };
         let problems = addon.health().map(|health| health.issues()).unwrap_or_default().iter();
         let meets_copy =
@@ -102,7 +102,7 @@ impl Kind for Addon {
         Ok(self.name.clone())
     }
 
-    /// Tags come last, because one of them says that the version has been seen to.
+    /// Tags come last, because one of them records that the version has been applied.
     async fn update(
         &self,
         aws: &Aws,
@@ -129,8 +129,8 @@ impl Kind for Addon {
         has_ended(describe_update(aws, operation).addon_name(name)).await
     }
 
-    /// Without `preserve`, EKS removes the add-on's objects whoever made them. Those of one that
-    /// failed to install may be a copy that someone runs.
+    /// Without `preserve`, EKS removes the add-on's objects, whoever created them. After a failed
+    /// install, they may belong to a self-managed copy.
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         (aws.write.eks.delete_addon())
             .cluster_name(&aws.cluster_id.name)

@@ -26,8 +26,8 @@ const LOG_TYPES: [LogType; 5] = [
     LogType::Scheduler,
 ];
 
-/// Made without EKS's own add-ons and without an access entry for its creator, so that both are
-/// resources of their own.
+/// Created without EKS's default add-ons and without an access entry for its creator, so that both
+/// are separate resources.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Cluster {
     pub name: String,
@@ -145,7 +145,7 @@ impl Kind for Cluster {
         Ok(self.name.clone())
     }
 
-    /// EKS takes one kind of change a call, and one call at a time.
+    /// EKS accepts one type of update per call, and one update at a time.
     async fn update(
         &self,
         aws: &Aws,
@@ -199,7 +199,7 @@ async fn read(aws: &Aws, name: &str) -> Result<Option<Live<Cluster>>, Fault> {
     Ok(Some(live))
 }
 
-/// The cluster of the tenant's name, if keelup made it.
+/// The cluster with this name, if keelup created it.
 pub async fn own_cluster(aws: &Aws) -> Result<Option<Live<Cluster>>, Fault> {
     Ok(Cluster::get(aws, &aws.cluster_id.name).await?.filter(|live| !live.is_foreign()))
 }
@@ -288,7 +288,7 @@ fn describe(aws: &Aws, cluster: &sdk::Cluster) -> Result<Live<Cluster>, Fault> {
     let problems = cluster.health().map(|health| health.issues()).unwrap_or_default().iter();
     let problems = issues(problems.map(|it| (it.code().map(|code| code.as_str()), it.message())));
     let health = match health(status, problems) {
-        // One that has served may hold work, so it is never replaced without being named.
+        // A cluster that was up may have workloads, so it is replaced only if the user names it.
         Health::Failed(why) if cluster.endpoint().is_some() => Health::Unready(why),
         health => health,
     };

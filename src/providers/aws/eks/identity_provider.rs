@@ -6,15 +6,15 @@ use aws_sdk_eks::types::{IdentityProviderConfig, OidcIdentityProviderConfigReque
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, host, operation, sdk_tags,
-    update_tags,
+    CLUSTER_UPDATE, EKS, NOT_FOUND, describe_update, has_ended, health, operation, sdk_tags,
+    update_tags, usable_cluster_name,
 };
 use crate::engine::{
     Fault, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions, Risk,
 };
 use crate::providers::aws::{Aws, Tags, text};
 
-/// A cluster has room for one provider, so its type serves as its id.
+/// A cluster can have only one provider, so its type serves as its id.
 const OIDC: &str = "oidc";
 
 /// The OpenID provider whose tokens the cluster accepts from people.
@@ -60,7 +60,7 @@ impl Kind for IdentityProvider {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        match host(aws).await? {
+        match usable_cluster_name(aws).await? {
             Some(_) => Ok(Vec::from_iter(Self::get(aws, OIDC).await?)),
             None => Ok(Vec::new()),
         }
@@ -144,8 +144,8 @@ impl Kind for IdentityProvider {
         Ok((OIDC.to_owned(), operation(reply.update())?))
     }
 
-    /// Only the tags can be edited. For the rest the provider, which holds no state, is taken off
-    /// here and then created again.
+    /// Only the tags can be edited. For other changes the provider, which holds no state, is
+    /// disassociated here and then created again.
     async fn update(
         &self,
         aws: &Aws,

@@ -1,4 +1,4 @@
-//! EKS: the cluster, and what EKS keeps inside it.
+//! EKS: the cluster, and the EKS resources that belong to it.
 
 mod access_entry;
 mod addon;
@@ -32,8 +32,8 @@ const NOT_FOUND: &str = "ResourceNotFoundException";
 /// EKS runs one update of the control plane at a time.
 const CLUSTER_UPDATE: Option<&str> = Some("EKS cluster update");
 
-/// The cluster's name, if it is keelup's and in a state to have anything in it.
-async fn host(aws: &Aws) -> Result<Option<&str>, Fault> {
+/// The cluster's name, if keelup created it and it is in a state to have child resources.
+async fn usable_cluster_name(aws: &Aws) -> Result<Option<&str>, Fault> {
     let is_up = |cluster: Live<Cluster>| {
         cluster.outputs.contains_key("endpoint")
             && !matches!(cluster.health, Health::Deleting | Health::Failed(_))
@@ -41,12 +41,12 @@ async fn host(aws: &Aws) -> Result<Option<&str>, Fault> {
     Ok(own_cluster(aws).await?.is_some_and(is_up).then_some(&aws.cluster_id.name))
 }
 
-/// Names what others have put in the cluster that EKS wants gone before it deletes the cluster.
+/// Names the unmanaged resources that must be deleted before EKS deletes the cluster.
 pub async fn unmanaged_children(
     aws: &Aws,
     own_node_groups: &[String],
 ) -> Result<Vec<String>, Fault> {
-    let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
+    let Some(cluster) = usable_cluster_name(aws).await? else { return Ok(Vec::new()) };
     let profiles = aws.read.eks.list_fargate_profiles().cluster_name(cluster).into_paginator();
     let capabilities = aws.read.eks.list_capabilities().cluster_name(cluster).into_paginator();
     let (groups, profiles, capabilities) = tokio::join!(
@@ -65,7 +65,7 @@ pub async fn unmanaged_children(
         .collect())
 }
 
-/// The region's other clusters, whoever made them. Those in `known` are not described again.
+/// All other clusters in the region. Those in `known` are not described again.
 pub async fn other_clusters(
     aws: &Aws,
     known: &[Live<Cluster>],
@@ -137,7 +137,7 @@ fn issues<'a>(all: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>) -> 
     (!lines.is_empty()).then(|| lines.join("; "))
 }
 
-/// What a status shared by clusters, node groups and add-ons means. Ones not known yet are waited out.
+/// Maps the status of a cluster, node group or add-on. An unknown status counts as busy.
 fn health(status: &str, issues: Option<String>) -> Health {
     let word = status.to_lowercase().replace('_', " ");
     let why = issues.map_or_else(|| word.clone(), |issues| format!("{word}: {issues}"));

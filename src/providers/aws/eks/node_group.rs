@@ -9,8 +9,8 @@ use aws_sdk_eks::types::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, host, issues, node_tags, operation,
-    scaling_activity, sdk_tags, update_tags,
+    EKS, NOT_FOUND, describe_update, has_ended, health, issues, node_tags, operation,
+    scaling_activity, sdk_tags, update_tags, usable_cluster_name,
 };
 use crate::engine::{
     Fault, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
@@ -27,7 +27,7 @@ const TAINT_EFFECTS: [(&str, &str); 3] = [
     ("PreferNoSchedule", "PREFER_NO_SCHEDULE"),
 ];
 
-/// The number of nodes is not a setting: between the limits it belongs to an autoscaler.
+/// The desired size is not a setting: between `min` and `max`, an autoscaler controls it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct NodeGroup {
     pub name: String,
@@ -38,7 +38,7 @@ pub struct NodeGroup {
     pub capacity_type: String,
     pub ami_type: String,
     pub launch_template: TemplateVersion,
-    /// Instead of `min`, for a group that takes over from another.
+    /// The initial size instead of `min`, for a group that replaces another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub starting_size: Option<i32>,
     pub min: i32,
@@ -52,9 +52,9 @@ pub struct NodeGroup {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TemplateVersion {
     pub id: String,
-    /// The oldest that will do. Later ones differ from it only in tags, for which no node is replaced.
+    /// The oldest acceptable version. Later ones differ only in tags, which replace no nodes.
     pub version: String,
-    /// The one to use whenever nodes are made anyway.
+    /// The version to use whenever nodes are created anyway.
     pub latest: String,
 }
 
@@ -78,7 +78,7 @@ impl Kind for NodeGroup {
         replacement: Replacement::CreateFirst,
         permissions: Permissions {
             read: &["eks:ListNodegroups", "eks:DescribeNodegroup"],
-            // EKS tries the launch template and inspects the role with the caller's own rights.
+            // EKS tries the launch template and inspects the role with the caller's permissions.
             create: &[
                 "eks:CreateNodegroup",
                 "eks:TagResource",
@@ -218,8 +218,8 @@ impl Kind for NodeGroup {
         has_ended(describe_update(aws, operation).nodegroup_name(name)).await
     }
 
-    /// EKS gives the pods only minutes, whatever their disruption budgets say, so a group that
-    /// leaves a cluster in use is drained beforehand.
+    /// EKS gives the pods only minutes, whatever their disruption budgets say, so a group that is
+    /// removed from a running cluster is drained first.
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         aws.write
             .eks
@@ -233,12 +233,12 @@ impl Kind for NodeGroup {
 }
 
 impl NodeGroup {
-    /// On each node, with the name of its group.
+    /// The label on each node that holds the name of its group.
     pub const NODE_LABEL: &str = "eks.amazonaws.com/nodegroup";
 
-    /// Of all groups in the cluster, whoever made them.
+    /// The names of all groups in the cluster, including unmanaged ones.
     pub(super) async fn names(aws: &Aws) -> Result<Vec<String>, Fault> {
-        let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
+        let Some(cluster) = usable_cluster_name(aws).await? else { return Ok(Vec::new()) };
         let pages = aws.read.eks.list_nodegroups().cluster_name(cluster).into_paginator();
         Ok(pages.items().send().try_collect().await?)
     }
@@ -261,7 +261,7 @@ impl NodeGroup {
 
     fn taint_changes(&self, found: &Self) -> UpdateTaintsPayload {
         let wanted: Vec<Taint> = self.taints.iter().map(|taint| parse_taint(taint)).collect();
-        // EKS refuses to be told both to update and to remove one key and effect.
+        // EKS rejects a request that both updates and removes the same key and effect.
         let is_dropped =
             |old: &Taint| !wanted.iter().any(|new| new.key == old.key && new.effect == old.effect);
         let dropped =

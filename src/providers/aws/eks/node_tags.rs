@@ -1,4 +1,4 @@
-//! Gives a node group's new tags to the machines that run, so that none is replaced for a tag.
+//! Applies a node group's new tags to its running instances, so that none is replaced for a tag.
 
 use aws_sdk_ec2::types::Tag;
 
@@ -6,7 +6,7 @@ use crate::engine::Fault;
 use crate::providers::aws::ec2::filter;
 use crate::providers::aws::{Aws, Tags};
 
-/// The most resources that one call to EC2 may tag.
+/// The maximum number of resources that one EC2 call can tag.
 const BATCH: usize = 1000;
 
 pub(super) async fn update(

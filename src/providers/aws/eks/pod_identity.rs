@@ -2,7 +2,7 @@ use async_trait::async_trait;
 use aws_sdk_eks::operation::list_pod_identity_associations::builders::ListPodIdentityAssociationsFluentBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::{EKS, NOT_FOUND, host, sdk_tags, update_tags};
+use super::{EKS, NOT_FOUND, sdk_tags, update_tags, usable_cluster_name};
 use crate::engine::{
     Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
 };
@@ -39,7 +39,7 @@ impl Kind for PodIdentity {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let Some(cluster) = host(aws).await? else { return Ok(Vec::new()) };
+        let Some(cluster) = usable_cluster_name(aws).await? else { return Ok(Vec::new()) };
         describe_all(aws, aws.read.eks.list_pod_identity_associations().cluster_name(cluster)).await
     }
 

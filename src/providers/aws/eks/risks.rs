@@ -1,4 +1,4 @@
-//! What changing each field of a cluster or a node group does to those who use it.
+//! The risk of changing each field of a cluster or a node group.
 
 use serde_json::Value;
 
@@ -78,7 +78,7 @@ fn logging(change: &Transition<'_>) -> Option<Risk> {
         .then(|| Risk::exposes(format!("{} logging is turned off", guards.join(" and "))))
 }
 
-/// Its scaling group ends the surplus nodes without asking the disruption budgets.
+/// The Auto Scaling group terminates the surplus nodes and ignores disruption budgets.
 fn max(change: &Transition<'_>) -> Option<Risk> {
     let (running, max) = (change.outputs.get("nodes")?.parse::<u64>().ok()?, change.new.as_u64()?);
     let surplus = running.checked_sub(max).filter(|surplus| *surplus > 0)?;

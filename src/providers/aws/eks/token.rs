@@ -1,4 +1,5 @@
-//! The bearer token for a cluster: a presigned request that EKS sends to STS to learn who signed it.
+//! The bearer token for a cluster: a presigned request that EKS sends to STS to identify the
+//! signer.
 
 use std::time::{Duration, SystemTime};
 
@@ -21,7 +22,7 @@ pub struct Token {
     pub expires: SystemTime,
 }
 
-/// Makes no call, apart from any that finding the credentials takes.
+/// Makes no API call, except to load the credentials.
 pub async fn token(credentials: &Credentials, region: &str, cluster: &str) -> Result<Token, Fault> {
     let keys = credentials.keys().await?;
     let now = SystemTime::now();

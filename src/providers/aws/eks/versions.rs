@@ -12,7 +12,7 @@ pub struct Offered {
     pub in_standard_support: bool,
 }
 
-/// The versions that a cluster can be made with, oldest first.
+/// The versions that a cluster can be created with, oldest first.
 pub async fn kubernetes(aws: &Aws) -> Result<Vec<Offered>, Fault> {
     let pages = aws.read.eks.describe_cluster_versions().into_paginator();
     let offered = |info: ClusterVersionInformation| {

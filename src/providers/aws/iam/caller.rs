@@ -1,4 +1,4 @@
-//! Who the credentials belong to in IAM's terms, and what they may do.
+//! The caller's IAM principal, and its permissions.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use super::{NO_SUCH_ENTITY, Policy};
 use crate::engine::{Fault, OrAbsent};
 use crate::providers::aws::Aws;
 
-/// The IAM ARN behind the caller's. STS leaves a role's path out, and EKS refuses it without.
+/// The caller's IAM ARN. STS omits a role's path, and EKS rejects the ARN without it.
 pub async fn principal(aws: &Aws) -> Result<String, Fault> {
     let role = aws.caller.split_once(":assumed-role/").and_then(|(_, rest)| rest.split('/').next());
     let Some(name) = role else { return Ok(aws.caller.clone()) };
@@ -23,7 +23,7 @@ pub async fn role_arn(aws: &Aws, name: &str) -> Result<Option<String>, Fault> {
     Ok(reply.and_then(|reply| reply.role).map(|role| role.arn))
 }
 
-/// A role that someone else made.
+/// A role that keelup did not create.
 pub struct ExistingRole {
     pub arn: String,
     pub trust: Policy,
@@ -48,7 +48,7 @@ pub async fn policy_exists(aws: &Aws, arn: &str) -> Result<bool, Fault> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Allowed,
-    /// Turns on a condition, such as a tag or a source address, that only the real call has.
+    /// Depends on a condition, such as a tag or a source address, that only the real call has.
     Conditional,
     Denied,
 }

@@ -47,7 +47,7 @@ impl Kind for OidcProvider {
         ..KindInfo::quick("IAM OIDC provider", IAM)
     };
 
-    /// Each has to be asked for its tags. The issuer's name rules most out.
+    /// Reading tags costs one call per provider, so most are first ruled out by issuer name.
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
         listed(aws, |arn| aws.cluster_id.may_own_issuer(arn)).await
     }

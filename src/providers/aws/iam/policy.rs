@@ -1,4 +1,4 @@
-//! Policy documents, in one spelling, because IAM hands them back in its own.
+//! Policy documents, normalised for comparison, because IAM reformats them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -58,10 +58,10 @@ impl Kind for Role {
             Field::judged("managed_policies", |it| {
                 let dropped = Some(it.dropped().join(", ")).filter(|it| !it.is_empty())?;
                 Some(Risk::interrupts(format!(
-                    "whatever uses the role loses the rights in {dropped}"
+                    "whatever uses the role loses the permissions in {dropped}"
                 )))
             }),
-            // These follow the zones and keys of the answers, whose own changes have the risk.
+            // These follow the answers' zones and keys, whose own changes report the risk.
             Field::harmless("inline_policies"),
             Field::harmless("tags"),
         ],
@@ -161,7 +161,7 @@ impl Kind for Role {
         if let Some(dropped) = self.tags.dropped_from(&found.tags) {
             iam.untag_role().role_name(name).set_tag_keys(Some(dropped)).send().await?;
         }
-        // Before any is attached, so that a run which ends in between leaves none unaccounted for.
+        // Tag before attaching, so that an interrupted run leaves no policy unrecorded.
         let both = &self.managed_policies | &found.managed_policies;
         if changes.touch("tags")
             || live.spec.tags.get(ATTACHED_KEY) != self.tags_noting(&both).get(ATTACHED_KEY)
@@ -234,7 +234,7 @@ async fn named(aws: &Aws, is_meant: impl Fn(&str) -> bool) -> Result<Vec<Live<Ro
     describe_each(names, |name| async move { Role::get(aws, &name).await }).await
 }
 
-/// Takes from the role each policy that `wanted` does not have.
+/// Removes from the role each policy that `wanted` does not have.
 async fn remove_policies(aws: &Aws, found: &Role, wanted: Option<&Role>) -> Result<(), Fault> {
     for arn in &found.managed_policies {
         if wanted.is_none_or(|wanted| !wanted.managed_policies.contains(arn)) {

@@ -6,7 +6,7 @@ use crate::engine::{Fault, Field, Kind, KindInfo, Live, Owner, Permissions, Synt
 use crate::providers::aws::Aws;
 use crate::providers::aws::fault::PROPAGATION_DELAY;
 
-/// The role that a service of AWS acts as. The whole account shares it, so it is never deleted.
+/// A service-linked role. The whole account shares it, so it is never deleted.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ServiceRole {
     name: String,

@@ -1,5 +1,5 @@
-//! Where its runtime monitoring is on, GuardDuty adds an endpoint and a security group to each VPC
-//! that has a cluster. They keep the VPC from being deleted, so they go when keelup's own does.
+//! With Runtime Monitoring on, GuardDuty adds an endpoint and a security group to each VPC that has
+//! a cluster. They block the VPC's deletion, so they are deleted with a VPC that keelup created.
 
 use std::time::Duration;
 

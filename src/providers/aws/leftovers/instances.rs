@@ -41,7 +41,7 @@ impl Kind for Instance {
                 InstanceStateName::ShuttingDown => Health::Deleting,
                 _ => Health::Ready,
             };
-            // A scaling group would only start another, and a node group's go with the node group.
+            // An Auto Scaling group would launch another, and a node group deletes its own.
             let is_grouped =
                 pairs(instance.tags()).any(|(key, _)| key == "aws:autoscaling:groupName");
             let is_stray = scope.covers(instance.vpc_id())

@@ -84,7 +84,7 @@ impl Kind for TargetGroup {
     }
 }
 
-/// Asks one at a time, because a batch fails as a whole if one of them has just gone.
+/// Reads tags one ARN at a time, because a whole batch fails if one has just been deleted.
 async fn if_claimed<S>(
     scope: &Scope,
     arn: Option<String>,

@@ -1,7 +1,7 @@
-//! What controllers inside a cluster make in the account, and leave there when the cluster goes.
+//! Resources that a cluster's controllers create in the account, and that outlive the cluster.
 //!
-//! These carry the cluster's name but not keelup's mark. So they count as the cluster's only
-//! within a [`Scope`] that keelup's own resources vouch for.
+//! These carry the cluster's name but not keelup's ownership tag. So they count as the cluster's
+//! only within a [`Scope`] derived from keelup's own resources.
 
 mod guard_duty;
 mod instances;
@@ -29,7 +29,8 @@ pub struct Scope {
     pub cluster: String,
     pub vpcs: BTreeSet<String>,
     pub zones: BTreeSet<String>,
-    /// When keelup began the cluster, in seconds since 1970. Older things are an earlier namesake's.
+    /// When keelup began creating the cluster, in Unix seconds. Older resources belong to an
+    /// earlier cluster with the same name.
     pub since: Option<i64>,
 }
 
@@ -43,7 +44,7 @@ impl Scope {
         vpc.is_some_and(|vpc| self.vpcs.contains(vpc))
     }
 
-    /// Whether a controller has tagged this as living and dying with the cluster.
+    /// Whether a controller has tagged this as owned by the cluster.
     fn claims<'a>(&self, tags: impl Iterator<Item = (&'a str, &'a str)>) -> bool {
         is_claimed_by(&self.cluster, tags)
     }

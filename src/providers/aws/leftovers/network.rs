@@ -59,7 +59,7 @@ impl Kind for NetworkInterface {
 fn is_of_cluster(scope: &Scope, interface: &sdk::NetworkInterface) -> bool {
     let cluster = scope.cluster.as_str();
     let description = interface.description().unwrap_or_default();
-    // The CNI tags an interface only after making it, so some are known by their group alone.
+    // The CNI tags an interface only after creating it, so some match by security group alone.
     let is_in_cluster_group = interface.groups().iter().any(|group| {
         let rest = group
             .group_name()
@@ -103,7 +103,7 @@ impl Kind for SecurityGroup {
 
     async fn delete(scope: &Scope, live: &Live<Self>) -> Result<(), Fault> {
         let ec2 = &scope.aws.write.ec2;
-        // The cluster's groups admit each other, and a group cannot go while another names it.
+        // The cluster's groups refer to each other, and a referenced group cannot be deleted.
         for group in
             claimed_groups(scope).await?.into_iter().filter(|it| it.group_id() != Some(&live.id))
         {

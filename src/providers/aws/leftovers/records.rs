@@ -28,7 +28,7 @@ impl Kind for DnsRecords {
 
     async fn list(scope: &Scope) -> Result<Vec<Live<Self>>, Fault> {
         let mut zones = Vec::from_iter(scope.zones.iter().cloned());
-        // After a teardown, this one call spares one for each zone that has gone.
+        // After a destroy, this one call saves a call for each deleted zone.
         if zones.len() > 1 {
             let all = all_zones(&scope.aws).await?;
             zones.retain(|id| all.iter().any(|it| it.id == *id));

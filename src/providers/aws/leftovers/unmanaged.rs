@@ -1,4 +1,4 @@
-//! Finds what lives in a cluster's VPC without belonging to the cluster.
+//! Finds resources in a cluster's VPC that do not belong to the cluster.
 
 use std::collections::HashSet;
 
@@ -10,12 +10,12 @@ use crate::providers::aws::ec2::dependents::name_of;
 use crate::providers::aws::ec2::{filter, pairs};
 use crate::providers::aws::{Aws, text};
 
-/// How AWS and the CNI begin their descriptions of interfaces that only serve something else,
-/// which is judged by its own interfaces.
+/// Description prefixes of interfaces that only serve another resource, which is detected by its
+/// own interfaces.
 const AUXILIARY: [&str; 3] = ["Interface for NAT Gateway", "ELB ", "aws-K8S-"];
 
 pub struct UnmanagedResource {
-    /// Follows "holds".
+    /// A noun phrase, printed after "holds".
     pub name: String,
     /// Empty for what is in the VPC and in no subnet.
     pub subnets: Vec<String>,

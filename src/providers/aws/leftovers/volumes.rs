@@ -50,7 +50,7 @@ impl Kind for Volume {
     };
 
     async fn list(scope: &Scope) -> Result<Vec<Live<Self>>, Fault> {
-        // A volume is in no VPC, so only its age tells it from those of an earlier namesake.
+        // A volume is in no VPC, so only its age rules out an earlier cluster with the same name.
         let Some(since) = scope.since else { return Ok(Vec::new()) };
         let owned = filter(&format!("tag:kubernetes.io/cluster/{}", scope.cluster), ["owned"]);
         let pages = scope.aws.read.ec2.describe_volumes().filters(owned).into_paginator();

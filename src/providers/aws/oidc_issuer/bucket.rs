@@ -22,7 +22,7 @@ const MANAGED_TAG: (&str, &str) = ("red-hat-managed", "true");
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct IssuerBucket {
     name: String,
-    /// Public policies are let through, and public ACLs are not.
+    /// Public bucket policies are allowed, and public ACLs are blocked.
     admits_public_policy: bool,
     policy: Option<Policy>,
     documents: BTreeMap<String, String>,
@@ -65,7 +65,7 @@ impl Kind for IssuerBucket {
     const INFO: KindInfo = KindInfo {
         syntax: Syntax::Json,
         fixed: &["name"],
-        // No answer changes the first three, so a change puts back what AWS has to be able to read.
+        // No answer affects the first three, so a change only restores what AWS must read.
         fields: &[
             Field::harmless("admits_public_policy"),
             Field::harmless("policy"),
@@ -103,7 +103,7 @@ impl Kind for IssuerBucket {
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
         let name = bucket_name(&aws.cluster_id, &aws.account);
-        // Lists only this account's, so a stranger's bucket of the name is never taken for it.
+        // Lists only this account's buckets, so one with the same name elsewhere never matches.
         let reply = aws.read.s3.list_buckets().prefix(&name).send().await?;
         if !reply.buckets().iter().any(|bucket| bucket.name() == Some(&name)) {
             return Ok(Vec::new());
@@ -118,7 +118,7 @@ impl Kind for IssuerBucket {
     async fn create(&self, aws: &Aws, _token: &str) -> Result<String, Fault> {
         let region = aws.cluster_id.region.as_str();
         let place = CreateBucketConfiguration::builder().location_constraint(region.into()).build();
-        // S3 refuses to be told its first region.
+        // S3 rejects us-east-1 as a location constraint.
         let place = (region != "us-east-1").then_some(place);
         aws.write
             .s3
@@ -139,7 +139,7 @@ impl Kind for IssuerBucket {
     ) -> Result<Option<OperationId>, Fault> {
         let (s3, name) = (&aws.write.s3, &self.name);
         if changes.touch("tags") {
-            // The call replaces every tag, others' too.
+            // The call replaces every tag, including unmanaged ones.
             let mut tags = all_tags(aws, name).await?;
             let dropped = self.tags.dropped_from(&live.spec.tags).unwrap_or_default();
             tags.retain(|key, _| !dropped.contains(key));

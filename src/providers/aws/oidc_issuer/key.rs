@@ -63,7 +63,7 @@ impl Kind for SigningKey {
             return Ok(Vec::new());
         };
         let key_set = match secrets::current(aws, &found).await {
-            // Whoever has the key can act as any service account, so a reader goes without it.
+            // The key can impersonate any service account, so read-only callers do not need it.
             Err(fault) if fault.class == Class::Denied => published_key_set(aws).await?,
             pem => pem?.and_then(|pem| key_set(&pem.value)),
         };

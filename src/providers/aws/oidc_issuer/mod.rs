@@ -7,8 +7,8 @@ use super::{ClusterId, Partition, digest};
 pub use bucket::IssuerBucket;
 pub use key::SigningKey;
 
-/// A bucket takes no tags when it is created, so its name is its ownership mark, together with
-/// the account that has it. Existing clusters are found by it, so it may never change.
+/// A bucket cannot be tagged at creation, so its name and its account identify the owner. Existing
+/// clusters are found by this name, so it must never change.
 pub fn bucket_name(cluster_id: &ClusterId, account: &str) -> String {
     format!("keelup-oidc-{}", digest(&format!("{account}/{}", cluster_id.owner_tag()), 20))
 }

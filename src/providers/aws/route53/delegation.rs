@@ -1,7 +1,7 @@
 //! Route 53 as a [`DnsHost`].
 //!
-//! A record takes no tags, so a delegation is marked by a TXT record that is written in the same
-//! batch. That stands beside the delegated name, since the parent has no say below it.
+//! Records cannot be tagged, so a delegation has a TXT ownership record, written in the same batch.
+//! That is a sibling of the delegated name, since the parent is not authoritative below it.
 
 use async_trait::async_trait;
 use aws_sdk_route53::types::{ChangeAction, ResourceRecordSet, RrType};
@@ -119,7 +119,7 @@ fn claim(cluster_id: &ClusterId) -> String {
     format!("keelup-delegation={} ", cluster_id.owner_tag())
 }
 
-/// The address and the fingerprint, if the record is a mark of this cluster's.
+/// The address and the fingerprint, if this is one of the cluster's ownership records.
 fn noted_in(cluster_id: &ClusterId, mark: &ResourceRecordSet) -> Option<(Address, String)> {
     let text = mark.resource_records().first()?.value().trim_matches('"');
     let (address, fingerprint) = text.strip_prefix(&claim(cluster_id))?.split_once(' ')?;

@@ -15,10 +15,10 @@ pub use zone_link::ZoneLink;
 /// Its rate limit is shared with every external-dns in the account.
 pub const ROUTE_53: Service = Service::new("Route 53", 3);
 const NO_SUCH_ZONE: &str = "NoSuchHostedZone";
-/// Starts the comment of each zone that keelup makes.
+/// The prefix of the comment on each zone that keelup creates.
 const MADE_FOR: &str = "Made by keelup for ";
 
-/// A zone of the account, whoever made it.
+/// Any zone in the account, whether or not keelup created it.
 #[derive(Debug, Clone)]
 pub struct ListedZone {
     pub id: String,
@@ -26,7 +26,7 @@ pub struct ListedZone {
     pub domain: String,
     pub private: bool,
     pub caller_reference: String,
-    /// The mark of the cluster for which keelup made it, as its comment has it.
+    /// The ownership tag of the cluster that keelup created it for, from the zone's comment.
     pub made_for: Option<String>,
 }
 

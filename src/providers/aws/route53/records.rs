@@ -16,7 +16,7 @@ pub const CHANGE: &[&str] = &["route53:ChangeResourceRecordSets"];
 /// Well within a batch's limits of 1000 values and 32000 characters.
 const CHANGES_PER_BATCH: usize = 50;
 
-/// A zone's records, without the SOA and NS that it cannot be without.
+/// A zone's records, except the SOA and NS at its apex.
 #[derive(Debug, Default)]
 pub struct Records {
     /// Ownership records come last, so that a deletion that is cut short can be resumed.
@@ -55,7 +55,7 @@ fn sort_out(mut all: Vec<ResourceRecordSet>, owners: &[String]) -> Records {
     let marked: HashSet<(&str, Option<&str>)> =
         marks.iter().map(|mark| (mark.name(), mark.set_identifier())).collect();
     let (mut own, others): (Vec<_>, Vec<_>) = rest.into_iter().partition(|record| {
-        mark_names(record)
+        ownership_record_names(record)
             .iter()
             .any(|name| marked.contains(&(name.as_str(), record.set_identifier())))
     });
@@ -69,7 +69,7 @@ fn is_marked_for(record: &ResourceRecordSet, owners: &[String]) -> bool {
 }
 
 /// The names that an ownership record for `record` could have.
-pub(super) fn mark_names(record: &ResourceRecordSet) -> Vec<String> {
+pub(super) fn ownership_record_names(record: &ResourceRecordSet) -> Vec<String> {
     // Before v0.22.0 the controller filed an alias under CNAME.
     let older = record.alias_target().map(|_| "cname".to_owned());
     let kinds = [record.r#type.as_str().to_lowercase()].into_iter().chain(older);
@@ -105,7 +105,7 @@ pub async fn delete(
     change(aws, zone, deletions).await
 }
 
-/// Each batch is carried out whole or not at all.
+/// Each batch is atomic.
 pub(super) async fn change(
     aws: &Aws,
     zone: &str,
@@ -118,7 +118,7 @@ pub(super) async fn change(
         let batch = ChangeBatch::builder().set_changes(Some(changes.to_vec())).build()?;
         let call = aws.write.route53.change_resource_record_sets().hosted_zone_id(zone);
         match call.change_batch(batch).send().await.map_err(Fault::from) {
-            // A record came, changed or went after it was listed.
+            // A record was created, changed or deleted after it was listed.
             Err(fault) if fault.has_code("InvalidChangeBatch") => {
                 return Err(fault.reclassified(PROPAGATION_DELAY));
             }

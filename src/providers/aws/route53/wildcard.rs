@@ -1,9 +1,9 @@
-//! A CNAME for every name below a domain. It is marked the way external-dns marks its records, but
-//! with an owner of its own, and in the same batch.
+//! A wildcard CNAME. Its ownership record is written in the same batch, in external-dns's format
+//! but with a separate owner id.
 
 use aws_sdk_route53::types::{ChangeAction, ResourceRecordSet, RrType};
 
-use super::records::{self, Records, mark_names, name_of};
+use super::records::{self, Records, name_of, ownership_record_names};
 use crate::engine::Fault;
 use crate::providers::aws::Aws;
 
@@ -45,7 +45,7 @@ pub async fn delete(aws: &Aws, zone: &str, domain: &str) -> Result<(), Fault> {
         .await
 }
 
-/// The record and its mark.
+/// The record and its ownership record.
 fn pair(aws: &Aws, domain: &str, target: &str) -> Result<[ResourceRecordSet; 2], Fault> {
     let wildcard =
         records::set(&format!("*.{domain}"), RrType::Cname, TTL_SECONDS, &[target.to_owned()])?;
@@ -53,7 +53,7 @@ fn pair(aws: &Aws, domain: &str, target: &str) -> Result<[ResourceRecordSet; 2],
         "\"heritage=external-dns,external-dns/owner={}\"",
         aws.cluster_id.own_record_owner()
     );
-    let name = mark_names(&wildcard).concat();
+    let name = ownership_record_names(&wildcard).concat();
     let mark = records::set(name.trim_end_matches('.'), RrType::Txt, TTL_SECONDS, &[owner])?;
     Ok([wildcard, mark])
 }

@@ -17,13 +17,13 @@ use crate::providers::dns_host::{DnsHost, data_within};
 const TAGS_PER_CALL: usize = 10;
 const ZONES_PER_CALL: usize = 10;
 
-/// A zone takes no tags when it is created, so its ownership mark is its caller reference:
-/// `keelup:<digest of the cluster's mark>:<address>:<random>`. That can never be edited away.
+/// A zone cannot be tagged at creation, so its immutable caller reference records the owner:
+/// `keelup:<digest of the ownership tag>:<address>:<random>`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HostedZone {
     pub domain: String,
     pub private: bool,
-    /// Where a private zone answers. Others may add more.
+    /// The VPCs that a private zone is associated with. Others may add more.
     pub vpcs: BTreeSet<String>,
     pub tags: Tags,
 }
@@ -86,7 +86,7 @@ impl Kind for HostedZone {
     }
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
-        // Route 53 remembers a reference for ever, so each life of a zone needs its own.
+        // Route 53 never accepts a reference twice, so a recreated zone needs a new one.
         let reference = format!(
             "{}{}:{}",
             reference_prefix(&aws.cluster_id),
@@ -148,7 +148,7 @@ impl Kind for HostedZone {
 
     async fn risks_of_deleting(aws: &Aws, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
         let own = records::of_zone(aws, &live.id).await?.own;
-        // Their marks come last.
+        // Ownership records come last, so the first is a real record.
         let risk = |first| {
             Risk::interrupts(format!(
                 "the cluster's records in it stop resolving, such as {}",

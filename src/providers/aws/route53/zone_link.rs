@@ -6,8 +6,8 @@ use crate::engine::{Fault, Kind, KindInfo, Live, OrAbsent, Owner, Permissions};
 use crate::providers::aws::ec2::Vpc;
 use crate::providers::aws::{Aws, describe_each};
 
-/// Makes someone else's private zone answer in keelup's VPC. A link takes no tags, so keelup
-/// cannot tell who made one: it removes them with the VPC, and never before.
+/// Associates an unmanaged private zone with keelup's VPC. An association cannot be tagged, so
+/// keelup cannot tell who created one: it removes them with the VPC, and never before.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ZoneLink {
     pub zone: String,
@@ -23,7 +23,7 @@ impl ZoneLink {
         Live::new(self.id(), Owner::Cluster, self)
     }
 
-    /// The VPCs in which a private zone answers.
+    /// The VPCs that a private zone is associated with.
     pub async fn vpcs_of(aws: &Aws, zone: &str) -> Result<Vec<String>, Fault> {
         let reply =
             aws.read.route53.get_hosted_zone().id(zone).send().await.or_absent(NO_SUCH_ZONE)?;
@@ -71,7 +71,7 @@ impl Kind for ZoneLink {
                 }
             }
         }
-        // A zone's only link cannot be removed, and does not hold the VPC back.
+        // A zone's last association cannot be removed, and does not block deleting the VPC.
         describe_each(links, |link| async move {
             Ok((Self::vpcs_of(aws, &link.zone).await?.len() > 1).then(|| link.found()))
         })

@@ -62,9 +62,9 @@ fn rolls() -> Risk {
 
 fn proxy(it: &Transition<'_>) -> Option<Risk> {
     Some(match is_unset(it.new) {
-        true => {
-            Risk::interrupts(format!("what only the proxy leads to is cut off, and {EVERY_NODE}"))
-        }
+        true => Risk::interrupts(format!(
+            "hosts that are reachable only through the proxy are cut off, and {EVERY_NODE}"
+        )),
         false => rolls(),
     })
 }
@@ -112,9 +112,9 @@ fn authorities(it: &Transition<'_>) -> Option<Risk> {
     let Some(old) = it.old.as_str().and_then(certificates::read) else {
         return Some(match it.outputs.contains_key(certificates::ARE_SET) && new.is_empty() {
             true => Risk::interrupts(format!(
-                "the nodes stop trusting your authorities, and {EVERY_NODE}"
+                "the nodes stop trusting your CA certificates, and {EVERY_NODE}"
             )),
-            false => Risk::rolls(format!("the certificates are sent anew, and {EVERY_NODE}")),
+            false => Risk::rolls(format!("the certificates are sent again, and {EVERY_NODE}")),
         });
     };
     let dropped = old.keys().filter(|name| !new.contains_key(*name));

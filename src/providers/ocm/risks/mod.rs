@@ -1,4 +1,4 @@
-//! What changing each field of an OCM object does to a cluster that is in use.
+//! The risk of changing each field of an OCM object on a running cluster.
 
 pub(super) mod cluster;
 pub(super) mod parts;

@@ -31,7 +31,7 @@ pub const POOL: &[Field] = &[
         };
         let keys = listed(each(it.new).filter(is_new).filter_map(|it| it["key"].as_str()))?;
         Some(Risk::interrupts(format!(
-            "pods that do not tolerate {keys} are evicted, whatever their budgets say"
+            "pods that do not tolerate {keys} are evicted, whatever their disruption budgets"
         )))
     }),
     Field::risky("kubelet_configs", RiskKind::Rolls, ITS_NODES),
@@ -47,7 +47,7 @@ fn shrinking(it: &Transition<'_>) -> Option<Risk> {
     let (running, most) = (it.outputs.get(NODES)?.parse::<u64>().ok()?, it.new.as_u64()?);
     (most < running).then(|| {
         Risk::interrupts(format!(
-            "its {running} nodes become {most}, and the pods of the others may find no room"
+            "its {running} nodes become {most}, and the evicted pods may not fit elsewhere"
         ))
     })
 }
@@ -81,7 +81,9 @@ pub const INGRESS: &[Field] = &[
     Field::harmless("default"),
     Field::judged("listening", |it| {
         Some(match *it.new == "external" {
-            true => Risk::exposes("the console and every Route answer the whole internet"),
+            true => Risk::exposes(
+                "the console and every Route become reachable from the whole internet",
+            ),
             false => Risk::interrupts(
                 "the built-in router gets a new address, which only the VPC can reach",
             ),

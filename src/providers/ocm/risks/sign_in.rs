@@ -1,4 +1,4 @@
-//! The providers that people sign in through.
+//! The risks of changing identity providers.
 
 use super::{CLAIM, OUTDATED_FINGERPRINT, SECRETS, UNDER_SEED, each, is_unset, listed};
 use crate::engine::{Field, Risk, RiskKind, Transition};
@@ -7,8 +7,7 @@ use crate::providers::ocm::htpasswd_user::PROVIDER_TYPE;
 /// The output of a provider that has a certificate authority of its own.
 pub const HAS_AUTHORITY: &str = "has_authority";
 const NEW_CLIENT: &str = "the cluster signs in to the provider with other credentials";
-const NEW_IDENTITIES: &str =
-    "people come back as other identities, without the roles that they had";
+const NEW_IDENTITIES: &str = "users get new identities, without the roles that they had";
 
 const fn renames(path: &'static str) -> Field {
     Field::risky(path, RiskKind::Interrupts, NEW_IDENTITIES)
@@ -37,7 +36,7 @@ pub const PROVIDER: &[Field] = &[
     Field::judged("google.hosted_domain", |it| {
         Some(match it.new.as_str().filter(|it| !it.is_empty()) {
             Some(domain) => Risk::interrupts(format!("only accounts of {domain} can sign in")),
-            None => Risk::exposes("accounts of any Google domain are let through"),
+            None => Risk::exposes("accounts of any Google domain are accepted"),
         })
     }),
     renames("ldap.attributes.id"),
@@ -61,7 +60,7 @@ pub const PROVIDER: &[Field] = &[
     Field::risky(
         "ldap.url",
         RiskKind::Interrupts,
-        "those whom the new search does not find cannot sign in",
+        "users that the new LDAP search does not find cannot sign in",
     ),
     client("open_id.client_id"),
     renames("open_id.issuer"),
@@ -76,7 +75,7 @@ pub const PROVIDER: &[Field] = &[
     }),
     Field::judged("open_id.extra_scopes", |it| {
         Some(Risk::interrupts(format!(
-            "sign-in goes without the claims of {}",
+            "sign-in no longer gets the claims of the scope {}",
             listed(it.dropped())?
         )))
     }),
@@ -111,14 +110,14 @@ pub const TOKEN_ISSUER: &[Field] = &[
     }),
 ];
 
-const OTHER_GROUPS: &str = "people are in other groups, without the roles of the old ones";
+const OTHER_GROUPS: &str = "users get different groups, without the roles of the old ones";
 
 fn secrets(it: &Transition<'_>) -> Option<Risk> {
     let mut pointers = it.wanted["secrets"].as_object().into_iter().flat_map(|all| all.keys());
     Some(match it.outputs.contains_key(HAS_AUTHORITY) && !pointers.any(|it| it.ends_with("/ca")) {
-        true => {
-            Risk::interrupts("sign-in fails unless a public authority vouches for the provider")
-        }
+        true => Risk::interrupts(
+            "sign-in fails unless the provider's certificate is signed by a public CA",
+        ),
         false => Risk::rotates("the provider's secret or certificate authority changes"),
     })
 }
@@ -126,19 +125,19 @@ fn secrets(it: &Transition<'_>) -> Option<Risk> {
 fn mapping(it: &Transition<'_>) -> Option<Risk> {
     if it.wanted["type"] == PROVIDER_TYPE {
         let message =
-            "sign-in pauses while the provider is made anew, with only the users in the answers";
+            "sign-in pauses while the provider is recreated, with only the users in the answers";
         Some(Risk::interrupts(message))
     } else if *it.old == "lookup" {
-        Some(Risk::exposes("everyone whom the provider knows gets a user"))
+        Some(Risk::exposes("anyone who can sign in to the provider gets an OpenShift user"))
     } else {
         (*it.new == "lookup")
-            .then(|| Risk::interrupts("only those who have a user already can sign in"))
+            .then(|| Risk::interrupts("only people who already have an OpenShift user can sign in"))
     }
 }
 
 fn members(it: &Transition<'_>) -> Option<Risk> {
     Some(Risk::interrupts(format!(
-        "being in {} no longer lets anyone sign in",
+        "membership of {} no longer lets anyone sign in",
         listed(it.dropped())?
     )))
 }

@@ -1,4 +1,4 @@
-//! What keelup adds to every call that the SDK makes.
+//! The interceptor and retry classifier that keelup adds to every SDK call.
 
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ pub(super) const LONGEST_BACKOFF: Duration = Duration::from_secs(20);
 
 /// Logs each call by name and request id, never by content, and notices refused credentials.
 #[derive(Debug, Clone)]
-pub(super) struct Watcher(pub Credentials);
+pub(super) struct CallInterceptor(pub Credentials);
 
 impl Storable for PendingReply {
     type Storer = StoreReplace<Self>;
@@ -35,7 +35,7 @@ fn name_of_call(config: &ConfigBag) -> String {
     call.unwrap_or_default()
 }
 
-impl Intercept for Watcher {
+impl Intercept for CallInterceptor {
     fn name(&self) -> &'static str {
         "keelup"
     }
@@ -51,7 +51,7 @@ impl Intercept for Watcher {
         Ok(())
     }
 
-    /// Ends a step's write between two of its calls, once the run has been stopped.
+    /// Aborts a step's write between two of its calls, once the run has been stopped.
     fn read_before_transmit(
         &self,
         _: &BeforeTransmitInterceptorContextRef<'_>,
@@ -79,7 +79,7 @@ impl Intercept for Watcher {
     }
 }
 
-impl ClassifyRetry for Watcher {
+impl ClassifyRetry for CallInterceptor {
     fn name(&self) -> &'static str {
         "keelup"
     }

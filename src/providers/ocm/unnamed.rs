@@ -1,50 +1,50 @@
-//! Recognises what OCM makes without a name, a tag or a token.
+//! Tracks the OCM objects that have no name, tag or idempotency token.
 //!
-//! Before the request, a note on the cluster's record says when it was sent and what existed just
-//! before. Afterwards the note holds the id. If the reply is lost, the one unused thing that
-//! appeared at that moment is taken to be the result. Two cannot be told apart, and are reported.
+//! Before the create request, a note on the cluster's record stores the time and the objects that
+//! already existed. Afterwards the note holds the id. If the reply is lost, the one unused object
+//! created at that time is taken as the result. Two cannot be told apart, and are reported.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::client::{REQUEST_LIMIT, segment};
 use super::discovery::other_clusters;
-use super::rosa_client::beforehand;
+use super::rosa_client::before_write;
 use super::{RosaClient, text};
 use crate::engine::{Class, Fault};
 use crate::providers::aws::digest;
 
-/// How far the clocks of OCM's servers may be from each other, in seconds.
+/// The allowed clock skew between OCM's servers, in seconds.
 const CLOCK_SLACK: i64 = 30;
 const DIGEST_LENGTH: usize = 6;
 
-pub(super) struct Nameless {
+pub(super) struct UnnamedCollection {
     /// The subject of the note.
     pub subject: &'static str,
     pub path: &'static str,
-    /// Points to the time of creation.
+    /// The JSON pointer to the creation time.
     pub created: &'static str,
-    /// Whether an item is of the sort that the request makes.
-    pub is_of_sort: fn(&Value) -> bool,
-    /// Points to where a cluster names the item that it uses.
+    /// Whether an item is of the type that the request creates.
+    pub is_candidate: fn(&Value) -> bool,
+    /// The JSON pointer to the field in which a cluster refers to the item.
     pub used_as: &'static str,
 }
 
-pub(super) struct Recognised {
+pub(super) struct FoundItem {
     pub id: String,
     pub item: Value,
     /// Whether the note has the id yet.
     pub is_noted: bool,
 }
 
-impl Nameless {
-    pub async fn find(&self, rosa_client: &RosaClient) -> Result<Option<Recognised>, Fault> {
+impl UnnamedCollection {
+    pub async fn find(&self, rosa_client: &RosaClient) -> Result<Option<FoundItem>, Fault> {
         let note = rosa_client.note(self.subject).await?.unwrap_or_default();
         let words: Vec<&str> = note.split(' ').collect();
         let (sent, earlier) = match words[..] {
             ["id", id] => {
                 let item = rosa_client.ocm.get(&self.path_of(id), &[]).await?;
-                return Ok(item.map(|item| Recognised { id: id.to_owned(), item, is_noted: true }));
+                return Ok(item.map(|item| FoundItem { id: id.to_owned(), item, is_noted: true }));
             }
             ["sent", time, ref earlier @ ..] => (time.parse().unwrap_or_default(), earlier),
             _ => return Ok(None),
@@ -54,17 +54,17 @@ impl Nameless {
             if !earlier.contains(&digest(&id, DIGEST_LENGTH).as_str())
                 && others.iter().all(|cluster| text(cluster, self.used_as) != Some(&id))
             {
-                candidates.push(Recognised { id, item, is_noted: false });
+                candidates.push(FoundItem { id, item, is_noted: false });
             }
         }
         if candidates.len() > 1 {
             let ids: Vec<&str> = candidates.iter().map(|it| it.id.as_str()).collect();
             let message = format!(
-                "the reply to a request was lost, and its result cannot be told from another's: {}",
+                "the reply to a create request was lost, and keelup cannot tell which of these it created: {}",
                 ids.join(", ")
             );
             return Err(Fault::permanent(message).advise(
-                "find out whose each is, delete those that are nobody's, and run the same command",
+                "find out who owns each, delete those that nobody owns, and run the same command",
             ));
         }
         Ok(candidates.pop())
@@ -72,17 +72,17 @@ impl Nameless {
 
     pub async fn create(&self, rosa_client: &RosaClient, body: &Value) -> Result<String, Fault> {
         let now = rosa_client.ocm.now().as_second();
-        let earlier = self.made_around(rosa_client, now).await.map_err(beforehand)?;
+        let earlier = self.made_around(rosa_client, now).await.map_err(before_write)?;
         let earlier: String =
             earlier.iter().map(|(id, _)| format!(" {}", digest(id, DIGEST_LENGTH))).collect();
         rosa_client
             .take_note(self.subject, &format!("sent {now}{earlier}"))
             .await
-            .map_err(beforehand)?;
+            .map_err(before_write)?;
         match rosa_client.ocm.post(self.path, body).await {
             Ok(made) => {
                 let id = text(&made, "/id").ok_or_else(|| Fault::incomplete("an id"))?;
-                // If this fails, the next look recognises it by the time and tries again.
+                // If this fails, the next read recognises it by the time and tries again.
                 self.note_id(rosa_client, id).await.ok();
                 Ok(id.to_owned())
             }
@@ -113,7 +113,7 @@ impl Nameless {
         let entry = |item: Value| {
             let created: Timestamp = text(&item, self.created)?.parse().ok()?;
             let id = text(&item, "/id")?.to_owned();
-            ((self.is_of_sort)(&item) && window.contains(&created.as_second()))
+            ((self.is_candidate)(&item) && window.contains(&created.as_second()))
                 .then_some((id, item))
         };
         Ok(rosa_client.ocm.list(self.path, &[]).await?.into_iter().filter_map(entry).collect())
