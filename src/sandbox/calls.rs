@@ -1,4 +1,4 @@
-//! What clients have asked of the sandbox.
+//! The log of client calls behind `GET /calls`.
 
 use std::collections::BTreeMap;
 

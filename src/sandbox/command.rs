@@ -1,4 +1,4 @@
-//! Runs the user's command, and sees that each signal reaches it exactly once.
+//! Runs the user's command, and ensures that each signal reaches it exactly once.
 
 use std::{
     fs::File,
@@ -16,7 +16,7 @@ use tokio::{
     signal::unix::{self, SignalKind},
 };
 
-use super::processes::Janitor;
+use super::processes::Watchdog;
 
 /// While this lives, these signals do not end the sandbox: the command decides when to stop.
 pub struct Signals {
@@ -46,7 +46,7 @@ impl Signals {
 pub async fn run(
     mut command: Command,
     mut signals: Signals,
-    janitor: &mut Janitor,
+    watchdog: &mut Watchdog,
 ) -> anyhow::Result<ExitCode> {
     // On a terminal the command must share our process group to read keys. Without one it gets its
     // own, so that a signal sent to our whole group does not reach it a second time through us.
@@ -58,7 +58,7 @@ pub async fn run(
     let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
     let id = i32::try_from(child.id().unwrap_or_default())?;
     let pid = Pid::from_raw(id).with_context(|| format!("{program} has no process id"))?;
-    janitor.watch_over(if terminal.is_some() { id } else { -id }).await;
+    watchdog.watch_over(if terminal.is_some() { id } else { -id }).await;
 
     loop {
         let signal = tokio::select! {

@@ -1,4 +1,4 @@
-//! The API through which tests watch and disturb the sandbox.
+//! The control API, with which tests inspect the sandbox, change settings and inject faults.
 
 use std::sync::Arc;
 
@@ -15,89 +15,89 @@ use serde_json::{Value, json};
 use super::{
     aws::{self, AwsError, Item},
     calls::Call,
-    faults::Tally,
+    faults::FaultCounts,
     ocm,
-    world::World,
+    sandbox::Sandbox,
 };
 
 pub const CERT_MANAGER_PATH: &str = "/cert-manager.yaml";
 pub const CERT_MANAGER: &str = include_str!("cert-manager.yaml");
 
-type Sandbox = State<Arc<World>>;
+type SharedSandbox = State<Arc<Sandbox>>;
 type Answer<T> = Result<T, (StatusCode, String)>;
 
-pub fn router(world: Arc<World>) -> Router {
+pub fn router(sandbox: Arc<Sandbox>) -> Router {
     Router::new()
         .route("/calls", get(calls).delete(clear_calls))
         .route("/inventory", get(inventory))
         .route("/reset", post(reset))
-        .route("/faults", get(fault_tally).put(replace_faults))
+        .route("/faults", get(fault_counts).put(replace_faults))
         .route("/settings", put(merge_settings))
         .route("/checkip", get(operator_address))
         .route(CERT_MANAGER_PATH, get(CERT_MANAGER))
         .route("/token-review/{cluster}", post(review_token))
         .merge(ocm::oauth_router())
-        .with_state(world)
+        .with_state(sandbox)
 }
 
-async fn calls(world: Sandbox) -> Json<Vec<Call>> {
-    let audited = world.kubernetes.audited_writes().await;
-    Json(world.calls.merged_with(audited).await)
+async fn calls(sandbox: SharedSandbox) -> Json<Vec<Call>> {
+    let audited = sandbox.kubernetes.audited_writes().await;
+    Json(sandbox.calls.merged_with(audited).await)
 }
 
-async fn clear_calls(world: Sandbox) {
-    world.calls.clear().await;
+async fn clear_calls(sandbox: SharedSandbox) {
+    sandbox.calls.clear().await;
 }
 
-async fn inventory(world: Sandbox) -> Answer<Json<Vec<Item>>> {
-    let in_eks = world.eks.inventory().await;
-    let account = world.account(aws::HOME_REGION);
+async fn inventory(sandbox: SharedSandbox) -> Answer<Json<Vec<Item>>> {
+    let in_eks = sandbox.eks.inventory().await;
+    let account = sandbox.account(aws::HOME_REGION);
     let mut items = account.moto_inventory().await.map_err(failed)?;
     items.extend(in_eks);
-    items.extend(world.ocm.inventory().await);
-    items.extend(world.azure.inventory().await);
+    items.extend(sandbox.ocm.inventory().await);
+    items.extend(sandbox.azure.inventory().await);
     Ok(Json(items))
 }
 
-async fn reset(world: Sandbox) -> Answer<()> {
-    world.reset().await.map_err(failed)
+async fn reset(sandbox: SharedSandbox) -> Answer<()> {
+    sandbox.reset().await.map_err(failed)
 }
 
-async fn fault_tally(world: Sandbox) -> Json<Tally> {
-    Json(world.faults.tally().await)
+async fn fault_counts(sandbox: SharedSandbox) -> Json<FaultCounts> {
+    Json(sandbox.faults.counts().await)
 }
 
-async fn replace_faults(world: Sandbox, body: Bytes) -> Answer<()> {
-    world.faults.replace(parse(&body)?).await;
+async fn replace_faults(sandbox: SharedSandbox, body: Bytes) -> Answer<()> {
+    sandbox.faults.replace(parse(&body)?).await;
     Ok(())
 }
 
-async fn merge_settings(world: Sandbox, body: Bytes) -> Answer<()> {
+async fn merge_settings(sandbox: SharedSandbox, body: Bytes) -> Answer<()> {
     let changes = parse(&body)?;
     let mut outcome = Ok(());
-    world.settings.send_modify(|settings| {
+    sandbox.settings.send_modify(|settings| {
         outcome = settings.merged(changes).map(|merged| *settings = merged);
     });
     outcome.map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))
 }
 
 /// Answers as checkip.amazonaws.com does, line end included.
-async fn operator_address(world: Sandbox) -> String {
-    format!("{}\n", world.settings.borrow().operator_address)
+async fn operator_address(sandbox: SharedSandbox) -> String {
+    format!("{}\n", sandbox.settings.borrow().operator_address)
 }
 
-/// The webhook with which an API server asks whose a bearer token is.
+/// The token review webhook with which an API server authenticates a bearer token.
 async fn review_token(
-    world: Sandbox,
+    sandbox: SharedSandbox,
     Path(cluster): Path<String>,
     Json(review): Json<Value>,
 ) -> Json<Value> {
     let token = review["spec"]["token"].as_str().unwrap_or_default();
-    let settings = world.settings.borrow().clone();
-    let in_azure = world.azure.authenticate(&settings, &cluster, token).await;
-    let user = match in_azure.or(world.ocm.authenticate(&cluster, token).await) {
+    let settings = sandbox.settings.borrow().clone();
+    let in_azure = sandbox.azure.authenticate(&settings, &cluster, token).await;
+    let user = match in_azure.or(sandbox.ocm.authenticate(&cluster, token).await) {
         Some(outcome) => outcome,
-        None => world.eks.authenticate(&cluster, token, &world.aws_url).await,
+        None => sandbox.eks.authenticate(&cluster, token, &sandbox.aws_url).await,
     };
     let status = match user {
         Ok(user) => json!({"authenticated": true, "user": user}),

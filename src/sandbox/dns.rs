@@ -1,4 +1,4 @@
-//! Stands in for every name server there is, with the records of the `dns` setting.
+//! Emulates every name server, with the records of the `dns` setting.
 
 use std::net::Ipv4Addr;
 
@@ -24,7 +24,7 @@ impl TryFrom<String> for DnsRecord {
         let words: Vec<&str> = line.split_whitespace().collect();
         let [name, kind, value] = words.try_into().ok().context("write NAME TYPE VALUE")?;
         let data = RData::try_from_str(kind.parse()?, value)?;
-        // Clients dial what they are told.
+        // Clients connect to the addresses that they resolve, so these must be on loopback.
         ensure!(data.ip_addr().is_none_or(|it| it.is_loopback()), "{value} is not on loopback");
         Ok(Self(Record::from_rdata(Name::from_ascii(name)?, 0, data)))
     }
@@ -74,7 +74,7 @@ fn respond(request: Message, records: &[DnsRecord]) -> Message {
 fn look_up(records: &[DnsRecord], name: &Name, kind: RecordType) -> Vec<Record> {
     let is_asked = |other: &Name| fully_qualified(other) == *name;
     let data_of = |DnsRecord(record): &DnsRecord| match &record.data {
-        // Whatever is named as a name server is this one.
+        // Every name server's name resolves to this server.
         RData::NS(server) if kind == RecordType::A && is_asked(&server.0) => {
             Some(RData::A(Ipv4Addr::LOCALHOST.into()))
         }

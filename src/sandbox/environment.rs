@@ -7,9 +7,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
-use super::{aws, azure::sign_in, control, ocm, world::World};
+use super::{aws, azure::sign_in, control, ocm, sandbox::Sandbox};
 
-const BANNER: &str = "This is the sandbox: nothing real is made, and nothing is billed.";
+const BANNER: &str = "This is the sandbox: nothing real is created, and nothing is billed.";
 
 const HIDDEN_PREFIXES: [&str; 11] = [
     "ARM_",
@@ -32,14 +32,14 @@ const PROXIES: [&str; 3] = ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY"];
 const HARMLESS: [&str; 4] =
     ["AWS_DEFAULT_OUTPUT", "AWS_MAX_ATTEMPTS", "AWS_PAGER", "AWS_RETRY_MODE"];
 
-pub fn prepare(command: &mut Command, world: &World, keelup: &Path) -> anyhow::Result<()> {
-    let host = &world.kubernetes;
+pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyhow::Result<()> {
+    let host = &sandbox.kubernetes;
     let [empty, kubeconfig, kube_cache, programs] =
         ["empty", "kubeconfig", "kube-cache", "bin"].map(|name| host.folder.join(name));
-    let state = world.state_folder();
+    let state = sandbox.state_folder();
     let write_files = || {
         fs::write(&empty, "")?;
-        fs::write(&kubeconfig, world.ready_cluster.kubeconfig())?;
+        fs::write(&kubeconfig, sandbox.ready_cluster.kubeconfig())?;
         fs::create_dir(&state)?;
         fs::create_dir(&programs)?;
         std::os::unix::fs::symlink(host.tools.program("kubectl"), programs.join("kubectl"))
@@ -47,20 +47,20 @@ pub fn prepare(command: &mut Command, world: &World, keelup: &Path) -> anyhow::R
     write_files().with_context(|| format!("cannot write in {}", host.folder.display()))?;
 
     hide_real_accounts(command);
-    point_at_ocm(command, world)
-        .and_then(|()| point_at_azure(command, world))
+    point_at_ocm(command, sandbox)
+        .and_then(|()| point_at_azure(command, sandbox))
         .with_context(|| format!("cannot write in {}", host.folder.display()))?;
     command.envs([
-        ("AWS_ENDPOINT_URL", world.aws_url.as_str()),
+        ("AWS_ENDPOINT_URL", sandbox.aws_url.as_str()),
         ("AWS_ACCESS_KEY_ID", aws::ACCESS_KEY_ID),
         ("AWS_SECRET_ACCESS_KEY", aws::SECRET_ACCESS_KEY),
         ("AWS_REGION", aws::HOME_REGION),
         ("AWS_DEFAULT_REGION", aws::HOME_REGION),
         ("KEELUP_BANNER", BANNER),
-        ("KEELUP_SANDBOX_URL", &world.control_url),
-        ("KEELUP_CHECKIP_URL", &format!("{}/checkip", world.control_url)),
-        ("KEELUP_DNS_SERVER", &world.dns_address.to_string()),
-        ("KEELUP_CERT_MANAGER_URL", &[&world.control_url, control::CERT_MANAGER_PATH].concat()),
+        ("KEELUP_SANDBOX_URL", &sandbox.control_url),
+        ("KEELUP_CHECKIP_URL", &format!("{}/checkip", sandbox.control_url)),
+        ("KEELUP_DNS_SERVER", &sandbox.dns_address.to_string()),
+        ("KEELUP_CERT_MANAGER_URL", &[&sandbox.control_url, control::CERT_MANAGER_PATH].concat()),
         ("KEELUP_CERT_MANAGER_SHA256", &hex::encode(Sha256::digest(control::CERT_MANAGER))),
     ]);
     command.envs([
@@ -80,9 +80,9 @@ pub fn prepare(command: &mut Command, world: &World, keelup: &Path) -> anyhow::R
     Ok(())
 }
 
-fn point_at_ocm(command: &mut Command, world: &World) -> std::io::Result<()> {
-    let host = &world.kubernetes;
-    let (url, token) = (&world.ocm_url, ocm::offline_token());
+fn point_at_ocm(command: &mut Command, sandbox: &Sandbox) -> std::io::Result<()> {
+    let host = &sandbox.kubernetes;
+    let (url, token) = (&sandbox.ocm_url, ocm::offline_token());
     let token_url = format!("{url}{}", ocm::TOKEN_PATH);
     let config = json!({
         "url": url,
@@ -101,7 +101,7 @@ fn point_at_ocm(command: &mut Command, world: &World) -> std::io::Result<()> {
         ("RHCS_TOKEN", &token),
         ("RHCS_TRUSTED_CAS", &roots),
     ]);
-    // A ROSA cluster's certificate is publicly trusted, so clients are given no authority for it.
+    // A ROSA cluster's certificate is publicly trusted, so its CA must be among the trusted roots.
     command.envs(
         ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"].map(|it| (it, &roots_file)),
     );
@@ -109,10 +109,10 @@ fn point_at_ocm(command: &mut Command, world: &World) -> std::io::Result<()> {
     Ok(())
 }
 
-fn point_at_azure(command: &mut Command, world: &World) -> std::io::Result<()> {
-    let url = &world.azure_url;
+fn point_at_azure(command: &mut Command, sandbox: &Sandbox) -> std::io::Result<()> {
+    let url = &sandbox.azure_url;
     let [cli_folder, token_file] =
-        ["azure", "federated-token"].map(|name| world.kubernetes.folder.join(name));
+        ["azure", "federated-token"].map(|name| sandbox.kubernetes.folder.join(name));
     fs::create_dir(&cli_folder)?;
     fs::write(&token_file, sign_in::federated_token())?;
     for (name, value) in [

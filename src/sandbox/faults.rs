@@ -1,4 +1,4 @@
-//! Failures that tests plant in the path of cloud calls.
+//! Fault injection for cloud calls.
 
 use std::{num::NonZeroU32, sync::Arc};
 
@@ -18,7 +18,7 @@ pub struct Fault {
     effect: Effect,
 }
 
-/// A fault fires when all that is given here holds. Calls and writes count from 1.
+/// A fault fires when all the given conditions hold. Calls and writes count from 1.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Trigger {
@@ -88,20 +88,20 @@ pub async fn perform_with<E: Endpoint>(
 }
 
 #[derive(Serialize)]
-pub struct Tally {
+pub struct FaultCounts {
     fired: u32,
     held: usize,
 }
 
-struct Planted {
+struct ActiveFault {
     fault: Fault,
-    dice: fastrand::Rng,
+    rng: fastrand::Rng,
     fired: u32,
 }
 
 #[derive(Default)]
 struct Plan {
-    planted: Vec<Planted>,
+    active: Vec<ActiveFault>,
     calls: u32,
     writes: u32,
 }
@@ -115,34 +115,34 @@ pub struct Faults {
 
 impl Faults {
     pub async fn replace(&self, faults: Vec<Fault>) {
-        let plant = |fault: Fault| Planted {
-            dice: fastrand::Rng::with_seed(fault.when.seed),
+        let activate = |fault: Fault| ActiveFault {
+            rng: fastrand::Rng::with_seed(fault.when.seed),
             fault,
             fired: 0,
         };
         *self.plan.lock().await =
-            Plan { planted: faults.into_iter().map(plant).collect(), ..Plan::default() };
+            Plan { active: faults.into_iter().map(activate).collect(), ..Plan::default() };
     }
 
-    /// Counts a call, and gives the effect of the first fault that it sets off.
+    /// Counts a call, and returns the effect of the first fault that it triggers.
     pub async fn meet(&self, action: &str, is_write: bool) -> Option<Effect> {
         let mut plan = self.plan.lock().await;
         plan.calls += 1;
         plan.writes += u32::from(is_write);
         let (call, write) = (plan.calls, is_write.then_some(plan.writes));
-        plan.planted.iter_mut().find_map(|planted| {
-            let when = &planted.fault.when;
+        plan.active.iter_mut().find_map(|active| {
+            let when = &active.fault.when;
             let fires = when.action.as_ref().is_none_or(|named| named == action)
                 && when.write.is_none_or(|nth| Some(nth.get()) == write)
                 && when.from_call.is_none_or(|first| call >= first.get())
-                && when.times.is_none_or(|most| planted.fired < most)
-                && when.probability.is_none_or(|p| planted.dice.f64() < p);
-            planted.fired += u32::from(fires);
-            fires.then(|| planted.fault.effect.clone())
+                && when.times.is_none_or(|most| active.fired < most)
+                && when.probability.is_none_or(|p| active.rng.f64() < p);
+            active.fired += u32::from(fires);
+            fires.then(|| active.fault.effect.clone())
         })
     }
 
-    /// Works out an answer, and gives the client as much of it as `effect` allows.
+    /// Computes the reply, then sends, holds or drops it according to `effect`.
     pub async fn deliver(
         &self,
         effect: Option<Effect>,
@@ -166,10 +166,10 @@ impl Faults {
         std::future::pending().await
     }
 
-    pub async fn tally(&self) -> Tally {
+    pub async fn counts(&self) -> FaultCounts {
         let plan = self.plan.lock().await;
-        Tally {
-            fired: plan.planted.iter().map(|planted| planted.fired).sum(),
+        FaultCounts {
+            fired: plan.active.iter().map(|active| active.fired).sum(),
             held: Arc::strong_count(&self.holding) - 1,
         }
     }
@@ -187,7 +187,7 @@ mod tests {
 
     use super::*;
 
-    /// Which of twenty calls, reads and writes by turns, set the fault off.
+    /// Which of twenty calls, alternating reads and writes, trigger the fault.
     async fn firings(when: Value) -> Vec<u32> {
         let faults = Faults::default();
         let list = json!([{"when": when, "effect": "throttle"}]);
@@ -200,7 +200,7 @@ mod tests {
                 fired.push(call);
             }
         }
-        assert_eq!(faults.tally().await.fired as usize, fired.len());
+        assert_eq!(faults.counts().await.fired as usize, fired.len());
         fired
     }
 

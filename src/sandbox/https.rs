@@ -13,7 +13,7 @@ type Connection = (TlsStream<TcpStream>, SocketAddr);
 pub struct HttpsListener {
     listener: TcpListener,
     acceptor: TlsAcceptor,
-    /// Side by side, so that a client which stalls holds up no other.
+    /// Handshakes run concurrently, so that a stalled client blocks no other.
     handshakes: JoinSet<io::Result<Connection>>,
 }
 

@@ -1,7 +1,7 @@
-//! Local stand-ins for AWS, ROSA, Azure and Kubernetes, and a way to run a command against them.
+//! Local emulators for AWS, ROSA, Azure and Kubernetes, and a way to run a command against them.
 //!
-//! The command learns of the sandbox through its environment alone, so the code that provisions
-//! has no branch for it. Nothing here imports the rest of keelup: a stand-in that shared request
+//! The command is pointed at the sandbox only by its environment, so the provisioning code
+//! has no branch for it. Nothing here imports the rest of keelup: an emulator that shared request
 //! types with its client would agree with that client's mistakes. `docs/sandbox.md` is the manual.
 
 mod aws;
@@ -18,15 +18,15 @@ mod kubernetes;
 mod ocm;
 mod processes;
 mod record;
+mod sandbox;
 mod settings;
 mod timer;
-mod world;
 
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use anyhow::Context;
 
-use self::{processes::Janitor, record::Recorder, settings::Settings, world::World};
+use self::{processes::Watchdog, record::Recorder, sandbox::Sandbox, settings::Settings};
 
 /// Shrinks the twenty-odd minutes of a real bootstrap to about one.
 const WATCHABLE_PACE: f64 = 0.04;
@@ -41,7 +41,7 @@ pub struct Options {
 
 /// Runs a command in a new sandbox and gives its exit status.
 pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let keelup = std::env::current_exe().context("cannot find keelup's own program")?;
+    let keelup = std::env::current_exe().context("cannot find the keelup executable")?;
     let (program, arguments, pace) = match options.command.split_first() {
         Some((program, arguments)) => (program.as_os_str(), arguments, 0.0),
         None => (keelup.as_os_str(), &options.wizard_flags[..], WATCHABLE_PACE),
@@ -53,17 +53,17 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let folder = tempfile::Builder::new()
         .prefix("keelup-sandbox-")
         .tempdir()
-        .context("cannot make a temporary folder for the sandbox")?;
-    let mut janitor = Janitor::hire(folder.path())?;
-    let world = World::start(tools, folder.path(), Settings::at_pace(pace), recorder).await?;
+        .context("cannot create a temporary folder for the sandbox")?;
+    let mut watchdog = Watchdog::start(folder.path())?;
+    let sandbox = Sandbox::start(tools, folder.path(), Settings::at_pace(pace), recorder).await?;
 
     let mut command = tokio::process::Command::new(program);
     command.args(arguments);
-    environment::prepare(&mut command, &world, &keelup)?;
-    let outcome = command::run(command, signals, &mut janitor).await;
+    environment::prepare(&mut command, &sandbox, &keelup)?;
+    let outcome = command::run(command, signals, &mut watchdog).await;
 
-    world.stop().await;
+    sandbox.stop().await;
     drop(folder);
-    janitor.dismiss().await;
+    watchdog.dismiss().await;
     outcome
 }

@@ -1,7 +1,7 @@
 //! Child processes that cannot outlive the sandbox, however it ends.
 //!
 //! Each is watched by a shell that holds one end of a pipe. The other end closes when the sandbox
-//! lets go of it or dies, even by SIGKILL, and that is the shell's cue.
+//! drops it or dies, even by SIGKILL, and the shell then kills the child.
 
 use std::{
     ffi::OsStr,
@@ -33,7 +33,7 @@ kill "$watcher" 2>/dev/null
 exit "$status"
 "#;
 
-const JANITOR: &str = r#"
+const WATCHDOG: &str = r#"
 target=
 while read -r line; do
     [ "$line" = dismissed ] && exit
@@ -107,20 +107,20 @@ impl Supervised {
     }
 }
 
-/// The end of a log, which is where a program says why it gave up.
-pub fn last_words(log: &Path) -> String {
+/// The last line of a log, which is where a program says why it failed.
+pub fn last_log_line(log: &Path) -> String {
     let text = std::fs::read_to_string(log).unwrap_or_default();
     let line = text.lines().rfind(|line| !line.trim().is_empty());
     line.unwrap_or("it gave no reason").trim().to_owned()
 }
 
 /// Ends the user's command and removes the temporary folder if the sandbox is killed first.
-pub struct Janitor(Child);
+pub struct Watchdog(Child);
 
-impl Janitor {
-    pub fn hire(folder: &Path) -> anyhow::Result<Self> {
+impl Watchdog {
+    pub fn start(folder: &Path) -> anyhow::Result<Self> {
         let shell = Command::new("/bin/sh")
-            .args(["-c", JANITOR, "keelup-sandbox"])
+            .args(["-c", WATCHDOG, "keelup-sandbox"])
             .arg(folder)
             .process_group(0)
             .stdin(Stdio::piped())
@@ -142,7 +142,7 @@ impl Janitor {
 
     async fn tell(&mut self, line: &str) {
         if let Some(pipe) = &mut self.0.stdin {
-            // The janitor is a fallback: the sandbox works on if someone has killed it.
+            // The watchdog is a fallback: the sandbox keeps working if it has been killed.
             let _ = pipe.write_all(format!("{line}\n").as_bytes()).await;
         }
     }

@@ -1,4 +1,4 @@
-//! The conditions in the sandbox, which tests change through the control API.
+//! The sandbox's settings, which tests change through the control API.
 
 use std::{
     collections::BTreeMap,
@@ -20,7 +20,7 @@ use super::{
 
 const PAGE_SIZE: NonZeroUsize = NonZeroUsize::new(50).unwrap();
 
-/// `docs/sandbox.md` and `docs/sandbox-azure.md` say what each one does.
+/// `docs/sandbox.md` says what each one does.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {

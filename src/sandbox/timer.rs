@@ -1,13 +1,13 @@
-//! When a passing state, such as `CREATING`, ends.
+//! Decides when a transitional state, such as `CREATING`, ends.
 //!
-//! It ends when its time is up and a client looks. So even with no delays, a client that goes on
-//! without waiting meets the real error, while one that waits loses no time.
+//! It ends when its time is up and a client polls. So even with no delays, a client that does
+//! not wait gets the real error, while one that waits loses no time.
 
 use std::time::{Duration, Instant};
 
 use super::aws::Account;
 
-/// How long a state whose time is up waits for someone to look.
+/// How long an overdue state lasts if no client polls it.
 const UNWATCHED_GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]

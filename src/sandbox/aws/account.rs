@@ -1,4 +1,4 @@
-//! One account in one region, and what the stand-ins need to know of its other services.
+//! One AWS account in one region, and the moto lookups that the emulators need.
 
 use std::collections::BTreeMap;
 
@@ -63,14 +63,14 @@ impl Account {
         self.settings.borrow().clone()
     }
 
-    /// For the settings that are used up by having their effect.
+    /// Lets an emulator decrement the settings that count down.
     pub fn spend<T: Default>(&self, take: impl FnOnce(&mut Settings) -> T) -> T {
         let mut taken = T::default();
         self.settings.send_modify(|settings| taken = take(settings));
         taken
     }
 
-    /// Whether a setting that counts down had any left.
+    /// Decrements a countdown setting. Returns false if it was already 0.
     pub fn spend_one(&self, counter: impl FnOnce(&mut Settings) -> &mut u32) -> bool {
         self.spend(|settings| {
             let left = counter(settings);
@@ -114,7 +114,7 @@ impl Account {
         serde_json::from_str(&answer.map_err(AwsError::internal)?).map_err(AwsError::internal)?
     }
 
-    /// Has moto answer a client's request.
+    /// Forwards a client's request to moto.
     pub(super) async fn forward(&self, request: &Request) -> Result<Reply, AwsError> {
         #[derive(Deserialize)]
         struct Forwarded {
@@ -154,7 +154,7 @@ impl Account {
         Ok(role.filter(|role| role.arn == *arn))
     }
 
-    /// What is alive in moto, in every account and region.
+    /// The resources that exist in moto, in every account and region.
     pub async fn moto_inventory(&self) -> Result<Vec<Item>, AwsError> {
         if !self.moto.was_used() {
             return Ok(Vec::new());

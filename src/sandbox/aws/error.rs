@@ -18,7 +18,7 @@ impl AwsError {
         Self { status, code: code.to_owned(), message: message.to_string() }
     }
 
-    /// The sandbox itself went wrong.
+    /// An internal error of the sandbox.
     pub fn internal(cause: impl Display) -> Self {
         let message = format!("The sandbox failed: {cause:#}");
         Self::new(500, "InternalFailure", message)

@@ -1,4 +1,4 @@
-//! Whose the sandbox's credentials are.
+//! The IAM identity behind the sandbox's credentials.
 
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::{
 #[derive(Clone, PartialEq)]
 pub struct Principal {
     pub arn: Arn,
-    /// For a role of this account, what tells it from a later role of the same name.
+    /// For a role in this account, the id that distinguishes it from a later one of the same name.
     pub role_id: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! One endpoint for all the AWS services: faults and permissions first, then a stand-in or moto.
+//! One endpoint for all AWS services: faults and permissions first, then an emulator or moto.
 
 mod account;
 mod arn;
@@ -39,32 +39,32 @@ use self::{request::Request, service::Service, wire::Reply};
 use super::{
     calls::Call,
     faults::{Effect, Endpoint, InjectedError, perform_with},
-    world::World,
+    sandbox::Sandbox,
 };
 
 pub const ACCESS_KEY_ID: &str = "SANDBOXACCESSKEY";
 pub const SECRET_ACCESS_KEY: &str = "sandbox-key-that-opens-nothing";
 pub const HOME_REGION: &str = "us-east-1";
 
-pub fn router(world: Arc<World>) -> Router {
-    Router::new().fallback(receive).with_state(world)
+pub fn router(sandbox: Arc<Sandbox>) -> Router {
+    Router::new().fallback(receive).with_state(sandbox)
 }
 
-async fn receive(State(world): State<Arc<World>>, head: Parts, body: Bytes) -> Response {
+async fn receive(State(sandbox): State<Arc<Sandbox>>, head: Parts, body: Bytes) -> Response {
     let request = match Request::parse(head, body) {
         Ok(request) => request,
         Err((service, error)) => return Reply::error(service, &error).into(),
     };
-    let effect = (world.faults).meet(&request.iam_action(), request.is_write()).await;
-    world.faults.deliver(effect.clone(), answer(Arc::clone(&world), request, effect)).await
+    let effect = (sandbox.faults).meet(&request.iam_action(), request.is_write()).await;
+    sandbox.faults.deliver(effect.clone(), answer(Arc::clone(&sandbox), request, effect)).await
 }
 
-async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> Response {
+async fn answer(sandbox: Arc<Sandbox>, request: Request, effect: Option<Effect>) -> Response {
     let received = jiff::Timestamp::now();
-    world.add_latency().await;
+    sandbox.add_latency().await;
     let (service, is_throttled) = (request.service, matches!(effect, Some(Effect::Throttle)));
-    let outcome = match record(&world, &request) {
-        Ok(()) => perform_with(&Incoming { world: &world, request: &request }, effect).await,
+    let outcome = match record(&sandbox, &request) {
+        Ok(()) => perform_with(&Incoming { sandbox: &sandbox, request: &request }, effect).await,
         Err(error) => Err(error),
     };
     let reply = outcome.unwrap_or_else(|error| Reply::error(service, &error));
@@ -74,15 +74,15 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
         write: request.is_write(),
         status: reply.status,
         implied: permissions::implied_by(&request),
-        resources: world.resources.of(&world.account(&request.region), &request),
+        resources: sandbox.resources.of(&sandbox.account(&request.region), &request),
         action: request.action,
     };
-    world.calls.push(call).await;
-    (world.retry_after(is_throttled), Response::from(reply)).into_response()
+    sandbox.calls.push(call).await;
+    (sandbox.retry_after(is_throttled), Response::from(reply)).into_response()
 }
 
 struct Incoming<'a> {
-    world: &'a World,
+    sandbox: &'a Sandbox,
     request: &'a Request,
 }
 
@@ -91,7 +91,7 @@ impl Endpoint for Incoming<'_> {
     type Error = AwsError;
 
     async fn perform(&self) -> Result<Reply, Self::Error> {
-        perform(self.world, self.request).await
+        perform(self.sandbox, self.request).await
     }
 
     fn throttled(&self) -> Self::Error {
@@ -111,8 +111,8 @@ impl Endpoint for Incoming<'_> {
     }
 }
 
-fn record(world: &World, request: &Request) -> Result<(), AwsError> {
-    let Some(recorder) = &world.recorder else {
+fn record(sandbox: &Sandbox, request: &Request) -> Result<(), AwsError> {
+    let Some(recorder) = &sandbox.recorder else {
         return Ok(());
     };
     let method = request.head.method.as_str();
@@ -121,13 +121,13 @@ fn record(world: &World, request: &Request) -> Result<(), AwsError> {
         .map_err(|error| AwsError::internal(format!("cannot record the request: {error}")))
 }
 
-async fn perform(world: &World, request: &Request) -> Result<Reply, AwsError> {
-    let account = world.account(&request.region);
+async fn perform(sandbox: &Sandbox, request: &Request) -> Result<Reply, AwsError> {
+    let account = sandbox.account(&request.region);
     permissions::authorise(&account, request)?;
     match (request.service, request.action.as_str()) {
-        (Service::Eks, _) => world.eks.serve(&account, &world.kubernetes, request).await,
+        (Service::Eks, _) => sandbox.eks.serve(&account, &sandbox.kubernetes, request).await,
         (Service::AutoScaling, "DescribeScalingActivities") => {
-            Ok(world.eks.scaling_activities(&account, request).await)
+            Ok(sandbox.eks.scaling_activities(&account, request).await)
         }
         (Service::FreeTier, "GetAccountPlanState") => {
             let plan = if account.settings().free_plan { "FREE" } else { "PAID" };
@@ -140,7 +140,7 @@ async fn perform(world: &World, request: &Request) -> Result<Reply, AwsError> {
         (Service::Iam, "SimulatePrincipalPolicy") => permissions::simulate(&account, request).await,
         (Service::Logs, "DeleteLogGroup") => {
             let reply = account.forward(request).await?;
-            world.eks.deliver_logs().await?;
+            sandbox.eks.deliver_logs().await?;
             Ok(reply)
         }
         _ => account.forward(request).await,

@@ -1,4 +1,4 @@
-//! Service Quotas. Each but that on a security group's rules is also enforced by its service.
+//! Service Quotas. All are also enforced, except the quota on rules per security group.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The ARN that IAM authorises each of a request's actions on, for an outside evaluator to go by.
+//! The resource ARN for each IAM action of a request, for use by an external policy evaluator.
 //!
 //! A part that the service chooses itself is `ID`. An action that has no resource, or several
 //! that are not named here, gets `*`.

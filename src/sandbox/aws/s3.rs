@@ -1,8 +1,9 @@
-//! S3 names an action by method, by whether the path has a key, and by a word in the query.
+//! Derives the IAM action of an S3 request from its method, object key and query parameter.
+//! Buckets are addressed by path.
 
 use http::request::Parts;
 
-/// Method, whether it is about an object, the word, and the action as IAM knows it.
+/// Method, whether the path has an object key, query parameter, and IAM action.
 #[rustfmt::skip]
 const ACTIONS: &[(&str, bool, &str, &str)] = &[
     ("GET",    false, "policy", "GetBucketPolicy"),

@@ -1,4 +1,4 @@
-//! The AWS services on offer, and how each words the errors that all of them have.
+//! The emulated AWS services, and each one's form of the common errors.
 
 use super::AwsError;
 

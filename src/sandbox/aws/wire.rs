@@ -9,7 +9,7 @@ use super::{
     service::{Protocol, Service},
 };
 
-/// moto's word for the request id in the bodies that it writes for EC2, used here for all XML.
+/// moto's placeholder for the request id in EC2 bodies, used here for all XML.
 const ID_PLACEHOLDER: &str = ">request-id<";
 
 pub struct Reply {

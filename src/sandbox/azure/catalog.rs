@@ -1,4 +1,4 @@
-//! Clouds, regions, quotas and names: what the subscription is given.
+//! The Azure clouds, regions, quotas and names that are available to the subscription.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub enum CloudName {
 
 pub struct Cloud {
     pub name: &'static str,
-    /// What a token for the resource manager may be asked for, besides its own address.
+    /// The audiences of an ARM token, besides the emulator's own address.
     pub audiences: [&'static str; 2],
     pub postgres_suffix: &'static str,
     pub registry_suffix: &'static str,

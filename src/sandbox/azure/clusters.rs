@@ -1,4 +1,4 @@
-//! The Kubernetes behind each managed cluster: its nodes, its door and its credentials.
+//! The Kubernetes side of each managed cluster: its nodes, API access and credentials.
 
 use std::{collections::hash_map::Entry, net::IpAddr, time::Duration};
 
@@ -24,12 +24,12 @@ use super::{
     store::{Resource, Store},
 };
 use crate::{
-    kubernetes::{Addressing, Cluster, Grant, Node, Shape},
+    kubernetes::{Addressing, Cluster, ClusterSpec, Grant, Node},
+    sandbox::Sandbox,
     settings::Settings,
-    world::World,
 };
 
-/// The Kubernetes role that each of Azure's stands for.
+/// The Kubernetes cluster role that each Azure role maps to.
 const DATA_ROLES: [(&str, &str); 4] = [
     ("RBAC Cluster Admin", "cluster-admin"),
     ("RBAC Admin", "admin"),
@@ -38,8 +38,8 @@ const DATA_ROLES: [(&str, &str); 4] = [
 ];
 
 impl State {
-    /// Opens, reshapes and closes API servers to match what is stored.
-    pub async fn sync_clusters(&mut self, world: &World, settings: &Settings) -> Answer<()> {
+    /// Starts, updates and stops API servers to match the stored clusters.
+    pub async fn sync_clusters(&mut self, sandbox: &Sandbox, settings: &Settings) -> Answer<()> {
         cluster::provide_disks(&mut self.store, &settings.volume_disks);
         let store = &self.store;
         self.clusters.retain(|key, _| store.of_kind(&CLUSTER).any(|it| it.id.key() == key));
@@ -47,7 +47,7 @@ impl State {
             let running = match self.clusters.entry(resource.id.key().to_owned()) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
-                    let opened = Cluster::open(&world.kubernetes, None).await;
+                    let opened = Cluster::open(&sandbox.kubernetes, None).await;
                     let opened = entry.insert(opened.map_err(ArmError::internal)?);
                     opened.warm_up_during(settings.paced(CLUSTER.seconds));
                     opened
@@ -55,7 +55,7 @@ impl State {
             };
             let pools = store.children(&resource.id, &POOL).into_iter();
             let nodes = pools.flat_map(|pool| nodes(&resource.document, pool)).collect();
-            running.reshape(Shape { allowed: allowed(settings, resource), nodes });
+            running.reshape(ClusterSpec { allowed: allowed(settings, resource), nodes });
             running.address_balancers(addressing(store, settings, resource));
         }
         Ok(())
@@ -112,7 +112,7 @@ fn nodes(cluster: &Value, pool: &Resource) -> Vec<Node> {
     (0..usize::try_from(own.number("count")).unwrap_or_default()).map(node).collect()
 }
 
-/// In a subnet that the customer brought, the cluster needs a role to make a load balancer.
+/// In a user-provided subnet, the cluster's identity needs a role to create a load balancer.
 fn addressing(store: &Store, settings: &Settings, cluster: &Resource) -> Addressing {
     let (principal, subnets) =
         (cluster::principal(&cluster.document), pool::subnets(store, &cluster.id));
@@ -128,7 +128,7 @@ fn addressing(store: &Store, settings: &Settings, cluster: &Resource) -> Address
 }
 
 impl Exchange<'_> {
-    /// Starts to empty a pool's nodes, as AKS does unless it is told to ignore the budgets.
+    /// Starts to drain a pool's nodes, as AKS does unless told to ignore disruption budgets.
     pub fn drain(&self, pool: &Id) -> Option<Drain> {
         if self.request.query("ignore-pod-disruption-budget") == "true" {
             return None;
@@ -209,6 +209,7 @@ impl Azure {
                 .collect();
             let is_admin = (entra.texts("adminGroupObjectIDs").iter())
                 .any(|admins| groups.iter().any(|it| it.eq_ignore_ascii_case(admins)));
+            // Only admin groups and the AKS RBAC roles grant access. Subscription Owner does not.
             let strongest =
                 DATA_ROLES.into_iter().find(|(role, _)| is_admin || roles.contains(role));
             if let Some((_, role)) = strongest {

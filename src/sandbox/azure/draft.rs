@@ -15,7 +15,7 @@ use super::{
 };
 use crate::settings::Settings;
 
-/// A resource on its way into the store.
+/// A resource that is being validated before it is stored.
 pub struct Draft<'a> {
     pub store: &'a Store,
     pub settings: &'a Settings,
@@ -34,7 +34,7 @@ impl Draft<'_> {
         self.store.document(&self.id.parent())
     }
 
-    /// The documents of the others of this kind under the same parent.
+    /// The documents of the other resources of this kind under the same parent.
     pub fn siblings(&self, kind: &'static Kind) -> impl Iterator<Item = &Value> {
         let all = self.store.children(&self.id.parent(), kind).into_iter();
         all.filter(|it| it.id != *self.id).map(|it| &it.document)
@@ -102,6 +102,7 @@ pub fn check_tags(tags: &Value) -> Answer<()> {
     Ok(())
 }
 
+/// Replaces the resource: omitted fields are dropped, unless they are immutable or inherited.
 /// After an error `store` is half changed, so callers pass a copy.
 pub fn put(
     store: &mut Store,

@@ -1,4 +1,4 @@
-//! One endpoint for sign-in and the API: faults, recording and the token first, then the stand-in.
+//! One endpoint for sign-in and ARM: faults, recording and the token check, then the emulator.
 
 use std::sync::Arc;
 
@@ -21,28 +21,28 @@ use super::{
 use crate::{
     calls::Call,
     faults::{Effect, Endpoint, InjectedError, perform_with},
+    sandbox::Sandbox,
     settings::Settings,
-    world::World,
 };
 
 const SERVICE: &str = "arm";
 
-pub fn router(world: Arc<World>) -> Router {
-    Router::new().fallback(receive).with_state(world)
+pub fn router(sandbox: Arc<Sandbox>) -> Router {
+    Router::new().fallback(receive).with_state(sandbox)
 }
 
-async fn receive(State(world): State<Arc<World>>, head: Parts, body: Bytes) -> Response {
-    let request = Request::new(&world.azure_url, head, body);
+async fn receive(State(sandbox): State<Arc<Sandbox>>, head: Parts, body: Bytes) -> Response {
+    let request = Request::new(&sandbox.azure_url, head, body);
     let action = format!("{SERVICE}:{}", request.action());
-    let effect = world.faults.meet(&action, request.is_write()).await;
-    world.faults.deliver(effect.clone(), answer(Arc::clone(&world), request, effect)).await
+    let effect = sandbox.faults.meet(&action, request.is_write()).await;
+    sandbox.faults.deliver(effect.clone(), answer(Arc::clone(&sandbox), request, effect)).await
 }
 
-async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> Response {
+async fn answer(sandbox: Arc<Sandbox>, request: Request, effect: Option<Effect>) -> Response {
     let received = jiff::Timestamp::now();
-    world.add_latency().await;
-    let outcome = match record(&world, &request) {
-        Ok(()) => perform_with(&Incoming { world: &world, request: &request }, effect).await,
+    sandbox.add_latency().await;
+    let outcome = match record(&sandbox, &request) {
+        Ok(()) => perform_with(&Incoming { sandbox: &sandbox, request: &request }, effect).await,
         Err(error) => Err(error),
     };
     let mut reply = outcome.unwrap_or_else(|error| match request.target {
@@ -51,7 +51,7 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
     });
     let (action, write, implied) = (request.action(), request.is_write(), request.needed_actions());
     let status = reply.status;
-    world
+    sandbox
         .calls
         .push(Call {
             received,
@@ -69,7 +69,7 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
 
     reply.headers.push(("x-ms-correlation-request-id", new_guid()));
     if status == 429 {
-        reply.headers.push(("retry-after", world.settings.borrow().retry_after_s.to_string()));
+        reply.headers.push(("retry-after", sandbox.settings.borrow().retry_after_s.to_string()));
     }
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     match reply.body {
@@ -79,7 +79,7 @@ async fn answer(world: Arc<World>, request: Request, effect: Option<Effect>) -> 
 }
 
 struct Incoming<'a> {
-    world: &'a World,
+    sandbox: &'a Sandbox,
     request: &'a Request,
 }
 
@@ -88,7 +88,7 @@ impl Endpoint for Incoming<'_> {
     type Error = ArmError;
 
     async fn perform(&self) -> Result<Reply, Self::Error> {
-        perform(self.world, self.request).await
+        perform(self.sandbox, self.request).await
     }
 
     fn throttled(&self) -> Self::Error {
@@ -109,9 +109,9 @@ impl Endpoint for Incoming<'_> {
 }
 
 /// A recording is for checking against the published schemas, which do not cover sign-in.
-fn record(world: &World, request: &Request) -> Answer<()> {
+fn record(sandbox: &Sandbox, request: &Request) -> Answer<()> {
     let is_sign_in = matches!(request.target, Target::SignIn(_));
-    let Some(recorder) = world.recorder.as_ref().filter(|_| !is_sign_in) else {
+    let Some(recorder) = sandbox.recorder.as_ref().filter(|_| !is_sign_in) else {
         return Ok(());
     };
     let path = request.head.uri.path_and_query().map_or("/", |it| it.as_str());
@@ -124,11 +124,11 @@ fn record(world: &World, request: &Request) -> Answer<()> {
         .map_err(|error| ArmError::internal(format!("Cannot record the request: {error}")))
 }
 
-async fn perform(world: &World, request: &Request) -> Answer {
-    let settings = world.settings.borrow().clone();
+async fn perform(sandbox: &Sandbox, request: &Request) -> Answer {
+    let settings = sandbox.settings.borrow().clone();
     let versions = match request.target {
         Target::SignIn(endpoint) => return endpoint.serve(&settings, request),
-        Target::SecretValue => return world.azure.serve(world, settings, request).await,
+        Target::SecretValue => return sandbox.azure.serve(sandbox, settings, request).await,
         Target::Resource(kind) => kind.versions,
         Target::Lookup(lookup) => lookup.versions,
         Target::Unknown => "",
@@ -157,7 +157,7 @@ async fn perform(world: &World, request: &Request) -> Answer {
         return Err(ArmError::new(415, "UnsupportedMediaType", "The content type must be JSON."));
     }
     authorise(&settings, request)?;
-    world.azure.serve(world, settings, request).await
+    sandbox.azure.serve(sandbox, settings, request).await
 }
 
 fn authorise(settings: &Settings, request: &Request) -> Answer<()> {

@@ -9,7 +9,7 @@ pub struct Id {
     key: String,
     type_name: String,
     name: Option<String>,
-    /// How many segments name what this is in.
+    /// The number of path segments in its parent's id.
     parent_length: usize,
 }
 

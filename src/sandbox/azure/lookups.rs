@@ -104,7 +104,7 @@ static LOOKUPS: [Lookup; 34] = [
     post!("Microsoft.DBforPostgreSQL/locations/checkNameAvailability", POSTGRES, |it| check_name(it, &postgres::SERVER)),
     get!("Microsoft.DBforPostgreSQL/locations/capabilities", POSTGRES, capabilities),
     write(post!("Microsoft.DBforPostgreSQL/flexibleServers/restart", POSTGRES, restart)),
-    // The sandbox's own, in place of a database to sign in to.
+    // Not an Azure API: it replaces a database login. Takes `{password}`, returns `{accepted}`.
     needing("", post!("Microsoft.DBforPostgreSQL/flexibleServers/checkPassword", POSTGRES, check_password)),
     needing("Microsoft.KeyVault/checkNameAvailability/read",
         post!("Microsoft.KeyVault/checkNameAvailability", VAULTS, |it| check_name(it, &key_vault::VAULT))),
@@ -212,10 +212,10 @@ fn describe_provider(namespace: &str, state: &str) -> Value {
     json!({"id": id, "namespace": namespace, "registrationState": state})
 }
 
-/// A registration ends at the first look, and only then can the provider be used.
+/// A registration completes at the first poll, and only then can the provider be used.
 fn providers(exchange: &mut Exchange) -> Answer {
     let begun = std::mem::take(&mut exchange.state.registering);
-    exchange.world.settings.send_modify(|settings| {
+    exchange.sandbox.settings.send_modify(|settings| {
         let unregistered = &mut settings.unregistered_providers;
         unregistered.retain(|it| !begun.iter().any(|name| name.eq_ignore_ascii_case(it)));
         exchange.settings.unregistered_providers.clone_from(unregistered);

@@ -1,4 +1,4 @@
-//! Stand-ins for Azure Resource Manager and for Entra ID. `docs/sandbox-azure.md` is the manual.
+//! Emulators for Azure Resource Manager (ARM) and Entra ID. `docs/sandbox.md` is the manual.
 
 mod catalog;
 mod clusters;
@@ -33,17 +33,17 @@ use self::{
     request::{Request, Target},
     store::Store,
 };
-use super::{aws::Item, kubernetes::Cluster, settings::Settings, world::World};
+use super::{aws::Item, kubernetes::Cluster, sandbox::Sandbox, settings::Settings};
 
 #[derive(Default)]
 pub struct Azure(Mutex<State>);
 
-/// All that the one subscription has.
+/// The state of the single subscription.
 #[derive(Default)]
 struct State {
     store: Store,
     operations: Vec<Operation>,
-    /// Resources that are busy with no operation to show for it, and until when.
+    /// Resources that are busy without a visible operation, and until when.
     pauses: Vec<(Id, Instant)>,
     /// The providers whose registration has begun.
     registering: Vec<&'static str>,
@@ -53,17 +53,17 @@ struct State {
 
 /// A request that is being served.
 struct Exchange<'a> {
-    world: &'a World,
+    sandbox: &'a Sandbox,
     state: &'a mut State,
     settings: Settings,
     request: &'a Request,
 }
 
 impl Azure {
-    async fn serve(&self, world: &World, settings: Settings, request: &Request) -> Answer {
+    async fn serve(&self, sandbox: &Sandbox, settings: Settings, request: &Request) -> Answer {
         let mut state = self.0.lock().await;
         state.advance(&settings, (request.method() == "GET").then_some(&request.id));
-        let mut exchange = Exchange { world, state: &mut state, settings, request };
+        let mut exchange = Exchange { sandbox, state: &mut state, settings, request };
         let outcome = match request.target {
             Target::Resource(kind) => exchange.serve_resource(kind),
             Target::Lookup(lookup) => exchange
@@ -72,17 +72,17 @@ impl Azure {
             Target::SecretValue => exchange.read_secret(),
             Target::SignIn(_) | Target::Unknown => Err(ArmError::not_served(request.action())),
         };
-        exchange.state.sync_clusters(world, &exchange.settings).await?;
+        exchange.state.sync_clusters(sandbox, &exchange.settings).await?;
         outcome
     }
 
-    /// Ends the operations that nobody has come to look at.
-    pub async fn advance(&self, world: &World) {
+    /// Ends the overdue operations that no client has polled.
+    pub async fn advance(&self, sandbox: &Sandbox) {
         let mut state = self.0.lock().await;
-        let settings = world.settings.borrow().clone();
+        let settings = sandbox.settings.borrow().clone();
         state.advance(&settings, None);
-        // What fails here is tried again at the next request, which reports it.
-        let _ = state.sync_clusters(world, &settings).await;
+        // A failure here is retried at the next request, which reports it.
+        let _ = state.sync_clusters(sandbox, &settings).await;
     }
 
     pub async fn inventory(&self) -> Vec<Item> {

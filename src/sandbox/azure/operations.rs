@@ -14,7 +14,7 @@ use super::{
     kinds::{GROUP, Kind, Style, identity::CREDENTIAL, pool::POOL, postgres},
     sign_in::SUBSCRIPTION,
 };
-use crate::{kubernetes::Stuck, settings::Settings, timer::Timer};
+use crate::{kubernetes::DrainFailure, settings::Settings, timer::Timer};
 
 /// How long a write of a federated credential takes, which is answered only when it is done.
 const CREDENTIAL_WRITE: Duration = Duration::from_millis(100);
@@ -26,7 +26,7 @@ pub enum Work {
     Delete,
 }
 
-pub type Drain = JoinHandle<Result<(), Stuck>>;
+pub type Drain = JoinHandle<Result<(), DrainFailure>>;
 
 pub struct Operation {
     name: String,
@@ -34,22 +34,22 @@ pub struct Operation {
     kind: &'static Kind,
     work: Work,
     timer: Timer,
-    /// The failure that a setting has in store for it.
-    doom: Option<ArmError>,
+    /// The error that it will end with, from `fail_operations` or a failed drain.
+    pending_failure: Option<ArmError>,
     /// Has to end before a pool is deleted.
     drain: Option<Drain>,
     outcome: Option<Answer<()>>,
 }
 
 impl Operation {
-    /// Whether nodes are still being emptied. A drain that has failed dooms the operation.
+    /// Whether nodes are still being drained. A failed drain fails the operation.
     fn is_draining(&mut self) -> bool {
         let ended =
             self.drain.take_if(|drain| drain.is_finished()).and_then(FutureExt::now_or_never);
-        if let Some(Ok(Err(Stuck { node, pod, reason }))) = ended {
+        if let Some(Ok(Err(DrainFailure { node, pod, reason }))) = ended {
             let message = format!("Node {node} could not be drained of the pod {pod}. {reason}");
             let failure = conflict("DeleteVMSSAgentPoolFailed", "The pool was not deleted.");
-            self.doom = Some(failure.caused_by(conflict("PodDrainFailure", message)));
+            self.pending_failure = Some(failure.caused_by(conflict("PodDrainFailure", message)));
         }
         self.drain.is_some()
     }
@@ -122,7 +122,7 @@ impl Exchange<'_> {
 
     /// Starts an operation on a resource that is stored, and gives the first reply.
     pub fn begin(&mut self, id: &Id, kind: &'static Kind, work: Work, style: Style) -> Reply {
-        let doom = self.next_doom(kind);
+        let pending_failure = self.next_failure(kind);
         let drain = (kind == &POOL && work == Work::Delete).then(|| self.drain(id)).flatten();
         if let Some(resource) = self.state.store.get_mut(id) {
             resource.has_worked |= work != Work::Create && resource.state == "Succeeded";
@@ -149,23 +149,23 @@ impl Exchange<'_> {
             kind,
             work,
             timer,
-            doom,
+            pending_failure,
             drain,
             outcome: None,
         });
         reply
     }
 
-    fn next_doom(&self, kind: &Kind) -> Option<ArmError> {
-        let mut doom = None;
-        self.world.settings.send_if_modified(|settings| {
+    fn next_failure(&self, kind: &Kind) -> Option<ArmError> {
+        let mut pending_failure = None;
+        self.sandbox.settings.send_if_modified(|settings| {
             let planned = &mut settings.fail_operations;
             let position =
                 planned.iter().position(|it| it.type_name.eq_ignore_ascii_case(kind.name));
-            doom = position.map(|position| planned.remove(position).code);
-            doom.is_some()
+            pending_failure = position.map(|position| planned.remove(position).code);
+            pending_failure.is_some()
         });
-        doom.map(|code| match code.as_str() {
+        pending_failure.map(|code| match code.as_str() {
             "Canceled" => superseded(),
             code => conflict("ResourceOperationFailure", "The operation ended in state 'Failed'.")
                 .caused_by(conflict(code, format!("The sandbox was set to fail with {code}."))),
@@ -188,7 +188,7 @@ impl Exchange<'_> {
         found.ok_or_else(|| ArmError::new(404, "NotFound", "The operation was not found."))
     }
 
-    /// What `Azure-AsyncOperation` leads to. A failure, too, is a 200.
+    /// Serves the `Azure-AsyncOperation` URL. A failed operation is also reported with 200.
     pub fn operation_status(&mut self) -> Answer {
         let operation = self.operation()?;
         let mut status = json!({"name": operation.name, "status": "InProgress"});
@@ -202,7 +202,7 @@ impl Exchange<'_> {
         Reply::ok(status)
     }
 
-    /// What `Location` leads to.
+    /// Serves the `Location` URL.
     pub fn operation_result(&mut self) -> Answer {
         let (operation, store) = (self.operation()?, &self.state.store);
         let Some(outcome) = operation.outcome.clone() else {
@@ -228,7 +228,7 @@ fn final_state(outcome: &Answer<()>) -> &'static str {
 }
 
 impl State {
-    /// Ends the operations whose time has come. `read` is what a client is looking at.
+    /// Ends the operations that are due. `read` is the resource or operation being polled.
     pub fn advance(&mut self, settings: &Settings, read: Option<&Id>) {
         for index in 0..self.operations.len() {
             if self.operations[index].is_draining() {
@@ -244,7 +244,7 @@ impl State {
                     .any(|it| it.eq_ignore_ascii_case(operation.kind.name))
             };
             if operation.outcome.is_none() && operation.timer.is_over(is_watched) && !is_stalled() {
-                self.finish(index, operation.doom.clone().map_or(Ok(()), Err), settings);
+                self.finish(index, operation.pending_failure.clone().map_or(Ok(()), Err), settings);
             }
         }
     }
@@ -263,7 +263,7 @@ impl State {
                 }
             });
         }
-        // What has no state to show a failure in is not left behind by a failed creation.
+        // A failed creation leaves nothing behind if the type has no `provisioningState`.
         let is_gone = match outcome {
             Ok(()) => *work == Work::Delete,
             Err(_) => *work == Work::Create && !kind.has_state,

@@ -1,4 +1,4 @@
-//! A request, what it is aimed at, and the paging of its answer.
+//! An ARM request, its target, and the paging of its reply.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ use crate::settings::Settings;
 const SKIP: &str = "$skiptoken";
 
 pub struct Request {
-    /// The stand-in's own address.
+    /// The emulator's own address.
     pub origin: String,
     pub head: Parts,
     pub id: Id,
@@ -37,7 +37,7 @@ pub enum Target {
     /// One resource, or a list of them.
     Resource(&'static Kind),
     Lookup(&'static Lookup),
-    /// Asked of a key vault itself, and not of ARM.
+    /// A Key Vault data plane request, not an ARM request.
     SecretValue,
     Unknown,
 }

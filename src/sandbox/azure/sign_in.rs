@@ -1,4 +1,4 @@
-//! Microsoft Entra ID. Its tokens carry all that is known of them, and so survive a reset.
+//! The Microsoft Entra ID emulator. Its tokens are stateless, and so survive a reset.
 
 use std::collections::BTreeMap;
 
@@ -93,7 +93,7 @@ impl Endpoint {
     }
 }
 
-/// The signature keeps out a mangled token. It is not meant to keep out a forged one.
+/// The signature detects a corrupted token. It is not meant to prevent forgery.
 fn sign(claims: &Value) -> String {
     let parts = [&json!({"alg": "HS256", "typ": "JWT"}), claims];
     let signed = parts.map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");

@@ -1,4 +1,4 @@
-//! Virtual machine sizes, and the vCPUs that pools take of their families.
+//! VM sizes, and the vCPU quota that pools use in each family.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The resources that exist, and how they read.
+//! The stored resources, and how replies render them.
 
 use std::{
     collections::BTreeMap,
@@ -32,14 +32,14 @@ pub struct Resource {
     pub is_hidden: bool,
     /// It was working when an operation on it began.
     pub has_worked: bool,
-    /// The resource for which Azure made it, and with which it goes.
+    /// The resource that Azure created it for, and deletes it with.
     pub owner: Option<Id>,
 }
 
 #[derive(Clone, Default)]
 pub struct Store {
     resources: BTreeMap<String, Resource>,
-    /// Deleted resources that still hold their parents and what they used, and until when.
+    /// Deleted resources that still block deleting their parents and dependencies, and until when.
     lingering: Vec<(Resource, Instant)>,
     /// Deleted vaults and their secrets.
     recoverable: Vec<Resource>,
@@ -106,7 +106,7 @@ impl Store {
         }
     }
 
-    /// Takes along all that lies under it or was made for it.
+    /// Also removes its children and the resources that were created for it.
     pub fn remove(&mut self, id: &Id, linger: Duration) {
         let gone: Vec<_> = self.resources.extract_if(.., |_, it| it.id.is_within(id)).collect();
         let now = Instant::now();
@@ -126,7 +126,7 @@ impl Store {
                 self.lingering.push((resource, now + linger));
             }
         }
-        // A table that AKS attached goes without anyone detaching it.
+        // A route table that AKS attached is detached automatically.
         for resource in self.resources.values_mut() {
             if Id::new(resource.document.text("properties.routeTable.id")).is_within(id) {
                 resource.document.set("properties.routeTable", Value::Null);
@@ -160,7 +160,7 @@ impl Store {
         self.present_or_lingering().filter(uses).collect()
     }
 
-    /// Refuses if something that would stay uses what would go.
+    /// Refuses the deletion if a remaining resource uses anything that it would remove.
     pub fn check_removable(&self, id: &Id) -> Answer<()> {
         let nested = |it: &&Resource| it.kind.holds_parent && it.id.parent() == *id;
         if let Some(child) = self.present_or_lingering().find(nested) {
@@ -202,7 +202,7 @@ impl Store {
         view
     }
 
-    /// Leaves out what every zone and server has of itself.
+    /// Leaves out built-in children: apex records and server configurations.
     pub fn inventory(&self) -> Vec<Item> {
         let is_built_in = |it: &Resource| {
             it.owner.as_ref() == Some(&it.id.parent()) || it.kind == &kinds::postgres::CONFIGURATION

@@ -11,7 +11,7 @@ use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::process::Command;
 
-use super::processes::{Processes, last_words};
+use super::processes::{Processes, last_log_line};
 
 // Each folder is named for its version, so that a new pin gets a new install.
 const PYTHON_FOLDER: &str = "moto-5.2.7-bcrypt-5.0.0-aks-41.9.0";
@@ -93,7 +93,7 @@ async fn find_python() -> anyhow::Result<PathBuf> {
     };
     let name = python.display();
     if !runs("import sys; assert sys.version_info >= (3, 10)").await {
-        bail!("The sandbox needs Python 3.10 or newer, which {name} is not.");
+        bail!("The sandbox needs Python 3.10 or newer, but {name} is older.");
     }
     if !runs("import venv, ensurepip").await {
         bail!(
@@ -111,7 +111,7 @@ fn remove_leftovers(folder: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The right to change the cache, which one sandbox holds at a time.
+/// Holds the lock on the cache, so that only one sandbox installs at a time.
 struct Installer {
     progress: ProgressBar,
     log: PathBuf,
@@ -123,7 +123,7 @@ impl Installer {
         let lock = fs::create_dir_all(cache)
             .and_then(|()| File::create(cache.join("install.lock")))
             .with_context(|| format!("cannot write in {}", cache.display()))?;
-        eprintln!("Setting up the sandbox in {}, once.", cache.display());
+        eprintln!("Installing the sandbox's tools in {} (first use only).", cache.display());
         let style = ProgressStyle::with_template("{spinner} [{bar:24}] {elapsed:>3} {msg}")?;
         let progress = ProgressBar::new(3)
             .with_style(style.progress_chars("=> "))
@@ -138,8 +138,8 @@ impl Installer {
         let running = Processes::default().start(command, &self.log)?;
         if !running.wait().await?.success() {
             bail!(
-                "Installing {what} failed: {} (the whole log is {})",
-                last_words(&self.log),
+                "Installing {what} failed: {} (full log: {})",
+                last_log_line(&self.log),
                 self.log.display()
             );
         }

@@ -8,7 +8,7 @@ use kube::ResourceExt;
 
 #[derive(Clone)]
 pub struct Addressing {
-    /// That of the nodes, unless AKS made the network.
+    /// The nodes' subnet, unless AKS manages the network.
     pub subnet: Option<Ipv4Net>,
     /// Why the cluster may not make load balancers.
     pub refusal: Option<String>,
@@ -20,7 +20,7 @@ fn annotation<'a>(service: &'a Service, name: &str) -> Option<&'a str> {
 }
 
 impl Addressing {
-    /// A public address is from a range set aside for documentation, which leads nowhere.
+    /// A public address is from a range reserved for documentation, which is not routable.
     pub fn address(&self, service: &Service, number: u8) -> Ipv4Addr {
         let last = match (annotation(service, "internal"), self.subnet) {
             (Some("true"), Some(subnet)) => subnet.broadcast(),

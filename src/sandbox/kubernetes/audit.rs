@@ -22,7 +22,7 @@ pub fn policy() -> Value {
         "kind": "Policy",
         "rules": [
             {"level": "None", "users": [SYSTEM_USER, "system:apiserver"]},
-            // Reviews are questions, although their verb is `create`.
+            // Reviews are reads, although their verb is `create`.
             {"level": "None", "resources": reviews},
             {"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]},
         ],

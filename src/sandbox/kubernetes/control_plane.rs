@@ -18,7 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Backend, audit, credentials, kubelet, load_balancers, openshift};
 use crate::{
     environment::hide_real_accounts,
-    processes::{Processes, Supervised, last_words},
+    processes::{Processes, Supervised, last_log_line},
 };
 
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -73,7 +73,7 @@ const COMPONENT: &[&str] =
 const CONTROLLERS: &[&str] = &[
     "--service-account-private-key-file=service-account.key",
     "--root-ca-file=authority.crt",
-    // It would take nodes that send no heartbeat for dead.
+    // It would treat the emulated nodes, which send no heartbeat, as dead.
     "--controllers=*,-node-lifecycle-controller",
     "--flex-volume-plugin-dir=volume-plugins",
     "--kube-api-qps=500",
@@ -84,7 +84,7 @@ const CONTROLLERS: &[&str] = &[
 pub struct ControlPlane {
     pub port: u16,
     pub client: Client,
-    _stand_ins: Vec<AbortOnDropHandle<()>>,
+    _emulators: Vec<AbortOnDropHandle<()>>,
     _servers: [Server; 4],
     _folder: TempDir,
 }
@@ -113,7 +113,7 @@ impl ControlPlane {
         let flags = [COMPONENT, CONTROLLERS].concat();
         let controllers = Server::start(backend, path, "kube-controller-manager", &flags)?;
         let scheduler = Server::start(backend, path, "kube-scheduler", COMPONENT)?;
-        let mut stand_ins: Vec<_> = [
+        let mut emulators: Vec<_> = [
             tokio::spawn(kubelet::run(client.clone(), backend.shape.subscribe())),
             tokio::spawn(load_balancers::run(
                 client.clone(),
@@ -125,7 +125,7 @@ impl ControlPlane {
         .into();
         if let Some(flavour) = &backend.openshift {
             flavour.install(&client).await?;
-            stand_ins.push(AbortOnDropHandle::new(tokio::spawn(openshift::run(client.clone()))));
+            emulators.push(AbortOnDropHandle::new(tokio::spawn(openshift::run(client.clone()))));
         }
 
         // No pod is admitted before the controllers have made this account.
@@ -138,7 +138,7 @@ impl ControlPlane {
         Ok(Self {
             port,
             client,
-            _stand_ins: stand_ins,
+            _emulators: emulators,
             _servers: [etcd, api_server, controllers, scheduler],
             _folder: folder,
         })
@@ -236,7 +236,7 @@ impl Server {
         let deadline = Instant::now() + PATIENCE;
         while timeout(Duration::from_secs(5), is_ready()).await != Ok(true) {
             if self.process.has_exited() || Instant::now() > deadline {
-                bail!("{} did not come up: {}", self.name, last_words(&self.log));
+                bail!("{} did not come up: {}", self.name, last_log_line(&self.log));
             }
             sleep(Duration::from_millis(100)).await;
         }

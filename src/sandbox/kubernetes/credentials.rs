@@ -16,7 +16,7 @@ use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use super::clients::ClientCertificate;
 
-/// The user that the controllers and stand-ins act as, which the audit log leaves out.
+/// The user that the controllers and emulators act as, which the audit log leaves out.
 pub const SYSTEM_USER: &str = "system:sandbox";
 
 pub struct Credentials {
@@ -68,7 +68,7 @@ impl Credentials {
         kubeconfig(&cluster, &json!({"token": token}))
     }
 
-    /// Presents the certificate of `server`, and takes client certificates of this authority.
+    /// Presents the certificate of `server`, and accepts client certificates from this CA.
     pub fn acceptor(&self, server: &Self) -> anyhow::Result<TlsAcceptor> {
         let provider = Arc::new(default_provider());
         let clients =

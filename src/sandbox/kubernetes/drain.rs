@@ -1,4 +1,4 @@
-//! Empties nodes as a cloud does before it deletes them: by evictions, which budgets can refuse.
+//! Drains nodes before deletion as a cloud does: by evictions, which disruption budgets can block.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,8 +13,8 @@ use super::Backend;
 
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// A pod that would not leave.
-pub struct Stuck {
+/// A pod that could not be evicted.
+pub struct DrainFailure {
     pub node: String,
     /// With its namespace.
     pub pod: String,
@@ -24,7 +24,11 @@ pub struct Stuck {
 
 impl Backend {
     /// Cordons the nodes and evicts their pods, until none is left or `limit` has passed.
-    pub async fn drain(self: Arc<Self>, nodes: Vec<String>, limit: Duration) -> Result<(), Stuck> {
+    pub async fn drain(
+        self: Arc<Self>,
+        nodes: Vec<String>,
+        limit: Duration,
+    ) -> Result<(), DrainFailure> {
         let deadline = Instant::now() + limit;
         // Servers that were never started run no pod.
         let port = self.control_plane.lock().await.as_ref().map(|it| it.port);
@@ -52,7 +56,7 @@ impl Backend {
 }
 
 /// One round. Gives a pod that is still there, preferring one that was refused.
-async fn evict_all(client: &Client, nodes: &[String]) -> kube::Result<Option<Stuck>> {
+async fn evict_all(client: &Client, nodes: &[String]) -> kube::Result<Option<DrainFailure>> {
     let registered = Api::<Node>::all(client.clone());
     for node in registered.list(&ListParams::default()).await? {
         let is_open = node.spec.as_ref().is_none_or(|it| it.unschedulable != Some(true));
@@ -66,7 +70,8 @@ async fn evict_all(client: &Client, nodes: &[String]) -> kube::Result<Option<Stu
         let is_daemon = pod.owner_references().iter().any(|it| it.kind == "DaemonSet");
         let Some(node) = home.filter(|it| nodes.contains(it) && !is_daemon) else { continue };
         let (namespace, name) = (pod.namespace().unwrap_or_default(), pod.name_any());
-        let stuck = |reason| Some(Stuck { node, pod: format!("{namespace}/{name}"), reason });
+        let stuck =
+            |reason| Some(DrainFailure { node, pod: format!("{namespace}/{name}"), reason });
         let pods = Api::<Pod>::namespaced(client.clone(), &namespace);
         match pods.evict(&name, &EvictParams::default()).await {
             Err(kube::Error::Api(status)) if status.code == 429 => {

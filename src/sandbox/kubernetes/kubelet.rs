@@ -1,6 +1,6 @@
-//! Stands in for every node's kubelet: registers the nodes, and reports on their pods.
+//! Emulates every node's kubelet: registers the nodes, and reports their pods' status.
 //!
-//! Only pods are touched, so admission, the scheduler and the workload controllers all still count.
+//! Only pods are touched, so admission, the scheduler and the workload controllers still apply.
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
@@ -12,11 +12,11 @@ use kube::{
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Shape, watching::next_round};
+use super::{ClusterSpec, watching::next_round};
 
-/// Pod addresses come from a range set aside for benchmarks, which leads nowhere.
+/// Pod addresses come from a range reserved for benchmarks, which is not routable.
 const FIRST_POD_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
-/// A pod with this annotation keeps crashing, and the value is its last words.
+/// A pod with this annotation crash-loops, with the value as its termination message.
 const CRASH: &str = "sandbox/crash";
 
 #[derive(Clone, PartialEq)]
@@ -26,7 +26,7 @@ pub struct Node {
     pub taints: Vec<Taint>,
     pub cpus: u32,
     pub memory_mib: u32,
-    /// How many it has room for, beside those that the cloud runs on every node.
+    /// Pod capacity, excluding the pods that the cloud runs on every node.
     pub pods: u32,
 }
 
@@ -44,11 +44,11 @@ impl Node {
     }
 }
 
-pub async fn run(client: Client, mut shape: watch::Receiver<Shape>) {
+pub async fn run(client: Client, mut shape: watch::Receiver<ClusterSpec>) {
     let pods = Api::<Pod>::all(client.clone());
     let mut registered = Vec::new();
     let mut next_address = FIRST_POD_ADDRESS.to_bits();
-    // Whatever fails in one round is tried again in the next.
+    // Failures are retried in the next round.
     loop {
         let wanted = shape.borrow_and_update().nodes.clone();
         if wanted != registered && register(&client, &registered, &wanted).await.is_ok() {
@@ -156,11 +156,10 @@ fn container_status(pod: &Pod, container: &core::Container, now: &str) -> Value 
     if registry.ends_with(".invalid") {
         let message = format!("lookup {registry}: no such host");
         status["state"]["waiting"] = json!({"reason": "ErrImagePull", "message": message});
-    } else if let Some(last_words) = pod.annotations().get(CRASH) {
+    } else if let Some(termination_message) = pod.annotations().get(CRASH) {
         status["restartCount"] = 3.into();
         status["state"]["waiting"] = json!({"reason": "CrashLoopBackOff"});
-        status["lastState"]["terminated"] =
-            json!({"exitCode": 1, "reason": "Error", "message": last_words, "finishedAt": now});
+        status["lastState"]["terminated"] = json!({"exitCode": 1, "reason": "Error", "message": termination_message, "finishedAt": now});
     } else {
         (status["ready"], status["started"]) = (true.into(), true.into());
         status["state"]["running"] = json!({"startedAt": now});

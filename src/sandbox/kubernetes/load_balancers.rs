@@ -1,4 +1,4 @@
-//! Stands in for the controllers of EKS and AKS that give LoadBalancer Services their balancers.
+//! Emulates the EKS and AKS controllers that create load balancers for LoadBalancer Services.
 
 use std::{collections::HashMap, net::Ipv4Addr, time::Duration};
 
@@ -53,7 +53,7 @@ pub async fn run(
     let services = Api::<Service>::all(client.clone());
     let due = HashMap::new();
     let mut controller = Controller { client, cloud, addressing, addresses_given: 0, due };
-    // Whatever fails in one round is tried again in the next.
+    // Failures are retried in the next round.
     loop {
         let mut version = None;
         if let Ok(listing) = services.list(&ListParams::default()).await {
@@ -129,7 +129,7 @@ impl Controller {
         Ok(())
     }
 
-    /// Starts the clock on some work the first time it is asked about.
+    /// Whether the work has finished. The first call starts its timer.
     fn is_done(&mut self, service: &Service, work: Work) -> bool {
         let Some(cloud) = &self.cloud else {
             return true;

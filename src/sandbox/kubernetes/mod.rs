@@ -1,4 +1,4 @@
-//! Real Kubernetes control planes, with stand-ins for the kubelet and the load balancer controller.
+//! Real Kubernetes control planes, with emulators for the kubelet and the load balancer controller.
 
 mod addressing;
 mod audit;
@@ -23,13 +23,13 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use self::{
-    addressing::Addressing, credentials::Credentials, drain::Stuck, kubelet::Node,
+    addressing::Addressing, credentials::Credentials, drain::DrainFailure, kubelet::Node,
     load_balancers::Cloud, openshift::OpenShift, role_bindings::Grant,
 };
 use self::{clients::ClientCertificate, control_plane::ControlPlane};
 use super::{install::Tools, processes::Processes, settings::Settings};
 
-/// A creation this slow is being watched, and is time enough to start the servers.
+/// A creation this slow is interactive, and leaves enough time to start the servers.
 const TIME_TO_WARM_UP: Duration = Duration::from_secs(10);
 
 /// What all the clusters of one sandbox share.
@@ -38,29 +38,29 @@ pub struct Host {
     pub folder: PathBuf,
     pub control_url: String,
     pub control_address: SocketAddr,
-    /// Those of an authority that stands in for the publicly trusted ones.
+    /// The credentials of the CA that replaces the publicly trusted ones.
     pub public_credentials: Credentials,
     pub settings: watch::Receiver<Settings>,
     pub processes: Processes,
 }
 
-/// What the cloud decides about a cluster.
+/// The parts of a cluster that the cloud API controls: allowed clients and nodes.
 #[derive(Clone, Default, PartialEq)]
-pub struct Shape {
+pub struct ClusterSpec {
     /// The addresses that may connect. An endpoint that is only private has none.
     pub allowed: Vec<IpNet>,
     pub nodes: Vec<Node>,
 }
 
-impl Shape {
+impl ClusterSpec {
     pub fn public(nodes: Vec<Node>) -> Self {
         let allowed = vec![IpNet::default()];
         Self { allowed, nodes }
     }
 }
 
-/// An address at which a cluster answers. Its servers start at the first connection, because they
-/// cost seconds that a client of the cloud APIs alone should not pay, and stop when this is dropped.
+/// A cluster's API endpoint. Its servers start at the first connection, because they take
+/// seconds that a client of only the cloud APIs should not pay. They stop when this is dropped.
 pub struct Cluster {
     backend: Arc<Backend>,
     _open: DropGuard,
@@ -76,7 +76,7 @@ pub struct Backend {
     credentials: Credentials,
     /// The client certificates that are valid, by id.
     clients: watch::Sender<HashMap<String, ClientCertificate>>,
-    shape: watch::Sender<Shape>,
+    shape: watch::Sender<ClusterSpec>,
     /// Set for a cluster in Azure.
     addressing: watch::Sender<Option<Addressing>>,
     control_plane: Mutex<Option<ControlPlane>>,
@@ -135,8 +135,8 @@ impl Cluster {
         Arc::clone(&self.backend)
     }
 
-    pub fn reshape(&self, shape: Shape) {
-        let replace = |current: &mut Shape| std::mem::replace(current, shape) != *current;
+    pub fn reshape(&self, shape: ClusterSpec) {
+        let replace = |current: &mut ClusterSpec| std::mem::replace(current, shape) != *current;
         self.backend.shape.send_if_modified(replace);
     }
 

@@ -1,4 +1,4 @@
-//! The door of a cluster: lets in whom the cloud would, and starts the servers behind it.
+//! The proxy in front of an API server: enforces endpoint access, and starts the servers.
 //!
 //! TLS ends here rather than passing through, because clients allow a handshake less time than an
 //! API server needs to start on a busy machine.
@@ -109,7 +109,7 @@ async fn pass_with_oauth(client: &mut Client, backend: &Backend) -> anyhow::Resu
     }
     let request = String::from_utf8_lossy(&sent);
     if let Some(rest) = request.strip_prefix("GET ").filter(|_| is_for_oauth(&sent)) {
-        // Closing keeps the client's next request, which may be for the API server, from going there.
+        // Close, so that the client's next request does not also go to the OAuth server.
         let rest = rest.replacen("\r\n", "\r\nconnection: close\r\n", 1);
         let mut server = TcpStream::connect(backend.host.control_address).await?;
         server.write_all(format!("GET /oauth-server/{}{rest}", backend.id).as_bytes()).await?;

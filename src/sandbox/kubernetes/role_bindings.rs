@@ -1,4 +1,4 @@
-//! Gives effect to EKS access policies, for which the real service has an authoriser of its own.
+//! Implements EKS access policies as role bindings. The real service has its own authoriser.
 
 use std::time::Duration;
 

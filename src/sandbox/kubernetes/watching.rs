@@ -1,4 +1,4 @@
-//! How the stand-in controllers sleep between rounds.
+//! How the emulated controllers wait between reconciliations.
 
 use std::{fmt::Debug, pin::pin, time::Duration};
 

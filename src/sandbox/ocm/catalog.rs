@@ -15,7 +15,7 @@ use super::{
     },
     versions,
 };
-use crate::{aws::Account, settings::Settings, world::World};
+use crate::{aws::Account, sandbox::Sandbox, settings::Settings};
 
 pub const DEFAULT_MACHINE_TYPE: &str = "m5.xlarge";
 pub const DEFAULT_DISK_GIB: i64 = 300;
@@ -146,7 +146,7 @@ pub fn check_region(settings: &Settings, id: &str) -> Answer<()> {
     )
 }
 
-pub async fn serve(world: &World, account: &Account, request: &Request) -> Answer {
+pub async fn serve(sandbox: &Sandbox, account: &Account, request: &Request) -> Answer {
     let settings = account.settings();
     let one = |kind: &str, id: &str, all: Vec<Value>| {
         let found = all.into_iter().find(|it| it["id"] == id);
@@ -199,7 +199,7 @@ pub async fn serve(world: &World, account: &Account, request: &Request) -> Answe
             let region = request.body["region"]["id"].text();
             check_region(&settings, region)?;
             let zones = request.body["availability_zones"].texts();
-            let mut offered = MachineType::all(&world.account(region)).await?;
+            let mut offered = MachineType::all(&sandbox.account(region)).await?;
             offered.retain(|it| {
                 !it.zones.is_empty() && zones.iter().all(|zone| it.zones.iter().any(|z| z == zone))
             });

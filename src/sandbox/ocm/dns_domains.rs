@@ -52,7 +52,7 @@ pub fn serve(state: &mut State, request: &Request) -> Answer {
     }
 }
 
-/// That a new cluster may have this base domain.
+/// Checks that a new cluster may use this base domain.
 pub fn check_usable(state: &State, id: &str) -> Answer<()> {
     let domain = find(state, id).unwrap_or_default();
     require(

@@ -1,4 +1,4 @@
-//! Small helpers for the JSON documents in which the stand-in keeps its objects.
+//! Small helpers for the JSON documents in which the emulator keeps its objects.
 
 use serde_json::{Value, json};
 

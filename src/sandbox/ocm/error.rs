@@ -58,7 +58,7 @@ impl OcmError {
     }
 }
 
-/// What the service finds wrong in the customer's account is the request's fault.
+/// A problem in the customer's AWS account is reported as a bad request.
 impl From<AwsError> for OcmError {
     fn from(error: AwsError) -> Self {
         Self::new(if error.status < 500 { 400 } else { 500 }, error.message)

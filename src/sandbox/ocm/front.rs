@@ -1,4 +1,4 @@
-//! One endpoint for sign-in and the API: faults, recording and the token first, then the stand-in.
+//! One endpoint for sign-in and OCM: faults, recording and the token check, then the emulator.
 
 use std::sync::Arc;
 
@@ -19,25 +19,25 @@ use super::{
 use crate::{
     calls::Call,
     faults::{Effect, Endpoint, InjectedError, perform_with},
-    world::World,
+    sandbox::Sandbox,
 };
 
 const SERVICE: &str = "ocm";
 
-pub fn router(world: Arc<World>) -> Router {
-    Router::new().fallback(receive).with_state(world)
+pub fn router(sandbox: Arc<Sandbox>) -> Router {
+    Router::new().fallback(receive).with_state(sandbox)
 }
 
-async fn receive(State(world): State<Arc<World>>, head: Parts, body: Bytes) -> Response {
+async fn receive(State(sandbox): State<Arc<Sandbox>>, head: Parts, body: Bytes) -> Response {
     let request = Request::new(head.method.as_str(), &head.uri, &body);
     let action = format!("{SERVICE}:{}", request.action());
-    let effect = world.faults.meet(&action, request.is_write()).await;
-    let exchange = Exchange { world: Arc::clone(&world), request, head, body };
-    world.faults.deliver(effect.clone(), exchange.answer(effect)).await
+    let effect = sandbox.faults.meet(&action, request.is_write()).await;
+    let exchange = Exchange { sandbox: Arc::clone(&sandbox), request, head, body };
+    sandbox.faults.deliver(effect.clone(), exchange.answer(effect)).await
 }
 
 struct Exchange {
-    world: Arc<World>,
+    sandbox: Arc<Sandbox>,
     request: Request,
     head: Parts,
     body: Bytes,
@@ -46,7 +46,7 @@ struct Exchange {
 impl Exchange {
     async fn answer(self, effect: Option<Effect>) -> Response {
         let received = jiff::Timestamp::now();
-        self.world.add_latency().await;
+        self.sandbox.add_latency().await;
         let outcome = match self.record() {
             Ok(()) => perform_with(&self, effect).await,
             Err(error) => Err(error),
@@ -65,12 +65,12 @@ impl Exchange {
             implied: Vec::new(),
             resources: Default::default(),
         };
-        self.world.calls.push(call).await;
+        self.sandbox.calls.push(call).await;
 
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let time = self.world.settings.borrow().ocm_time();
+        let time = self.sandbox.settings.borrow().ocm_time();
         let date = [("date", time.strftime("%a, %d %b %Y %T GMT").to_string())];
-        let pause = self.world.retry_after(status == StatusCode::TOO_MANY_REQUESTS);
+        let pause = self.sandbox.retry_after(status == StatusCode::TOO_MANY_REQUESTS);
         match document {
             Value::Null => (status, date).into_response(),
             document => (status, date, pause, Json(document)).into_response(),
@@ -84,7 +84,7 @@ impl Exchange {
     /// A recording is for checking against the published schemas, which do not cover the others.
     fn record(&self) -> Answer<()> {
         let is_left_out = self.is_sign_in() || self.request.path.contains("/authorizations/");
-        let Some(recorder) = self.world.recorder.as_ref().filter(|_| !is_left_out) else {
+        let Some(recorder) = self.sandbox.recorder.as_ref().filter(|_| !is_left_out) else {
             return Ok(());
         };
         let target = self.head.uri.path_and_query().map_or("/", |it| it.as_str());
@@ -115,7 +115,7 @@ impl Endpoint for Exchange {
     }
 
     async fn perform(&self) -> Answer {
-        let settings = self.world.settings.borrow().clone();
+        let settings = self.sandbox.settings.borrow().clone();
         let header = |name| self.head.headers.get(name).and_then(|it| it.to_str().ok());
         let content_type = header("content-type").unwrap_or_default();
         let authorization = header("authorization").unwrap_or_default();
@@ -131,6 +131,6 @@ impl Endpoint for Exchange {
         }
         sso::check_access(&settings, authorization)?;
         expect_type("application/json")?;
-        self.world.ocm.serve(&self.world, &self.request).await
+        self.sandbox.ocm.serve(&self.sandbox, &self.request).await
     }
 }

@@ -1,4 +1,5 @@
-//! A stand-in for OpenShift Cluster Manager, the service behind ROSA, and for its sign-in.
+//! The emulator for OpenShift Cluster Manager (OCM), the service behind ROSA, and its sign-in.
+//! Where the real service's behaviour is not known, it refuses the request.
 
 mod catalog;
 mod cluster;
@@ -36,12 +37,12 @@ pub use self::{
     sso::{OFFLINE_CLIENT, TOKEN_PATH, offline_token},
     versions::Release,
 };
-use super::{aws::Item, world::World};
+use super::{aws::Item, sandbox::Sandbox};
 
 #[derive(Default)]
 pub struct Ocm(Mutex<State>);
 
-/// All that the one organisation has.
+/// The state of the single organisation.
 #[derive(Default)]
 struct State {
     organization: Organization,
@@ -51,15 +52,15 @@ struct State {
 }
 
 impl Ocm {
-    async fn serve(&self, world: &World, request: &Request) -> Answer {
+    async fn serve(&self, sandbox: &Sandbox, request: &Request) -> Answer {
         let mut state = self.0.lock().await;
         state.advance((request.method == "GET").then_some(&request.path)).await?;
-        state.dispatch(world, request).await
+        state.dispatch(sandbox, request).await
     }
 
-    /// Ends the passing states that nobody has come to look at.
+    /// Ends the overdue transitional states that no client has polled.
     pub async fn advance(&self) {
-        // What fails here is tried again at the next request, which reports it.
+        // A failure here is retried at the next request, which reports it.
         let _ = self.0.lock().await.advance(None).await;
     }
 
@@ -96,9 +97,9 @@ impl State {
         Ok(())
     }
 
-    async fn dispatch(&mut self, world: &World, request: &Request) -> Answer {
-        let settings = world.settings.borrow().clone();
-        let account = world.account(Environment::of(&settings).region);
+    async fn dispatch(&mut self, sandbox: &Sandbox, request: &Request) -> Answer {
+        let settings = sandbox.settings.borrow().clone();
+        let account = sandbox.account(Environment::of(&settings).region);
         if request.route.starts_with("/api/accounts_mgmt/") {
             return self.organization.serve(&account, request).await;
         }
@@ -116,11 +117,11 @@ impl State {
                 request.search("Cluster", cluster::SEARCHABLE, all)
             }
             ("POST", "clusters") => {
-                let order = cluster::Order::check(self, world, &request.body).await?;
+                let order = cluster::ValidatedRequest::check(self, sandbox, &request.body).await?;
                 if request.is_dry_run() {
                     return Ok(NO_CONTENT);
                 }
-                let cluster = Cluster::create(order, &world.kubernetes).await?;
+                let cluster = Cluster::create(order, &sandbox.kubernetes).await?;
                 let reply = (201, cluster.describe());
                 self.clusters.push(cluster);
                 Ok(reply)
@@ -135,7 +136,7 @@ impl State {
                 oidc::serve(self, &account, request).await
             }
             (_, route) if route.starts_with("dns_domains") => dns_domains::serve(self, request),
-            _ => catalog::serve(world, &account, request).await,
+            _ => catalog::serve(sandbox, &account, request).await,
         }
     }
 }

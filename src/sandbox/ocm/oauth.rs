@@ -22,18 +22,18 @@ use super::{
     parts::identity,
     sso::basic_credentials,
 };
-use crate::world::World;
+use crate::sandbox::Sandbox;
 
 const CLIENT: &str = "openshift-challenging-client";
 
-/// What is known of a token that was handed out.
+/// An issued OAuth token.
 pub struct Login {
     user: String,
     issued: Instant,
 }
 
 /// A cluster's endpoint passes these requests on, under the id of its control plane.
-pub fn router() -> Router<Arc<World>> {
+pub fn router() -> Router<Arc<Sandbox>> {
     Router::new()
         .route("/oauth-server/{cluster}/.well-known/oauth-authorization-server", get(discovery))
         .route("/oauth-server/{cluster}/oauth/authorize", get(authorize))
@@ -46,10 +46,10 @@ fn find<'a>(clusters: &'a mut [Cluster], id: &str) -> Result<&'a mut Cluster, St
 }
 
 async fn discovery(
-    world: State<Arc<World>>,
+    sandbox: State<Arc<Sandbox>>,
     Path(id): Path<String>,
 ) -> Result<Json<Value>, StatusCode> {
-    let mut state = world.ocm.0.lock().await;
+    let mut state = sandbox.ocm.0.lock().await;
     let issuer = find(&mut state.clusters, &id)?.kubernetes.endpoint();
     Ok(Json(json!({
         "issuer": issuer,
@@ -61,12 +61,12 @@ async fn discovery(
 }
 
 async fn authorize(
-    world: State<Arc<World>>,
+    sandbox: State<Arc<Sandbox>>,
     Path(id): Path<String>,
     Query(query): Query<HashMap<String, String>>,
     headers: HeaderMap,
 ) -> Result<Response, StatusCode> {
-    let mut state = world.ocm.0.lock().await;
+    let mut state = sandbox.ocm.0.lock().await;
     let cluster = find(&mut state.clusters, &id)?;
     let has = |name: &str, value: &str| query.get(name).is_some_and(|it| it == value);
     if !has("client_id", CLIENT) || !has("response_type", "token") {

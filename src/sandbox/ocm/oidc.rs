@@ -75,7 +75,7 @@ async fn create(account: &Account, body: &Value) -> Answer<Value> {
         config["issuer_url"] = format!("https://oidc.sandbox.invalid/{id}").into();
     } else {
         require(own == [true; 3], "An unmanaged OIDC config needs an issuer, a secret and a role")?;
-        // The request has no field for an external id, so a trust that asks for one refuses.
+        // The request has no external id field, so a trust policy that requires one fails.
         let installer = Environment::of(&account.settings()).installer();
         let trust =
             json!({"arn": body["installer_role_arn"], "principal": installer, "context": {}});

@@ -91,7 +91,7 @@ impl Organization {
         Ok(labels.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
     }
 
-    /// What must be settled before the organisation may have a cluster in `account`.
+    /// Checks the prerequisites for a cluster in `account`: accepted terms and a linked OCM role.
     pub async fn check_ready(&self, account: &Account) -> Answer<()> {
         if !account.settings().terms_accepted {
             return Err(OcmError::new(451, format!("You must accept the terms at {TERMS_URL}")));

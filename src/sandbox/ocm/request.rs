@@ -95,7 +95,7 @@ impl Request {
             && !questions.iter().any(|part| self.route.contains(part))
     }
 
-    /// The page asked for of the items that the search finds, in the order asked for.
+    /// The requested page of the search results, in the requested order.
     pub fn search(&self, kind: &str, searchable: &str, mut items: Vec<Value>) -> Answer {
         let search = Search::parse(self.query("search").unwrap_or_default(), searchable)?;
         items.retain(|item| search.matches(item));

@@ -1,4 +1,4 @@
-//! What the caller may do with the organisation's clusters.
+//! The caller's permissions on the organisation's clusters.
 
 use serde::{Deserialize, Serialize};
 

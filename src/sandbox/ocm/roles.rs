@@ -110,7 +110,7 @@ impl Environment {
         Ok(())
     }
 
-    /// That the IAM provider and the operator roles exist, and have their policies.
+    /// Checks that the IAM OIDC provider and the operator roles exist, with their policies.
     pub async fn check_operator_roles(&self, account: &Account, sts: &Value) -> Answer<()> {
         let thumbprint = super::oidc::THUMBPRINT;
         let provider = json!({"issuer": issuer(sts), "thumbprint": thumbprint});
@@ -121,7 +121,7 @@ impl Environment {
         Ok(())
     }
 
-    /// That each operator's service accounts can assume its role.
+    /// Checks that each operator's service accounts can assume its role.
     pub async fn check_operator_trust(&self, account: &Account, sts: &Value) -> Answer<()> {
         let issuer = issuer(sts);
         let provider = format!("arn:{}:iam::{}:oidc-provider/{issuer}", self.partition, account.id);

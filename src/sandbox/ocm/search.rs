@@ -21,7 +21,7 @@ pub enum Search {
 }
 
 impl Search {
-    /// `searchable` holds, apart by spaces, the fields that may be named, with all inside them.
+    /// `searchable` lists the fields that may be used, with their subfields, separated by spaces.
     pub fn parse(text: &str, searchable: &str) -> Answer<Self> {
         let token = regex_lite::Regex::new(TOKEN).map_err(invalid)?;
         let mut tokens: Vec<&str> = token.find_iter(text).map(|it| it.as_str()).collect();

@@ -1,4 +1,4 @@
-//! What a request body may hold. Whatever is not described is refused.
+//! Schemas for request bodies. Anything that they do not describe is refused.
 
 use serde_json::Value;
 

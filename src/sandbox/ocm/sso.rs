@@ -1,4 +1,4 @@
-//! Red Hat's single sign-on. Its tokens carry all that is known of them, and so survive a reset.
+//! The Red Hat single sign-on emulator. Its tokens are stateless, and so survive a reset.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ pub const OFFLINE_CLIENT: &str = "cloud-services";
 const FEDRAMP_CLIENT: &str = "console-dot";
 const SERVICE_ACCOUNT: (&str, &str) = ("sandbox-client", "sandbox-secret-that-opens-nothing");
 
-/// The signature keeps out a mangled token. It is not meant to keep out a forged one.
+/// The signature detects a corrupted token. It is not meant to prevent forgery.
 fn sign(claims: &Value) -> String {
     let header = URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256","typ":"JWT"}"#);
     let signed = format!("{header}.{}", URL_SAFE_NO_PAD.encode(claims.to_string()));

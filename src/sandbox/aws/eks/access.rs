@@ -1,4 +1,4 @@
-//! Access entries and their policies, which decide who is who in a cluster.
+//! Access entries and access policies, which map IAM principals to Kubernetes permissions.
 
 use std::collections::BTreeMap;
 
@@ -184,7 +184,7 @@ fn creator_entry(cluster: &Cluster) -> Option<AccessEntry> {
     Some(entry)
 }
 
-/// The entries that a cluster has from the moment it can have any: its creator's, and EKS's own.
+/// The entries that EKS creates once access entries are enabled: the creator's and its own.
 pub fn add_first_entries(cluster: &mut Cluster) {
     let arn = Arn {
         partition: cluster.account.partition().into(),
@@ -279,7 +279,7 @@ async fn create(cluster: &mut Cluster, input: CreateInput) -> Answer {
             "The specified access entry resource is already in use on this cluster.",
         ));
     }
-    // What other accounts hold is not known here.
+    // Principals in other accounts cannot be checked.
     let principal = if arn.account == cluster.account.id {
         cluster.account.principal(&arn).await?
     } else {
@@ -299,7 +299,7 @@ async fn create(cluster: &mut Cluster, input: CreateInput) -> Answer {
     Ok(reply)
 }
 
-/// Someone as Kubernetes is to know them.
+/// A Kubernetes user identity.
 pub struct User {
     pub name: String,
     pub groups: Vec<String>,

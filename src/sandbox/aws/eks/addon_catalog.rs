@@ -11,11 +11,11 @@ use crate::aws::{Account, request::Request};
 pub struct Product {
     pub name: &'static str,
     kind: &'static str,
-    /// Whether it is a Deployment, which is unhealthy until a node takes its pods.
+    /// Whether it is a Deployment, which is unhealthy until its pods are scheduled.
     pub needs_nodes: bool,
     /// Whether a cluster may have come with a self-managed copy.
     pub is_preinstalled: bool,
-    /// The service account that needs AWS rights, and the managed policy that gives them.
+    /// The service account that needs IAM permissions, and the managed policy that grants them.
     pub identity: Option<(&'static str, &'static str)>,
 }
 

@@ -24,7 +24,7 @@ pub struct Addon {
     pub tags: Tags,
     product: &'static Product,
     phase: Phase,
-    /// It met a self-managed copy that it was not allowed to overwrite.
+    /// It conflicts with a self-managed copy that it was not allowed to overwrite.
     has_conflict: bool,
     version: String,
     role_arn: Option<String>,
@@ -106,7 +106,7 @@ impl Cluster {
         self.has_self_managed_addons || self.addons.contains_key("vpc-cni")
     }
 
-    /// Whether the network plugin has a role of its own, and so needs no rights from the node's.
+    /// Whether the CNI plugin has its own role, and so needs no permissions from the node role.
     pub fn network_plugin_has_role(&self) -> bool {
         self.addons.get("vpc-cni").is_some_and(|addon| addon.role_arn.is_some())
             || self.associations.iter().any(|it| it.service_account == "aws-node")
@@ -129,6 +129,7 @@ pub async fn create(cluster: &mut Cluster, request: &Request) -> Answer {
     let arn = cluster.part_arn("addon", &format!("{}/{}", product.name, new_id()));
     let associations = input.check(cluster, product, &arn).await?;
     cluster.replace_associations(&arn, associations);
+    // A kube-system Deployment with the add-on's name counts as a self-managed copy.
     let is_installed_by_hand = match system_deployments(cluster).await {
         Some(deployments) => deployments.get(product.name).await.is_ok(),
         None => false,

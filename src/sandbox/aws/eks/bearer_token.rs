@@ -1,6 +1,6 @@
 //! Checks an EKS bearer token, which is a presigned request to STS.
 //!
-//! The real authenticator sends that request. Here the signature is worked out again instead, by
+//! The real authenticator sends that request. Here the signature is recomputed instead, by
 //! code that shares nothing with any client's signer.
 
 use std::collections::BTreeMap;

@@ -25,7 +25,7 @@ use crate::{
     aws::{
         Account, Arn, AwsError, arn::partition_of, identity::Principal, quotas, request::Request,
     },
-    kubernetes::{self, Cloud, Host, Shape},
+    kubernetes::{self, Cloud, ClusterSpec, Host},
 };
 
 const CREATION_S: u32 = 570;
@@ -84,7 +84,7 @@ pub struct Cluster {
     pub is_protected: bool,
     /// Whether it came with copies of vpc-cni, kube-proxy and coredns that are not add-ons.
     pub has_self_managed_addons: bool,
-    /// Whoever made it, unless they declined to be its administrator.
+    /// The creator, unless they declined administrator access.
     pub creator: Option<Principal>,
     pub security_group: Option<String>,
     pub node_groups: BTreeMap<String, NodeGroup>,
@@ -93,7 +93,7 @@ pub struct Cluster {
     pub associations: Vec<Association>,
     pub identity_provider: Option<IdentityProvider>,
     pub updates: Vec<Update>,
-    /// The end of an update of AWS's own, which nothing lists.
+    /// When an update started by AWS ends. No API lists such updates.
     pub hidden_update_ends: Option<Instant>,
     pub kubernetes: kubernetes::Cluster,
     phase: Phase,
@@ -270,7 +270,7 @@ impl Cluster {
         matches!(self.phase, Phase::Gone)
     }
 
-    /// Nothing can be added to a cluster that is coming or going.
+    /// Nothing can be added to a cluster that is being created or deleted.
     pub fn check_running(&self) -> Answer<()> {
         let refusal =
             || invalid_request(format!("Cluster '{}' is not in ACTIVE status", self.name));
@@ -295,7 +295,7 @@ impl Cluster {
         Ok(self.describe())
     }
 
-    /// Ends the passing states whose time has come, in the cluster and its parts.
+    /// Ends the transitional states that are due, in the cluster and its sub-resources.
     pub async fn advance(
         &mut self,
         vcpus_in_use: &VcpusInUse,
@@ -360,7 +360,7 @@ impl Cluster {
     pub fn reshape(&self) {
         let is_open = self.is_running() && self.endpoint.is_public;
         let ranges = self.endpoint.public_ranges.iter().filter(|_| is_open);
-        self.kubernetes.reshape(Shape {
+        self.kubernetes.reshape(ClusterSpec {
             allowed: ranges.map(|&range| range.into()).collect(),
             nodes: self.node_groups.values().flat_map(NodeGroup::nodes).collect(),
         });

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::protocol::{Answer, invalid, require};
 use crate::aws::{Account, AwsError};
 
+/// EKS cannot place a control plane in these zones. Here `us-east-1b` is `use1-az3`.
 const UNSUPPORTED_ZONE_IDS: [&str; 3] = ["use1-az3", "usw1-az2", "cac1-az3"];
 const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
@@ -57,7 +58,7 @@ impl Endpoint {
         Ok(endpoint)
     }
 
-    /// Without private access, nodes come from outside like everyone else.
+    /// Without private access, nodes connect through the public endpoint and its allowed ranges.
     pub fn admits_nodes(&self) -> bool {
         self.is_private || self.public_ranges.contains(&Ipv4Net::default())
     }

@@ -1,4 +1,4 @@
-//! A stand-in for EKS, of which moto has too little and checks even less.
+//! The EKS emulator. moto implements too little of EKS, and validates even less.
 
 mod access;
 mod addon_catalog;
@@ -96,13 +96,13 @@ impl Eks {
         )
     }
 
-    /// Ends the passing states that nobody has come to look at.
+    /// Ends the overdue transitional states that no client has polled.
     pub async fn advance(&self) {
-        // What fails here is tried again at the next request, which reports it.
+        // A failure here is retried at the next request, which reports it.
         let _ = self.0.lock().await.advance(|_, _| false).await;
     }
 
-    /// A cluster that logs makes its log group again as soon as it is missing.
+    /// A cluster with logging enabled recreates its log group as soon as it is missing.
     pub(super) async fn deliver_logs(&self) -> Result<(), AwsError> {
         for cluster in &self.0.lock().await.clusters {
             cluster.deliver_logs().await?;

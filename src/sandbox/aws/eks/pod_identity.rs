@@ -17,7 +17,7 @@ pub struct Association {
     pub arn: String,
     pub namespace: String,
     pub service_account: String,
-    /// The add-on that it was made for.
+    /// The add-on that owns it.
     pub owner_arn: Option<String>,
     pub tags: Tags,
     association_id: String,

@@ -18,7 +18,7 @@ struct Tagged<'a> {
     arn: &'a str,
     name: String,
     tags: &'a mut Tags,
-    /// EKS made it unasked, and removes it with what it was made for.
+    /// EKS created it implicitly, and deletes it with its owner.
     is_automatic: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The passing states of EKS, and which requests look at them.
+//! The transitional states of EKS, and which requests poll them.
 
 use crate::aws::request::Request;
 pub use crate::timer::Timer;
@@ -12,14 +12,14 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// The subject that a question about updates names.
+    /// The subject that a request about updates names.
     pub fn in_query(request: &Request) -> Self {
         let node_group = request.query("nodegroupName").map(Self::NodeGroup);
         node_group.or(request.query("addonName").map(Self::Addon)).unwrap_or(Self::Cluster)
     }
 }
 
-/// Whether the answer to `request` tells of the state of `subject` in the named cluster.
+/// Whether the reply to `request` reports the state of `subject` in the named cluster.
 pub fn looks_at(request: &Request, cluster: &str, subject: &Subject) -> bool {
     match (request.action.as_str(), subject) {
         ("ListClusters", Subject::Cluster) => true,
@@ -37,7 +37,7 @@ pub fn looks_at(request: &Request, cluster: &str, subject: &Subject) -> bool {
     }
 }
 
-/// Where a cluster, node group or add-on is in its life.
+/// The lifecycle phase of a cluster, node group or add-on.
 #[derive(Clone, Copy)]
 pub enum Phase {
     Creating(Timer),

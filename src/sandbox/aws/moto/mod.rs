@@ -1,4 +1,4 @@
-//! The Python process in which moto runs, started at the first question.
+//! The Python process in which moto runs, started at the first request.
 //!
 //! The modules in `host/` run beside moto and correct it where it is laxer than AWS. They live
 //! there, not here, because they need moto's own models and must act in one step with it.
@@ -22,7 +22,7 @@ use tokio::{
 
 use crate::{
     environment::hide_real_accounts,
-    processes::{Processes, last_words},
+    processes::{Processes, last_log_line},
 };
 
 const PACKAGE: &str = "moto_host";
@@ -57,7 +57,7 @@ const MODULES: &[(&str, &str)] = modules![
 
 type Question = (String, oneshot::Sender<anyhow::Result<String>>);
 
-/// Questions go through a queue, so that an asker who gives up cannot leave an answer in the pipe.
+/// Requests are queued, so that a cancelled caller cannot leave its reply in the pipe.
 #[derive(Clone)]
 pub struct Moto {
     questions: mpsc::UnboundedSender<Question>,
@@ -139,7 +139,7 @@ impl Process {
         let sent = self.input.write_all((line + "\n").as_bytes()).await;
         match (sent, self.output.next_line().await) {
             (Ok(()), Ok(Some(answer))) => Ok(answer),
-            _ => Err(anyhow!("moto has stopped: {}", last_words(&self.log))),
+            _ => Err(anyhow!("moto has stopped: {}", last_log_line(&self.log))),
         }
     }
 }

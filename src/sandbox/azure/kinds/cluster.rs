@@ -1,4 +1,4 @@
-//! Managed clusters, and the node resource group that AKS makes for each.
+//! Managed clusters, and the node resource group that AKS creates for each.
 
 use serde_json::{Value, json};
 
@@ -224,6 +224,8 @@ fn check_pool_list(draft: &Draft) -> Answer<()> {
     require(draft.is_new() || listed.iter().all(exists), "BadRequest", message)
 }
 
+/// Adds what AKS creates for a cluster: the node resource group, kubelet identity, outbound
+/// address, kubenet route table and monitoring solution.
 fn follow_up(store: &mut Store, id: &Id) -> Answer<()> {
     pool::check_system_pool(store, id, None)?;
     let mut cluster = store.document(id).clone();

@@ -132,7 +132,7 @@ fn check_assignment(draft: &mut Draft) -> Answer<()> {
     Ok(())
 }
 
-/// The sandbox has no directory, so an id that it did not make passes for what the body says.
+/// There is no directory, so an id that the sandbox did not create is accepted as a principal.
 fn check_principal(draft: &Draft, principal: &str) -> Answer<&'static str> {
     let given = draft.document.text("properties.principalType");
     let holder = |kind, path| {
@@ -142,6 +142,7 @@ fn check_principal(draft: &Draft, principal: &str) -> Answer<&'static str> {
         holder(&IDENTITY, "properties.principalId").or(holder(&CLUSTER, "identity.principalId"));
     let lag = Duration::from_millis(draft.settings.read_lag_ms.into());
     let lag = if given.is_empty() { lag.max(REPLICATION) } else { lag };
+    // An assignment requires the object id. A client id is never a principal.
     let is_client_id = holder(&IDENTITY, "properties.clientId").is_some()
         || principal == crate::azure::sign_in::CLIENT;
     let is_known = !is_client_id && made.is_none_or(|it| it.created.elapsed() >= lag);

@@ -1,4 +1,4 @@
-//! The resource types that are served, and what sets each apart.
+//! The emulated resource types, and how they differ.
 
 pub mod cluster;
 mod cluster_network;
@@ -60,9 +60,11 @@ pub struct Kind {
     pub locks_parent: bool,
     pub has_state: bool,
     pub etag: Option<&'static str>,
+    /// Whether `If-Match` and `If-None-Match` are checked. Otherwise they are ignored.
     pub honours_conditions: bool,
     /// Whether a `PATCH` may change more than tags.
     pub is_patchable: bool,
+    /// Whether replies spell its id with `resourcegroups` in lower case.
     pub lowers_group: bool,
     /// The fields that cannot change.
     pub fixed: &'static [&'static str],
@@ -70,8 +72,9 @@ pub struct Kind {
     pub inline: Option<Inline>,
     /// The code with which its deletion is refused while something links to it.
     pub in_use: Option<&'static str>,
+    /// Whether it must be deleted before its parent can be.
     pub holds_parent: bool,
-    /// Whether its holds outlast it by the `linger_ms` setting.
+    /// Whether it still blocks other deletions for `linger_ms` after its own.
     pub lingers: bool,
     /// Whether it keeps its name and contents after its deletion, until it is purged.
     pub is_recoverable: bool,
@@ -104,7 +107,7 @@ pub enum Style {
 
 /// A field that names another resource.
 pub struct Link {
-    /// That of an id, of a list of `{id}`, or of a map keyed by ids.
+    /// The path of an id, of a list of `{id}`, or of a map keyed by ids.
     pub path: &'static str,
     pub to: &'static str,
     /// What the caller must be allowed to do to that resource.

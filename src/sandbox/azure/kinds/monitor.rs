@@ -84,7 +84,7 @@ static DIAGNOSTICS: Kind = Kind {
     ..kind!("Microsoft.Insights/diagnosticSettings")
 };
 
-/// What AKS puts beside a cluster's workspace. It outlives both.
+/// The solution that AKS adds to a cluster's workspace. It outlives both.
 pub fn add_solution(store: &mut Store, workspace: &Id) {
     let name = format!("ContainerInsights({})", workspace.name());
     let id = Id::new(&format!("{}/providers/{}/{name}", workspace.parent(), SOLUTION.name));

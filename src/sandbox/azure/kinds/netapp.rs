@@ -97,7 +97,7 @@ fn check_volume(draft: &mut Draft) -> Answer<()> {
     let subnet = draft.store.document(&Id::new(own.text("subnetId")));
     let is_delegated = network::is_delegated_to(subnet, "Microsoft.NetApp/volumes");
     rule(is_delegated, "The subnet must be delegated to Microsoft.NetApp/volumes.")?;
-    // Azure keeps the first four addresses of a subnet.
+    // Azure reserves the first four addresses of a subnet.
     let address = network::range_of(subnet)?.hosts().nth(3);
     draft.assign("properties.mountTargets", json!([{"ipAddress": address}]));
     draft.assign_guid("properties.fileSystemId");

@@ -219,7 +219,7 @@ fn check_route(draft: &mut Draft) -> Answer<()> {
     rule(has_hop == needs_hop, "nextHopIpAddress goes with VirtualAppliance, and only with it.")
 }
 
-/// One from a range set aside for documentation, which leads nowhere.
+/// An address from a range reserved for documentation, which is not routable.
 pub fn free_address(store: &Store) -> String {
     let is_taken = |address: &str| {
         store.of_kind(&ADDRESS).any(|it| it.document.text("properties.ipAddress") == address)

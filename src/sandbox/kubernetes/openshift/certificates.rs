@@ -1,4 +1,4 @@
-//! Stands in for the part of cert-manager that a new router depends on: a temporary certificate.
+//! Emulates the part of cert-manager that a new router depends on: a temporary certificate.
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::{

@@ -1,4 +1,4 @@
-//! What makes a cluster pass for OpenShift: some of its APIs, its routers and its rules for pods.
+//! Emulates OpenShift: some of its APIs, its routers and its pod security rules.
 
 mod certificates;
 mod routers;

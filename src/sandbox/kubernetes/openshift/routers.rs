@@ -1,4 +1,4 @@
-//! Stands in for the ingress operator and its routers: each gets a Service, and admits every
+//! Emulates the ingress operator and its routers: each gets a Service, and admits every
 //! Route that has the labels in its selector.
 
 use k8s_openapi::api::core::v1::Service;
@@ -22,7 +22,7 @@ fn controllers(client: &Client) -> Api<DynamicObject> {
 
 pub async fn run(client: Client) {
     let controllers = controllers(&client);
-    // Whatever fails in one round is tried again in the next.
+    // Failures are retried in the next round.
     loop {
         let listing = controllers.list_metadata(&ListParams::default()).await;
         let _ = tend_all(&client).await;
@@ -89,7 +89,7 @@ async fn tend(
         }
         let services = Api::<Service>::namespaced(client.clone(), ROUTER_NAMESPACE);
         let found = services.get_opt(&service_name(controller)).await?;
-        // Ranges that are taken away stay on the Service. Only other ranges replace them.
+        // Removing all ranges leaves them on the Service. Only other ranges replace them.
         let ranges = &strategy["loadBalancer"]["allowedSourceRanges"];
         let in_force = json!(
             found.as_ref().and_then(|it| it.spec.as_ref()?.load_balancer_source_ranges.as_ref())
@@ -141,7 +141,7 @@ fn service(controller: &DynamicObject, balancer: &Value) -> serde_json::Result<D
     }))
 }
 
-/// A controller stays until its Service, and so its load balancer, has gone.
+/// An IngressController stays until its Service, and so its load balancer, is deleted.
 async fn remove(client: &Client, controller: &DynamicObject) -> anyhow::Result<()> {
     let services = Api::<Service>::namespaced(client.clone(), ROUTER_NAMESPACE);
     let name = service_name(controller);

@@ -1,4 +1,4 @@
-//! The fields of a cluster that the stand-in takes.
+//! The cluster fields that the emulator accepts.
 
 use crate::ocm::{
     parts::{identity::HTPASSWD, node_pools},

@@ -43,19 +43,19 @@ pub enum Phase {
     Gone,
 }
 
-pub struct Life {
+pub struct Lifecycle {
     pub phase: Phase,
     pub has_been_ready: bool,
-    /// Why the install or uninstall does not go on.
+    /// Why the install or uninstall is blocked.
     pub obstacle: Option<String>,
     private_subnets: Vec<String>,
-    /// The subnets from which the internet cannot be reached, once that has been checked.
+    /// The subnets that have no egress, once that has been checked.
     cut_off: Option<Vec<String>>,
     install_log: Vec<String>,
     uninstall_log: Vec<String>,
 }
 
-impl Life {
+impl Lifecycle {
     pub fn begin(account: &Account, private_subnets: &[Subnet]) -> Self {
         Self {
             phase: Phase::Installing(Timer::start(account, INSTALL_S)),
@@ -116,19 +116,19 @@ fn read_log(id: &str, lines: &[String], request: &Request) -> Answer {
     Ok((200, json!({"kind": "Log", "id": id, "content": content})))
 }
 
-/// Logs the steps that this share of the work includes. The last needs all of it.
+/// Logs the steps reached at this fraction of the work. The last step requires all of it.
 fn log_steps(log: &mut Vec<String>, steps: &[&str], share: f64) {
     let reached = 1 + (share * (steps.len() - 1) as f64) as usize;
     let new = steps.iter().take(reached).skip(log.len());
     log.extend(new.map(|step| format!("{} {step}\n", now())));
 }
 
-/// The share of its work that a phase has done, for as long as it has not ended.
+/// The completed fraction of a phase, which stays below 1 until the phase ends.
 fn progress(timer: Timer) -> f64 {
     timer.share_passed().min(0.99)
 }
 
-/// Tells what is wrong in the account from a failure of the sandbox.
+/// Separates a problem in the customer's account from an internal error of the sandbox.
 fn obstacle(outcome: Answer<()>) -> Answer<Option<String>> {
     match outcome {
         Ok(()) => Ok(None),
@@ -167,7 +167,7 @@ impl Cluster {
         matches!(self.life.phase, Phase::Gone)
     }
 
-    /// Ends the passing states whose time has come. `read` is the path that a client is reading.
+    /// Ends the transitional states that are due. `read` is the path that a client is reading.
     pub async fn advance(&mut self, read: Option<&str>) -> Answer<()> {
         let own = format!("{API}/clusters/{}", self.id);
         let is_watched = read.is_some_and(|path| {
@@ -206,6 +206,7 @@ impl Cluster {
     async fn cut_off(&self, subnets: &Value) -> Answer<Vec<String>> {
         let is_blocked = self.account.settings().block_egress;
         let mut subnets = Subnet::find(&self.account, subnets).await?;
+        // With a proxy or zero egress, workers need no default route.
         let needs_no_route = has_proxy(&self.document) || self.has_zero_egress();
         subnets.retain(|it| is_blocked || !(it.has_way_out || needs_no_route));
         Ok(subnets.into_iter().map(|subnet| subnet.id).collect())

@@ -11,8 +11,8 @@ use std::{collections::HashMap, sync::Arc};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use self::life::{Life, Phase};
-pub use self::{fields::SEARCHABLE, order::Order};
+use self::life::{Lifecycle, Phase};
+pub use self::{fields::SEARCHABLE, order::ValidatedRequest};
 use super::{
     catalog::MachineType,
     document::{API, Field, link, new_id, now},
@@ -26,10 +26,10 @@ use super::{
 };
 use crate::{
     aws::{Account, AwsError, Item},
-    kubernetes::{self, Cloud, Host, OpenShift, Shape},
+    kubernetes::{self, Cloud, ClusterSpec, Host, OpenShift},
 };
 
-/// Stand for the hosts that OCM adds to `no_proxy` where there is no way out but VPC endpoints.
+/// Placeholders for the hosts that OCM adds to `no_proxy` on a zero-egress cluster.
 const DIRECT_HOSTS: [&str; 2] = ["s3.sandbox.invalid", "sts.sandbox.invalid"];
 
 pub struct Cluster {
@@ -44,12 +44,13 @@ pub struct Cluster {
     /// By token.
     pub logins: HashMap<String, Login>,
     pub kubernetes: kubernetes::Cluster,
-    life: Life,
+    life: Lifecycle,
 }
 
 impl Cluster {
-    pub async fn create(order: Order, host: &Arc<Host>) -> Answer<Self> {
-        let Order { account, mut document, vpc, private_subnets, ingress_listening } = order;
+    pub async fn create(order: ValidatedRequest, host: &Arc<Host>) -> Answer<Self> {
+        let ValidatedRequest { account, mut document, vpc, private_subnets, ingress_listening } =
+            order;
         let id = new_id();
         let (prefix, base) = (document["domain_prefix"].text(), &document["dns"]["base_domain"]);
         let apps_domain = format!("apps.rosa.{prefix}.{}", base.text());
@@ -78,7 +79,7 @@ impl Cluster {
             format!("https://console-openshift-console.{apps_domain}").into();
 
         let mut cluster = Self {
-            life: Life::begin(&account, &private_subnets),
+            life: Lifecycle::begin(&account, &private_subnets),
             parts: Parts::new(&id),
             id,
             account,
@@ -131,6 +132,7 @@ impl Cluster {
 
     pub fn describe(&self) -> Value {
         let mut document = self.document.clone();
+        // Write-only, so that clients cannot rely on reading it back.
         document["aws"].remove_field("account_id");
         document["status"] = self.status();
         if self.has_zero_egress() && document["proxy"].is_set() {
@@ -234,7 +236,7 @@ impl Cluster {
         let is_routed = self.document["api"]["listening"] == "external"
             || self.account.settings().route_to_private_clusters;
         let is_open = is_routed && matches!(self.life.phase, Phase::Ready);
-        self.kubernetes.reshape(Shape {
+        self.kubernetes.reshape(ClusterSpec {
             allowed: is_open.then(IpNet::default).into_iter().collect(),
             nodes: node_pools::nodes(self),
         });

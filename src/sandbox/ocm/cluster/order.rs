@@ -1,4 +1,4 @@
-//! The checks on a request for a cluster, which a dry run makes too.
+//! Validation of a request to create a cluster, which also applies to a dry run.
 
 use serde_json::{Value, json};
 
@@ -20,14 +20,14 @@ use crate::{
         roles::{self, Environment},
         versions,
     },
+    sandbox::Sandbox,
     settings::Settings,
-    world::World,
 };
 
 const LONGEST_PREFIX: usize = 15;
 
-/// A request that has passed, with its defaults filled in.
-pub struct Order {
+/// A valid request to create a cluster, with its defaults filled in.
+pub struct ValidatedRequest {
     pub account: Account,
     pub document: Value,
     pub vpc: String,
@@ -35,10 +35,14 @@ pub struct Order {
     pub ingress_listening: String,
 }
 
-impl Order {
-    pub(in crate::ocm) async fn check(state: &State, world: &World, body: &Value) -> Answer<Self> {
+impl ValidatedRequest {
+    pub(in crate::ocm) async fn check(
+        state: &State,
+        sandbox: &Sandbox,
+        body: &Value,
+    ) -> Answer<Self> {
         CLUSTER.check(body)?;
-        let mut account = world.account(body["region"]["id"].text());
+        let mut account = sandbox.account(body["region"]["id"].text());
         account.id = body["aws"]["account_id"].text().into();
         let settings = account.settings();
         catalog::check_region(&settings, &account.region)?;

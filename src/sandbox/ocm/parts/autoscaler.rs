@@ -1,4 +1,4 @@
-//! The settings of a cluster's autoscaler, which a hosted control plane lets one only change.
+//! The cluster autoscaler's settings. On a hosted control plane they can only be updated.
 
 use serde_json::json;
 

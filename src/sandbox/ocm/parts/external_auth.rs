@@ -1,4 +1,4 @@
-//! What a cluster has in place of its OAuth server: an outside issuer, and break-glass credentials.
+//! External authentication, which replaces the OAuth server, and break-glass credentials.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;

@@ -1,4 +1,4 @@
-//! The collections under a cluster. They are all served alike; each has its own rules of admission.
+//! A cluster's sub-resources ("parts"). All are served alike, each with its own validation.
 
 pub mod autoscaler;
 mod configs;
@@ -186,7 +186,7 @@ async fn store(
     Ok((if is_new { 201 } else { 200 }, collection.show(cluster, &part, request)))
 }
 
-/// Ends the changes whose time has come. `read` is the path under the cluster that is being read.
+/// Ends the changes that are due. `read` is the path under the cluster that is being read.
 pub async fn advance(cluster: &mut Cluster, is_watched: bool, read: Option<&str>) -> Answer<()> {
     for pending in cluster.parts.due(is_watched, read) {
         let (path, id) = (&pending.path, &pending.id);

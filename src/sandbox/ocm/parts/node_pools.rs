@@ -123,7 +123,7 @@ pub fn check_skew(pool: Release, control_plane: Release) -> Answer<()> {
     )
 }
 
-/// The least and the most nodes.
+/// The minimum and maximum number of nodes.
 fn size(pool: &Value) -> (i64, i64) {
     let range = &pool["autoscaling"];
     let fixed = pool["replicas"].as_i64().map(|count| (count, count));
@@ -217,7 +217,7 @@ pub async fn admit(cluster: &mut Cluster, pool: &mut Value) -> Answer<()> {
 
 pub fn admit_change(cluster: &mut Cluster, pool: &mut Value, patch: &Value) -> Answer<()> {
     require(!cluster.parts.is_leaving(PATH, pool["id"].text()), "The node pool is being deleted")?;
-    // Naming one way of sizing the pool ends the other.
+    // Setting replicas clears autoscaling, and the reverse.
     for (named, other) in [("replicas", "autoscaling"), ("autoscaling", "replicas")] {
         if patch[named].is_set() && patch[other].is_null() {
             pool.remove_field(other);
@@ -290,7 +290,8 @@ pub fn delete(cluster: &mut Cluster, id: &str) -> Answer {
     Ok(NO_CONTENT)
 }
 
-/// One round of evictions. Whether the pool's nodes are empty.
+/// Runs one round of evictions, and returns whether the pool's nodes are empty.
+/// `node_drain_grace_period` never overrides a disruption budget here.
 pub async fn drain(cluster: &Cluster, id: &str) -> bool {
     let own = nodes(cluster)
         .into_iter()
@@ -301,7 +302,7 @@ pub async fn drain(cluster: &Cluster, id: &str) -> bool {
     matches!(tokio::time::timeout(Duration::from_secs(5), round).await, Ok(Ok(())))
 }
 
-/// That no pool names `config` in this field.
+/// Checks that no pool references `config` in this field.
 pub fn check_unused(cluster: &Cluster, field: &str, config: &Value) -> Answer<()> {
     let mut pools = cluster.parts.list(PATH).iter();
     let user = pools.find(|pool| pool[field].items().contains(&config["name"]));

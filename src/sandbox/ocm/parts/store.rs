@@ -103,7 +103,7 @@ impl Parts {
         self.pending.iter().any(|it| it.path == path && it.id == id && it.change == Change::Remove)
     }
 
-    /// A client looks at a change by reading its part or anything that the part is in.
+    /// A client polls a change by reading its part or any parent of that part.
     pub fn due(&self, is_cluster_watched: bool, read: Option<&str>) -> Vec<Pending> {
         let is_due = |pending: &&Pending| {
             let path = format!("{}/{}/", pending.path, pending.id);

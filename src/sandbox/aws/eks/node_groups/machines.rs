@@ -1,4 +1,4 @@
-//! What a node group's machines are: launch template, image and instance types.
+//! A node group's instances: launch template, AMI and instance types.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -85,7 +85,7 @@ impl InstanceType {
         self.architectures.iter().any(|architecture| architecture == "arm64")
     }
 
-    /// Beside the three that EKS's add-ons run on every node, two of which need no address.
+    /// Pod capacity, excluding the three add-on pods on every node, two of which need no address.
     pub fn pods(&self) -> u32 {
         (self.interfaces * (self.addresses - 1) - 1).min(107)
     }

@@ -60,7 +60,7 @@ impl NodeGroup {
         (1..=count).zip(self.zones.iter().cycle()).map(node).collect()
     }
 
-    /// What the scaling group says from its first attempt on, long before EKS does.
+    /// The launch error, which the Auto Scaling group reports long before EKS does.
     pub fn launch_failure(&self, account: &Account) -> Option<String> {
         let kind = &self.machines.instance_type;
         let reason = if account.settings().free_plan && !kind.is_free_tier {
@@ -91,7 +91,7 @@ impl NodeGroup {
         })
     }
 
-    /// What keeps the nodes from starting or joining. Like EKS, it says little about the latter.
+    /// Why the nodes cannot launch or join. As on EKS, a join failure gives little detail.
     pub(super) async fn obstacle(
         &self,
         cluster: &Cluster,
@@ -123,6 +123,7 @@ impl NodeGroup {
         let has = |policy| role.as_ref().is_some_and(|role| role.has_policy(policy));
         let subnets = subnets(account, &self.subnets).await?;
         let is_doomed = account.spend_one(|settings| &mut settings.fail_node_groups);
+        // To join, a node must resolve and reach the API endpoint, and pull images from ECR.
         let joins = !is_doomed
             && !self.has_restricted_label()
             && subnets.iter().all(|subnet| subnet.has_way_out && subnet.vpc_has_dns)
@@ -130,6 +131,7 @@ impl NodeGroup {
             && has("AmazonEKSWorkerNodePolicy")
             && (has("AmazonEC2ContainerRegistryPullOnly")
                 || has("AmazonEC2ContainerRegistryReadOnly"));
+        // A node stays NotReady until the CNI plugin runs with its IAM permissions.
         let has_network = cluster.has_network_plugin()
             && (has("AmazonEKS_CNI_Policy") || cluster.network_plugin_has_role());
         let message = match (joins, has_network) {

@@ -1,4 +1,4 @@
-//! Everything that one sandbox consists of.
+//! One running sandbox: its emulators, listeners, settings and logs.
 
 use std::{
     fs,
@@ -23,7 +23,7 @@ use super::{
     faults::Faults,
     https::HttpsListener,
     install::Tools,
-    kubernetes::{self, Node, Shape},
+    kubernetes::{self, ClusterSpec, Node},
     ocm::{self, Ocm},
     processes::Processes,
     record::Recorder,
@@ -33,7 +33,7 @@ use super::{
 /// How often transitions advance while no request comes in.
 const TICK: Duration = Duration::from_millis(200);
 
-pub struct World {
+pub struct Sandbox {
     pub aws_url: String,
     pub ocm_url: String,
     pub azure_url: String,
@@ -55,7 +55,7 @@ pub struct World {
     initial_settings: Settings,
 }
 
-impl World {
+impl Sandbox {
     /// Opens the ports. The programs behind them start when they are first needed.
     pub async fn start(
         tools: Tools,
@@ -82,9 +82,9 @@ impl World {
             processes: processes.clone(),
         });
         let ready_cluster = kubernetes::Cluster::open(&kubernetes, None).await?;
-        ready_cluster.reshape(Shape::public(Node::roomy_pair()));
+        ready_cluster.reshape(ClusterSpec::public(Node::roomy_pair()));
 
-        let world = Arc::new(Self {
+        let sandbox = Arc::new(Self {
             aws_url,
             ocm_url,
             azure_url,
@@ -104,15 +104,15 @@ impl World {
             processes,
             initial_settings,
         });
-        world.serve(aws_listener, aws::router(Arc::clone(&world)));
-        world.serve(ocm_listener, ocm::router(Arc::clone(&world)));
-        let public = &world.kubernetes.public_credentials;
+        sandbox.serve(aws_listener, aws::router(Arc::clone(&sandbox)));
+        sandbox.serve(ocm_listener, ocm::router(Arc::clone(&sandbox)));
+        let public = &sandbox.kubernetes.public_credentials;
         let azure_listener = HttpsListener::new(azure_listener, public.acceptor(public)?);
-        world.serve(azure_listener, azure::router(Arc::clone(&world)));
-        world.serve(control_listener, control::router(Arc::clone(&world)));
-        world.processes.background(dns::serve(dns_socket, world.settings.subscribe()));
-        world.processes.background(Arc::clone(&world).keep_time());
-        Ok(world)
+        sandbox.serve(azure_listener, azure::router(Arc::clone(&sandbox)));
+        sandbox.serve(control_listener, control::router(Arc::clone(&sandbox)));
+        sandbox.processes.background(dns::serve(dns_socket, sandbox.settings.subscribe()));
+        sandbox.processes.background(Arc::clone(&sandbox).keep_time());
+        Ok(sandbox)
     }
 
     fn serve(&self, listener: impl Listener<Addr = SocketAddr>, router: Router) {
@@ -121,7 +121,7 @@ impl World {
 
     async fn keep_time(self: Arc<Self>) {
         if self.initial_settings.pace > 0.0 {
-            // Someone is watching, and should not wait for moto to load at the first question.
+            // The run is interactive, so load moto before the first question needs it.
             let _ = self.account(aws::HOME_REGION).zones().await;
         }
         loop {
