@@ -1,4 +1,5 @@
-//! The addresses that every target uses. They are stored in ownership tags, so none may ever change.
+//! The addresses that every target uses. They are stored in ownership tags, so they must not
+//! change.
 
 pub use crate::addons::addresses::*;
 

@@ -1,4 +1,4 @@
-//! What a target has to provide, once it is signed in to its cloud.
+//! The interface that each target implements once it is signed in to its cloud.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::providers::dns_host::DnsHost;
 pub trait TargetClient: Send + Sync {
     fn place(&self) -> ClusterLocation;
 
-    /// The answer that says which account is meant, and its value if it was given.
+    /// The key of the answer that names the account, and its value if set.
     fn stated_account(&self) -> (&'static str, Option<&str>);
 
     fn catalog(&self) -> Catalog;
@@ -29,7 +29,7 @@ pub trait TargetClient: Send + Sync {
     /// The DNS service of the cluster's account.
     fn dns_host(&self) -> Option<Arc<dyn DnsHost>>;
 
-    /// Adds the connections for leftovers, limited to where the survey shows the cluster to be.
+    /// Adds the connections for leftovers, limited to where the inventory shows the cluster to be.
     async fn scope_leftovers(
         &self,
         inventory: &Inventory,
@@ -37,13 +37,13 @@ pub trait TargetClient: Send + Sync {
         connections: &mut Connections,
     ) -> Result<(), Fault>;
 
-    /// What must outlast this run because something else relies on it, each with the reason. It is
-    /// asked again before each deletion, with the survey of the preview.
-    async fn in_use(&self, _survey: &Inventory, _purpose: Purpose) -> Result<InUse, Fault> {
+    /// The resources to keep because something else depends on them, each with the reason. Called
+    /// again before each deletion, with the preview's inventory.
+    async fn in_use(&self, _inventory: &Inventory, _purpose: Purpose) -> Result<InUse, Fault> {
         Ok(InUse::new())
     }
 
-    /// Asks the account for what an apply needs to know beyond the answers.
+    /// Reads from the account the facts that an apply needs beyond the answers.
     async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>);
 
     /// The checks before a destroy, which needs no facts.
@@ -57,12 +57,12 @@ pub trait TargetClient: Send + Sync {
     /// What the user needs to know, from the outputs of the resources that exist.
     fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output>;
 
-    /// The passwords that the answers leave to keelup.
+    /// The passwords that keelup generates.
     fn secrets(&self) -> Vec<GeneratedSecret> {
         Vec::new()
     }
 
-    /// One of those, by its key, from the cloud's secret store.
+    /// Reads a generated password from the cloud's secret store.
     async fn secret(&self, key: &str) -> Result<SecretString, Fault> {
         Err(Fault::permanent(format!("{key} is not a generated password")))
     }
@@ -71,12 +71,12 @@ pub trait TargetClient: Send + Sync {
     /// apply does this.
     async fn save_secrets(&self) {}
 
-    /// Removes from this machine the generated secrets of what no longer exists.
+    /// Removes the local copies of secrets whose resources no longer exist.
     async fn forget_unused_secrets(&self, _purpose: Purpose) -> Result<(), Fault> {
         Ok(())
     }
 
-    /// Whether the answers give keelup any way into the cluster.
+    /// Whether the answers give keelup credentials for the cluster.
     fn has_credentials(&self) -> bool {
         true
     }
@@ -114,8 +114,8 @@ impl GeneratedSecret {
     }
 }
 
-/// Where volumes go with their cluster, keeping them would mean keeping all of it, which is not
-/// what a destroy was asked for.
+/// Errors for a cluster that is kept for its data. Where volumes are deleted with their cluster,
+/// keeping them means keeping the whole cluster, which defeats the destroy.
 pub(super) fn kept_cluster<K: Kind>(changes: &ChangeSet, fix: &str) -> Vec<Finding> {
     let refusal = |entry: &Entry| {
         let message = format!("the cluster {}", entry.note.as_deref().unwrap_or("holds data"));

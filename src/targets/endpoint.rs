@@ -10,7 +10,7 @@ use crate::engine::{Fault, Finding};
 const CHECK_IP_URL: &str = "https://checkip.amazonaws.com";
 
 const CONSEQUENCE: &str =
-    "keelup will make the cloud resources and stop before what runs in the cluster";
+    "keelup will create the cloud resources and stop before the in-cluster steps";
 
 /// `state` is how the answer at `key` makes the API private, such as `is on`.
 pub(super) fn private_api(key: &str, state: &str) -> Finding {
@@ -30,7 +30,7 @@ pub(super) async fn check_allowed(
         Ok(address) if allowed.iter().any(|range| range.contains(&address)) => None,
         Ok(address) => {
             let message = format!(
-                "leaves out this machine, {address}: unless it has another route to the API, {CONSEQUENCE}"
+                "does not include this machine, {address}: unless it has another route to the API, {CONSEQUENCE}"
             );
             Some(
                 Finding::warning(
@@ -46,8 +46,8 @@ pub(super) async fn check_allowed(
     }
 }
 
-/// The address at which the internet sees this machine. Whoever has redirected the cloud's
-/// endpoints does not expect a call to the internet.
+/// This machine's public IP address. With custom cloud endpoints, the user does not expect a call
+/// to the internet.
 pub(super) async fn own_address(has_custom_endpoint: bool) -> Result<Ipv4Addr, Fault> {
     let url = match std::env::var("KEELUP_CHECKIP_URL") {
         Ok(url) => url,

@@ -1,4 +1,4 @@
-//! How a new network's range is divided, for showing while it is typed.
+//! How a new network's CIDR is split into subnets, shown while the user types it.
 
 use ipnet::Ipv4Net;
 
@@ -12,7 +12,7 @@ pub struct SubnetLayout {
 }
 
 impl SubnetLayout {
-    /// None if keelup makes no network for these answers.
+    /// None if keelup creates no network for these answers.
     pub fn of(answers: &Answers) -> Option<Self> {
         match &answers.target {
             Target::Eks(eks) if eks.network.subnets.is_none() => {

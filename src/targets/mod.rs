@@ -27,7 +27,7 @@ pub use rosa::exec_credential as rosa_credential;
 pub use skipped_checks::Check;
 pub use warnings::answer_warnings;
 
-/// The least rights that making, changing and destroying this cluster take, in the cloud's format.
+/// The minimum permissions to create, update and destroy this cluster, in the cloud's format.
 pub fn permissions(answers: &Answers) -> Value {
     match &answers.target {
         Target::Aks(settings) => aks::role(answers, settings),
@@ -47,7 +47,7 @@ pub fn offline(answers: &Answers) -> (ClusterLocation, Blueprint) {
     }
 }
 
-/// The name of the cluster's folder among keelup's state.
+/// The name of the cluster's state folder.
 pub fn state_name(answers: &Answers) -> String {
     match &answers.target {
         Target::Aks(settings) => format!("aks.{}.{}", settings.location, answers.name),

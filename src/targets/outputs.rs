@@ -1,4 +1,4 @@
-//! Picks what the user is told out of the resources' outputs.
+//! Selects the resource outputs that are shown to the user.
 
 use std::collections::BTreeMap;
 
@@ -21,13 +21,13 @@ impl Resources<'_> {
         self.output("", "", address, "id").is_some()
     }
 
-    /// Where the cluster answers, and how its names get into DNS.
+    /// The cluster's endpoints, and the outputs needed to set up DNS for them.
     pub fn endpoints(self, answers: &Answers) -> Vec<Output> {
         let api = self.output("api_endpoint", "Kubernetes API", addresses::CLUSTER, "endpoint");
         let service = format!("{}.service", addresses::proxy(&answers.ingress));
         let balancer =
             |address, name| self.output("ingress_address", "Ingress address", address, name);
-        // A survey does not look for a router's Service, but finds the record that points at it.
+        // The inventory omits a router's Service, but has the DNS record that points to it.
         let ingress =
             balancer(&service, "address").or_else(|| balancer(RouterRecord::ADDRESS, "target"));
         let for_udp = format!("{}.udp-service", addresses::proxy(&answers.ingress));
@@ -36,7 +36,7 @@ impl Resources<'_> {
             label: "URL".to_owned(),
             value: format!("{}://{host}/", answers.url_scheme()),
             hint: Some(
-                "`keelup status` with the same answers and --wait 15m follows it there".to_owned(),
+                "run `keelup status --wait 15m` with the same answers to check DNS, TLS and ingress".to_owned(),
             ),
         });
         let udp = self.output("udp_address", "Address for UDP", &for_udp, "address");
@@ -57,7 +57,7 @@ impl Resources<'_> {
         })
     }
 
-    /// What a cloud identity of the user's own has to trust.
+    /// The service account that a user-provided cloud identity has to trust.
     fn external_dns(self, answers: &Answers) -> Vec<Output> {
         let is_there = self.has("dns.service-account");
         let Some(settings) = answers.dns.controller().filter(|_| is_there) else {

@@ -7,7 +7,7 @@ use crate::engine::Finding;
 pub enum Check {
     /// Whether the credentials allow every call
     Permissions,
-    /// Whether the account has room
+    /// Whether the account has enough quota
     Quotas,
 }
 

@@ -1,4 +1,4 @@
-//! Answers that are valid, and yet dearer or more open than most people mean.
+//! Warnings for valid answers that cost more or expose more than most users intend.
 
 use ipnet::Ipv4Net;
 
@@ -6,11 +6,11 @@ use super::eks::is_in_extended_support;
 use crate::answers::{AksTier, Answers, EndpointAccess, Target};
 use crate::engine::Finding;
 
-/// Leaves out what `known` findings say already.
+/// Omits warnings about answers that a `known` finding already covers.
 pub fn answer_warnings(answers: &Answers, known: &[Finding]) -> Vec<Finding> {
     let mut all: Vec<Finding> =
         [extended_support(answers), open_api(answers)].into_iter().flatten().collect();
-    all.retain(|caution| known.iter().all(|finding| finding.cause != caution.cause));
+    all.retain(|warning| known.iter().all(|finding| finding.cause != warning.cause));
     all
 }
 
@@ -35,20 +35,26 @@ fn open_api(answers: &Answers) -> Option<Finding> {
     const NARROW_IT: &str = "allow only your own ranges, or make it private";
     let admits_all =
         |ranges: &[Ipv4Net]| ranges.is_empty() || ranges.iter().any(|it| it.prefix_len() == 0);
-    let (key, fix) = match &answers.target {
+    let (key, is_unset, fix) = match &answers.target {
         Target::Eks(eks)
             if eks.endpoint.access == EndpointAccess::Public
                 && admits_all(&eks.endpoint.allowed_cidrs) =>
         {
-            ("target.eks.endpoint.allowed_cidrs", NARROW_IT)
+            ("target.eks.endpoint.allowed_cidrs", eks.endpoint.allowed_cidrs.is_empty(), NARROW_IT)
         }
         Target::Aks(aks) if !aks.endpoint.private && admits_all(&aks.endpoint.allowed_cidrs) => {
-            ("target.aks.endpoint.allowed_cidrs", NARROW_IT)
+            ("target.aks.endpoint.allowed_cidrs", aks.endpoint.allowed_cidrs.is_empty(), NARROW_IT)
         }
-        Target::Rosa(rosa) if !rosa.endpoint.is_private() => {
-            ("target.rosa.endpoint.access", "make it private, if you have a way into the VPC")
-        }
+        Target::Rosa(rosa) if !rosa.endpoint.is_private() => (
+            "target.rosa.endpoint.access",
+            false,
+            "make it private, if you have network access to the VPC",
+        ),
         _ => return None,
     };
-    Some(Finding::warning("opens the API to the whole internet", fix).about(key))
+    let message = match is_unset {
+        true => "is not set, so the API is open to the whole internet",
+        false => "opens the API to the whole internet",
+    };
+    Some(Finding::warning(message, fix).about(key))
 }

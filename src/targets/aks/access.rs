@@ -1,4 +1,4 @@
-//! Getting into the cluster, for keelup itself and for kubectl.
+//! Cluster access, for keelup itself and for kubectl.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ impl AksAccess {
         Self { azure, own_address: OnceCell::new() }
     }
 
-    /// What AKS says about reaching the cluster, with a certificate if local accounts are on.
+    /// The cluster and its kubeconfig, which has a certificate if local accounts are enabled.
     async fn issued(&self) -> Result<Option<(Value, Value)>, Fault> {
         let Some(cluster) = own_cluster(&self.azure).await? else { return Ok(None) };
         let document =
@@ -38,7 +38,7 @@ impl AksAccess {
         Ok(Some((cluster, document)))
     }
 
-    /// None if this machine is known to be let in, and so has reason to wait for the endpoint.
+    /// None if this machine is known to be allowed, so it is worth waiting for the endpoint.
     async fn how_to_reach(&self, cluster: &Value) -> Option<&'static str> {
         let access = &cluster["properties"]["apiServerAccessProfile"];
         if access["enablePrivateCluster"] == true {
@@ -66,7 +66,7 @@ impl Access for AksAccess {
     async fn locate(&self) -> Result<Option<Location>, Fault> {
         let Some((cluster, document)) = self.issued().await? else { return Ok(None) };
         let restriction = (self.how_to_reach(&cluster).await)
-            .map(|it| format!("to finish what runs in the cluster, run the same command {it}"));
+            .map(|it| format!("to finish the in-cluster steps, run the same command {it}"));
         Ok(Some(Location { restriction, ..location(&document) }))
     }
 
@@ -88,7 +88,7 @@ impl Access for AksAccess {
     }
 
     fn advice_if_refused(&self) -> String {
-        "join one of the Entra ID provider's admin_groups, or turn on its azure_rbac, and run the same command".to_owned()
+        "join one of the Entra ID provider's admin_groups, or set its azure_rbac to true, then run the same command".to_owned()
     }
 }
 
@@ -101,7 +101,7 @@ pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Faul
         KubeconfigUser::Entra
     };
     let choice = aks.kubeconfig.unwrap_or(usual);
-    // Someone who signs in through Entra ID needs no right to the administrator's certificate.
+    // An Entra ID user needs no permission to read the admin certificate.
     let document =
         cluster_access::kubeconfig(azure, &cluster, choice == KubeconfigUser::Certificate).await?;
     let user = match choice {
@@ -123,7 +123,7 @@ pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Faul
             let token = cluster.account_token(namespace, name).await?;
             let missing = || {
                 Fault::permanent("the service account has no token yet")
-                    .advise("`keelup apply` makes it")
+                    .advise("run `keelup apply` to create it")
             };
             json!({ "token": token.ok_or_else(missing)?.expose_secret() })
         }

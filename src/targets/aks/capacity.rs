@@ -1,5 +1,5 @@
-//! Whether the subscription has room for the pools. A new one tells only once its providers are
-//! registered, so there the question is a step of the run, before anything that is billed.
+//! Checks the subscription's quotas for the pools. A new subscription reports them only once its
+//! providers are registered, so there the check is a step of the run, before anything is billed.
 
 use std::collections::BTreeMap;
 
@@ -10,13 +10,13 @@ use crate::engine::{Fault, Finding, Kind, KindInfo, Readiness, Wait};
 use crate::providers::azure::discovery::{self, Size, Usage};
 use crate::providers::azure::{Azure, Registration, same};
 
-/// The quota on all families together.
+/// The regional vCPU quota, across all VM families.
 const TOTAL: &str = "cores";
-/// Spot machines count against this quota alone.
+/// Spot VMs count against this quota alone.
 const SPOT: &str = "lowPriorityCores";
 const SIZES_NAMED: usize = 3;
 
-/// How many more nodes than now a pool takes at once, and at its largest.
+/// How many nodes a pool adds immediately, and at its maximum size.
 #[derive(Debug, Clone, Serialize)]
 pub(super) struct Demand {
     pub size: String,
@@ -56,14 +56,14 @@ pub(super) fn shortages(
             let message = format!("{standing}, and the pools may grow to need {at_most}");
             Finding::warning(
                 message,
-                "ask Azure for more quota, or choose other sizes or fewer nodes",
+                "ask Azure for more quota, or choose other VM sizes or fewer nodes",
             )
         })
     };
     needs.into_iter().filter_map(shortage).collect()
 }
 
-/// Names the general-purpose sizes of which the quotas hold the most nodes, up to all that are wanted.
+/// Suggests the general-purpose sizes whose quotas allow the most nodes, up to the number wanted.
 fn sizes_with_room(demands: &[Demand], sizes: &[Size], usages: &[Usage]) -> Option<String> {
     let wanted: u64 = demands.iter().filter(|it| !it.spot).map(|it| it.at_start).sum();
     let left = |quota: &str| {
@@ -86,7 +86,7 @@ fn sizes_with_room(demands: &[Demand], sizes: &[Size], usages: &[Usage]) -> Opti
         usual.iter().take(SIZES_NAMED).filter(|it| room(it) == nodes).map(|it| it.name.as_str()),
     );
     Some(format!(
-        "set vm_size to one that has room for {nodes} of the {wanted} nodes: {}",
+        "set vm_size to a size with quota for {nodes} of the {wanted} nodes: {}",
         names.join(", ")
     ))
 }
@@ -117,7 +117,7 @@ impl Capacity {
             return Err(Fault::permanent(shortage.message).advise(shortage.fix));
         }
         if self.postgres && discovery::is_postgres_restricted(azure).await? {
-            let message = format!("PostgreSQL is closed to this subscription in {location}");
+            let message = format!("PostgreSQL is restricted for this subscription in {location}");
             return Err(
                 Fault::permanent(message).advise("ask Azure for access, or choose another region")
             );

@@ -1,4 +1,4 @@
-//! The kinds that make up an AKS cluster, in the order of its teardown, and what each stays for.
+//! The kinds that make up an AKS cluster, in deletion order, and what holds each one back.
 
 use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
@@ -15,16 +15,16 @@ pub(in crate::targets) fn catalog() -> Catalog {
     type Postgres = Arm<Server>;
     let mut kinds = Catalog::default();
 
-    // Load balancers need no sweep: they are in the node group, which Azure deletes with the cluster.
+    // Load balancers need no cleanup: Azure deletes the node resource group with the cluster.
     add_kinds_inside::<Aks>(&mut kinds);
     kinds.add::<Arm<Pool>>().goes_with::<Aks>();
     // These would outlive the cluster, and attach themselves to the next one of its name.
     kinds.add::<Arm<Diagnostics>>().needed_by::<Aks>();
     kinds.add::<Arm<CollectionLink>>().needed_by::<Aks>();
     kinds.add::<Aks>().after::<Arm<Diagnostics>>().after::<Arm<CollectionLink>>();
-    // With the cluster gone, external-dns cannot write the records again.
+    // Once the cluster is deleted, external-dns cannot recreate the records.
     kinds.add::<DnsRecords>().left_by::<Aks>("leftovers.dns-records").held_by::<Aks>();
-    // The cluster needs its rights to the end, and they show where to look for the records.
+    // The cluster needs its roles until it is deleted, and their scopes show which zones to clean.
     kinds.add::<RoleAssignment>().held_by::<DnsRecords>();
 
     kinds.add::<Parameters>().goes_with::<Postgres>();
@@ -47,7 +47,7 @@ pub(in crate::targets) fn catalog() -> Catalog {
     kinds.add::<Arm<PlacementGroup>>().held_by::<Aks>().named_by::<Arm<Pool>>();
     kinds.add::<Arm<ZoneLink>>().held_by::<Aks>().after::<Postgres>().part_of::<Postgres>();
     kinds.add::<Arm<PrivateZone>>().held_by::<Aks>().named_by::<Postgres>().named_by::<Arm<ZoneLink>>().after::<RoleAssignment>();
-    // A delegation to a zone that is gone would let a stranger take the name over.
+    // A delegation to a deleted zone would allow a subdomain takeover.
     kinds.add::<Delegation<Azure>>().needed_by::<Aks>().part_of::<Arm<PublicZone>>();
     kinds.add::<Arm<PublicZone>>().held_by::<Delegation<Azure>>().after::<RoleAssignment>().needed_by::<Aks>();
 
@@ -58,7 +58,7 @@ pub(in crate::targets) fn catalog() -> Catalog {
     kinds.add::<Arm<Route>>().goes_with::<Arm<RouteTable>>().needed_by::<Arm<RouteTable>>();
     kinds.add::<Arm<RouteTable>>().held_by::<Aks>().named_by::<Arm<Subnet>>();
     kinds.add::<Arm<NatGateway>>().held_by::<Aks>().named_by::<Arm<Subnet>>();
-    // A server or a registry must not go on trusting an address that has passed to a stranger.
+    // A server or registry must not keep allowing an address that Azure may give to someone else.
     kinds.add::<Arm<PublicIp>>().held_by::<Aks>().named_by::<Arm<NatGateway>>().held_by::<Arm<EgressRule>>().after::<RegistryEgress>();
 
     kinds.add::<Arm<Group>>()

@@ -1,4 +1,4 @@
-//! What only Azure knows about the things that the answers name.
+//! Facts read from Azure about the resources that the answers name.
 
 use std::collections::BTreeMap;
 
@@ -23,26 +23,26 @@ pub const POSTGRES: &str = "Microsoft.DBforPostgreSQL";
 pub struct Facts {
     pub subscription: String,
     pub tenant: String,
-    /// The object id and type of whoever made the cluster, if their token says.
+    /// The object id and type of the cluster's creator, if their token has them.
     pub creator: Option<(String, String)>,
-    /// The same of whoever is running keelup.
+    /// The same for the current caller.
     pub caller: Option<(String, String)>,
     /// The object id of an existing identity.
     pub identity_principal: String,
-    /// The existing public addresses that the nodes' traffic leaves from.
+    /// The nodes' existing public egress addresses.
     pub egress_addresses: Vec<String>,
-    /// What an existing node subnet is attached to, which the cluster needs rights on.
+    /// Attached to an existing node subnet. The cluster needs permissions on these.
     pub route_table: Option<String>,
     pub nat_gateway: Option<String>,
     /// The ranges of the existing subnets that may mount the volume.
     pub client_ranges: Vec<String>,
     /// The keys of existing private zones that someone else has linked to the network.
     pub linked_zones: Vec<String>,
-    /// By server, whoever was given the right to read its vault.
+    /// By server, the principal that was granted read access to its vault.
     pub vault_readers: BTreeMap<String, (String, String)>,
     /// The servers whose generated password is neither in a vault nor on this machine.
     pub unknown_passwords: Vec<String>,
-    /// There is no cluster yet, and a provider that knows what the subscription may have is not registered.
+    /// There is no cluster yet, and a resource provider that reports quotas is not registered.
     pub is_new_subscription: bool,
 }
 
@@ -130,7 +130,7 @@ impl FactFinder<'_> {
         self.findings.push(Finding::error(message, fix).about(key));
     }
 
-    /// Reports it, in the name of `option`, if it is missing or cannot be read.
+    /// Reads a resource, and reports an error on `option` if it is missing or unreadable.
     async fn find<T: ResourceType>(&mut self, id: &str, option: &str) -> Option<Value> {
         let label = T::INFO.id;
         match self.target.azure.get(id, T::API.version).await {
@@ -197,7 +197,7 @@ impl FactFinder<'_> {
                 self.refuse(
                     "network.security_group",
                     format!("has the rule {name} at priority {priority}, which keelup needs"),
-                    "move one of the two",
+                    "change the priority of one of the two rules",
                 );
             }
         }
@@ -270,7 +270,7 @@ impl FactFinder<'_> {
                 self.refuse(
                     option,
                     format!("is not delegated to {service}"),
-                    "delegate it, or use another",
+                    "delegate it, or use another subnet",
                 );
             }
             Some(_) => {}
@@ -294,7 +294,7 @@ impl FactFinder<'_> {
         };
         self.refuse(
             option,
-            format!("has no {missing}, which this egress needs"),
+            format!("has no {missing}, which this egress type requires"),
             "attach one, or change network.egress.via",
         );
     }
@@ -339,7 +339,7 @@ impl FactFinder<'_> {
             self.refuse(
                 "network.egress",
                 format!("the route table {} has no route for 0.0.0.0/0", name_of(&id)),
-                "add one to your firewall or gateway",
+                "add a default route that points to your firewall or gateway",
             );
         }
     }
@@ -354,10 +354,10 @@ impl FactFinder<'_> {
             };
             let Some(found) = found else { continue };
             if let Some(address) = api.address(&self.target.azure, &found) {
-                let message = format!("is the zone that keelup made as {address}");
+                let message = format!("is the zone that keelup created as {address}");
                 self.refuse(&option, message, "keep that name, with `create: true`");
             } else if zone.private {
-                // A zone takes only one link to a network.
+                // A zone allows only one link per network.
                 let (path, own) =
                     (format!("{id}/virtualNetworkLinks"), self.names.regional("link"));
                 let links = self.target.azure.list(&path, PrivateZone::API.version).await;
@@ -368,7 +368,8 @@ impl FactFinder<'_> {
                 match links.map(|all| all.iter().any(is_others)) {
                     Ok(is_linked) => self.facts.linked_zones.extend(is_linked.then(|| key.clone())),
                     Err(fault) => {
-                        let message = format!("its links could not be read: {fault}");
+                        let message =
+                            format!("its virtual network links could not be read: {fault}");
                         self.refuse(&option, message, fault.remedy());
                     }
                 }

@@ -1,6 +1,6 @@
-//! What is keelup's and yet has to stay, because others rely on it. Each comes with its reason.
+//! keelup's resources that must be kept because unmanaged ones depend on them, with the reasons.
 //!
-//! The survey says only what is keelup's. All that others do is read anew each time.
+//! The inventory lists only keelup's resources. Unmanaged ones are read again on each call.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ use crate::providers::azure::{
 
 type Kept = BTreeMap<Address, String>;
 
-/// The id of a resource that something of others needs, and the reason.
+/// The id of a resource that an unmanaged resource depends on, and the reason.
 type Dependency = (String, String);
 
 const ATTACHMENTS: [&str; 3] = [
@@ -38,7 +38,7 @@ pub(super) async fn find(target: &AksTarget, inventory: &Inventory) -> Result<Ke
     for network in &networks {
         needs.extend(for_subnets(azure, network, &needs, &own));
     }
-    // A group has a reason of its own below, or stays with what is in it.
+    // A resource group gets its own reason below, or is kept with its contents.
     for item in own.iter().filter(|it| it.kind != Group::INFO.id) {
         let need = needs.iter().find(|(id, _)| is_under(id, &item.id));
         kept.extend(need.map(|(_, reason)| (item.address.clone(), reason.clone())));
@@ -70,7 +70,7 @@ fn named_by(cluster: &Value) -> Vec<Dependency> {
     ids.map(|id| (id.clone(), reason.clone())).collect()
 }
 
-/// What the subnets of others need, and those of keelup's that others use.
+/// The dependencies of unmanaged subnets, and of keelup's subnets that other clusters use.
 fn for_subnets(
     azure: &Azure,
     network: &Value,
@@ -86,7 +86,7 @@ fn for_subnets(
             let name = name_of(id);
             found.push((
                 id.to_owned(),
-                format!("holds the subnet {name}, which keelup did not make"),
+                format!("holds the subnet {name}, which keelup did not create"),
             ));
             format!("the subnet {name} uses it")
         } else if let Some((_, reason)) = needs.iter().find(|(needed, _)| same(needed, id)) {
@@ -104,7 +104,7 @@ fn for_subnets(
     found
 }
 
-/// A zone takes one link to a network, so every cluster in that network resolves through it.
+/// A zone allows one link per network, so every cluster in that network resolves through it.
 async fn links(
     azure: &Azure,
     inventory: &Inventory,
@@ -132,7 +132,7 @@ async fn links(
     Ok(kept)
 }
 
-/// Azure has one assignment for a role, a scope and an identity, however many clusters act as it.
+/// Azure has one assignment per role, scope and identity, however many clusters use the identity.
 fn grants(target: &AksTarget, inventory: &Inventory, clusters: &[Value], kept: &Kept) -> Kept {
     let own = inventory.items();
     let outlasts = |scope: &str| {
@@ -150,7 +150,7 @@ fn grants(target: &AksTarget, inventory: &Inventory, clusters: &[Value], kept: &
     grants.retain(|it| it.spec.address.starts_with("identity.role.") && outlasts(&it.spec.scope));
     let shared = grants.iter().filter_map(|grant| {
         let other = clusters.iter().find(|it| acts_as(it, &grant.spec.principal))?;
-        let reason = format!("the cluster {} acts as the same identity", text(other, "/name"));
+        let reason = format!("the cluster {} uses the same identity", text(other, "/name"));
         Some((grant.address()?.clone(), reason))
     });
     shared.collect()

@@ -1,4 +1,4 @@
-//! The lists that an Azure subscription offers the wizard, and whose credentials this machine has.
+//! The wizard's look-ups in an Azure subscription, and the signed-in Azure identity.
 
 use crate::answers::{AzureCloud, AzureCredentials, Format};
 use crate::engine::{Fault, StateFolder};

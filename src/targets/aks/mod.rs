@@ -73,7 +73,7 @@ pub(super) fn offline(answers: &Answers, aks: &Aks) -> (ClusterLocation, Bluepri
 }
 
 async fn handed_over(azure: &Azure, names: &Names<'_>) -> Vec<HandedOver> {
-    // The survey reports a group that cannot be read.
+    // Taking the inventory reports a group that cannot be read.
     let group = azure.get(&names.network_group(), Group::API.version).await.unwrap_or_default();
     let is_own_group = group.is_some_and(|it| Group::API.address(azure, &it).is_some());
     let all = [(names.egress_ip(), names::EGRESS_IP), (names.route_table(), names::ROUTES)];
@@ -152,7 +152,7 @@ impl TargetClient for AksTarget {
             self.answers.cloud_zones().values().map(|zone| names.zone(zone)).collect();
         zones.extend(inventory.all::<Arm<PublicZone>>().into_iter().map(|zone| zone.id));
         zones.extend(inventory.all::<Arm<PrivateZone>>().into_iter().map(|zone| zone.id));
-        // The controller's rights show the zones that it wrote to before the answers last changed.
+        // external-dns's role assignments show the zones it wrote to before the answers changed.
         let grants = inventory.all::<RoleAssignment>().into_iter().map(|it| it.spec);
         zones.extend(grants.filter(|it| it.address.starts_with("dns.zones.")).map(|it| it.scope));
         zones.sort_by_key(|id| id.to_lowercase());

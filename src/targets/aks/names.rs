@@ -52,7 +52,7 @@ impl<'a> Names<'a> {
         format!("/subscriptions/{}/resourceGroups/{name}", self.subscription)
     }
 
-    /// With the region, since a group's name is unique across all of a subscription's.
+    /// Includes the region, since a resource group's name is unique across the subscription.
     pub fn regional(&self, ending: &str) -> String {
         format!("{}-{}-{ending}", self.cluster_id.name, self.cluster_id.location)
     }
@@ -66,8 +66,8 @@ impl<'a> Names<'a> {
         named.map_or_else(|| self.group(), |name| self.group_named(name))
     }
 
-    /// A new resource in the cluster's group. In a shared one, a namesake from another region
-    /// must not clash with it.
+    /// A new resource in the cluster's resource group. In a shared group, it must not clash with a
+    /// cluster of the same name in another region.
     pub fn own<T: ResourceType>(&self, ending: &str) -> String {
         let name = match self.aks.resource_group {
             Some(_) => self.regional(ending),
@@ -126,8 +126,8 @@ impl<'a> Names<'a> {
         within::<Server>(&self.group(), &server.name.clone().unwrap_or_else(usual))
     }
 
-    /// Unique in all of Azure, in 24 characters. A deleted vault can come back only in its own
-    /// group, so another group gets another name.
+    /// Globally unique, within 24 characters. A deleted vault can be recovered only in its own
+    /// resource group, so the name depends on the group.
     pub fn vault(&self, key: &str) -> String {
         let stem: String = self.cluster_id.name.replace('-', "").chars().take(7).collect();
         let [of_group, of_server] = [self.group().to_lowercase(), server_address(key)]
@@ -135,7 +135,7 @@ impl<'a> Names<'a> {
         within::<KeyVault>(&self.group(), &format!("{stem}-{of_group}{of_server}"))
     }
 
-    /// Something without tags, inside `parent`. Its key is part of its address.
+    /// The id of a child of `parent` that cannot be tagged. `key` is part of its address.
     pub fn marked(&self, parent: &str, collection: &str, key: &str) -> String {
         format!("{parent}/{collection}/{}", self.cluster_id.marked_name(&key.replace('.', "_")))
     }

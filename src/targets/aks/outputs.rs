@@ -1,4 +1,4 @@
-//! Picks what the user is told out of the resources' outputs.
+//! Selects the resource outputs that are shown to the user.
 
 use std::collections::BTreeMap;
 
@@ -42,7 +42,7 @@ pub(super) fn of(target: &AksTarget, resources: &BTreeMap<Address, Outputs>) -> 
     outputs
 }
 
-/// Where the password is. It points at a file only if that holds the one that the server has.
+/// The password's location. Names a file only if the file holds the server's current password.
 fn password(target: &AksTarget, key: &str, server: &Postgres, found: Resources<'_>) -> Vec<Output> {
     let (address, secret_ref) = (server_address(key), names::password(key, server));
     let output = |ending: &str, label: &str, name| {
@@ -62,7 +62,7 @@ fn password(target: &AksTarget, key: &str, server: &Postgres, found: Resources<'
     let (value, hint) = match passwords.copy(&secret_ref, &in_force.value) {
         Some(_) => (passwords.file_of(&secret_ref).display().to_string(), None),
         None if secret.is_some() => {
-            let hint = format!("`keelup secret` with the same answers and {address} prints it");
+            let hint = format!("run `keelup secret {address}` with the same answers to print it");
             ("in the key vault".to_owned(), Some(hint))
         }
         None => ("not on this machine".to_owned(), Some(advice_to_store(key, server))),

@@ -17,16 +17,18 @@ pub(super) fn generated(target: &AksTarget) -> impl Iterator<Item = (&String, &P
 
 fn advice_to_rotate(key: &str, server: &Postgres) -> String {
     let next = u32::from(server.password_version) + 1;
-    format!("set target.aks.postgres.{key}.password_version to {next} for a new one")
+    format!("set target.aks.postgres.{key}.password_version to {next} for a new password")
 }
 
 pub(super) fn advice_to_store(key: &str, server: &Postgres) -> String {
     let rotate = advice_to_rotate(key, server);
-    format!("run `keelup apply` on the machine that generated it, which stores it, or {rotate}")
+    format!(
+        "run `keelup apply` on the machine that generated it to store it in the key vault, or {rotate}"
+    )
 }
 
-/// The servers whose password is to stay as it is although no vault has it and this machine
-/// cannot store it, and a warning for each password that cannot be fetched.
+/// Returns the servers whose password stays unchanged because neither a vault nor this machine has
+/// it, and a warning for each password that cannot be fetched.
 pub(super) async fn check(
     target: &AksTarget,
     inventory: &Inventory,
@@ -53,7 +55,7 @@ pub(super) async fn check(
             .copy_for(&names::password(key, settings), &server)
             .is_none()
         {
-            let message = "is in no key vault yet, and not on this machine; it stays as it is";
+            let message = "is not in a key vault yet, nor on this machine; it is left unchanged";
             findings.push(Finding::warning(message, advice_to_store(key, settings)).about(answer));
             unknown.push(key.clone());
         }
@@ -71,16 +73,18 @@ pub(super) async fn fetch(target: &AksTarget, answer: &str) -> Result<SecretStri
     let server =
         server.filter(|it| Server::API.address(&target.azure, it).is_some()).ok_or_else(|| {
             Fault::permanent(format!("there is no server {key} yet"))
-                .advise("`keelup apply` makes it")
+                .advise("run `keelup apply` to create it")
         })?;
     let in_force = PasswordVersion::of(&server).filter(|it| it.is_generated).ok_or_else(|| {
-        Fault::permanent(format!("the server {key} has a password that was given, not generated"))
-            .advise("read it where the answers that were last applied say")
+        Fault::permanent(format!(
+            "the server {key} has a user-provided password, not a generated one"
+        ))
+        .advise("read it from the variable or file named in the last applied answers")
     })?;
     let settings = Postgres { password_version: in_force.number, ..settings.clone() };
     target.azure.stored_password(&server).await?.ok_or_else(|| {
         let method = if is_stored(&server) { advice_to_rotate } else { advice_to_store };
-        Fault::permanent(format!("the password of the server {key} is in no key vault"))
+        Fault::permanent(format!("the password of the server {key} is not in a key vault"))
             .advise(method(key, &settings))
     })
 }
@@ -88,7 +92,7 @@ pub(super) async fn fetch(target: &AksTarget, answer: &str) -> Result<SecretStri
 pub(super) async fn forget_unused(target: &AksTarget, purpose: Purpose) -> Result<(), Fault> {
     let azure = &target.azure;
     let mut servers = Vec::new();
-    // Asked for by name, since a list can lag behind what this run has just done.
+    // Read by name, since a list can lag behind this run's changes.
     let names = target.names();
     for (key, settings) in &target.aks.postgres {
         match azure.get(&names.server(key, settings), Server::API.version).await? {

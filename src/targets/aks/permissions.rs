@@ -1,4 +1,4 @@
-//! The least rights that a cluster takes, as a custom role.
+//! The minimum permissions that a cluster requires, as a custom role.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub fn role(answers: &Answers, aks: &Aks) -> Value {
         actions.insert("Microsoft.DBforPostgreSQL/checkNameAvailability/action".to_owned());
     }
     if aks.monitoring.enabled {
-        // AKS makes a solution in the caller's name, and leaves it for keelup to delete.
+        // AKS creates a monitoring solution as the caller, and leaves it for keelup to delete.
         let solutions = |verb| format!("Microsoft.OperationsManagement/solutions/{verb}");
         actions.extend(["write", "delete"].map(solutions));
     }

@@ -1,5 +1,5 @@
-//! The addresses that every target on AWS uses. They are stored in ownership marks, so none may
-//! ever change.
+//! The addresses that every target on AWS uses. They are stored in ownership tags, so they must not
+//! change.
 
 pub use crate::targets::addresses::*;
 

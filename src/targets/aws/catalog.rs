@@ -5,7 +5,7 @@ use crate::providers::aws::leftovers::{
     ClassicLoadBalancer, LoadBalancer, NetworkInterface, SecurityGroup, TargetGroup,
 };
 
-/// With the cluster `C` gone, nothing can make these again.
+/// Once the cluster `C` is deleted, nothing can recreate these.
 #[rustfmt::skip]
 pub fn add_load_balancers<C: Kind>(kinds: &mut Catalog) {
     kinds.add::<LoadBalancer>().left_by::<C>("leftovers.load-balancers").after::<C>();

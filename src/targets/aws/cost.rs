@@ -10,7 +10,7 @@ impl Bill {
         }
     }
 
-    /// Takes how many there are of each size.
+    /// `disks` gives pairs of count and size in GiB.
     pub fn disks(&mut self, key: &str, disks: impl Iterator<Item = (u16, u16)>) {
         let gib: f64 = disks.map(|(count, gib)| f64::from(count) * f64::from(gib)).sum();
         self.amount(key, format!("Node disks, {gib} GiB"), gib, "gp3");

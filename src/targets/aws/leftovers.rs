@@ -1,4 +1,4 @@
-//! Works out in which zones this cluster's external-dns can have left records.
+//! Finds the zones in which this cluster's external-dns may have left records.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! The lists that an AWS account offers the wizard, and whose credentials this machine has.
+//! The wizard's look-ups in an AWS account, and the signed-in AWS identity.
 
 use crate::answers::{Format, TargetKind};
 use crate::engine::Fault;
@@ -30,7 +30,7 @@ pub fn for_answer(context: &LookupContext<'_>) -> Option<Lookup> {
         (Format::HostedZoneId, _) => AwsList::HostedZoneIds,
         _ => return None,
     };
-    // The regions cannot be asked of the region that is being typed.
+    // The region that is still being typed cannot be used to list the regions.
     let region = if list == AwsList::Regions { None } else { Some(context.given("region")?) };
     Some(Lookup::Aws { profile: context.given("profile"), region, list })
 }
@@ -53,7 +53,7 @@ pub async fn signed_in() -> Result<SignedIn, Fault> {
     let has_keys =
         ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"].map(variable).iter().all(Option::is_some);
     let set = aws::offers::profile_set().await?;
-    // A profile that is asked for by name does not fall back on the metadata address.
+    // A named profile does not fall back to the instance metadata service.
     let profile = Some(set.selected_profile()).filter(|_| !has_keys);
     if profile.is_some_and(|name| set.get_profile(name).is_none()) {
         return Ok(SignedIn::No(match set.is_empty() {
@@ -67,7 +67,7 @@ pub async fn signed_in() -> Result<SignedIn, Fault> {
     Ok(SignedIn::As(format!("{who} in account {}{by}", aws.account)))
 }
 
-/// Without a `region`, in the one that the user's environment or profile names.
+/// Without a `region`, uses the one from the user's environment or profile.
 pub async fn connect(profile: Option<&str>, region: Option<String>) -> Result<Aws, Fault> {
     let region = match region.or_else(usual_aws_region) {
         Some(region) => region,

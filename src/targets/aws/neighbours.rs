@@ -1,12 +1,12 @@
-//! The parts of keelup's network that something else lives in.
+//! The parts of keelup's network that hold unmanaged resources.
 
 use crate::engine::{Fault, InUse, Inventory};
 use crate::providers::aws::Aws;
 use crate::providers::aws::ec2::{Subnet, Vpc};
 use crate::providers::aws::leftovers::unmanaged;
 
-/// `own` has what the cluster's controllers call it. A subnet that stays keeps its routes and its
-/// NAT gateway through the catalog.
+/// `own` lists the names by which the cluster's controllers know it. The catalog keeps the routes
+/// and NAT gateway of a kept subnet.
 pub async fn in_use(aws: &Aws, inventory: &Inventory, own: &[&str]) -> Result<InUse, Fault> {
     let (subnets, mut in_use) = (inventory.all::<Subnet>(), InUse::new());
     for vpc in inventory.all::<Vpc>() {

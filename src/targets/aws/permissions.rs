@@ -15,7 +15,7 @@ pub struct PolicyStatement {
 }
 
 impl PolicyStatement {
-    /// One for each reach that the actions have, named after it.
+    /// One statement per resource scope. The scope's variant name is the statement's Sid.
     pub fn by_scope<ResourceScope: Debug + Ord>(
         actions: impl IntoIterator<Item = &'static str>,
         scope_of: impl Fn(&str) -> ResourceScope,
@@ -34,9 +34,9 @@ impl PolicyStatement {
     }
 }
 
-/// The most that IAM takes in a managed policy, without white space.
+/// IAM's size limit for a managed policy, not counting white space.
 const LONGEST_POLICY: usize = 6144;
-/// What stands for the reads that it covers, in a policy that would otherwise be too long.
+/// Wildcards that replace individual read actions when the policy would otherwise be too long.
 const BROAD_READS: [&str; 4] =
     ["ec2:Describe*", "eks:Describe*", "eks:List*", "elasticloadbalancing:Describe*"];
 
@@ -59,9 +59,9 @@ pub fn policy_allowing(needs: &[PolicyStatement]) -> Value {
         .unwrap_or_else(|| policy(&BROAD_READS))
 }
 
-/// All that making, changing and destroying the blueprint's resources can call.
+/// Every action needed to create, update and destroy the blueprint's resources.
 pub fn declared_actions(catalog: &Catalog, blueprint: &Blueprint) -> Vec<&'static str> {
-    // Every kind is looked for on every run, in case the answers once had one.
+    // Every run lists every kind, in case earlier answers created one.
     let reads = catalog.kinds().flat_map(|kind| kind.permissions.read);
     let writes = blueprint
         .kinds()

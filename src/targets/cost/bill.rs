@@ -41,7 +41,7 @@ impl Bill {
         Self { prices, items: Vec::new() }
     }
 
-    /// Adds `count` of the table's `item`, unless that is none of it.
+    /// Adds `count` of the price table's `item`, unless `count` is zero.
     pub fn count(&mut self, key: &str, what: &str, count: usize, item: &str) {
         let what = if count == 1 { what.to_owned() } else { format!("{what}, {count}") };
         self.amount(key, what, count as f64, item);
@@ -71,7 +71,7 @@ impl Bill {
         self.items.push(Item { what, monthly: monthly.map(in_cents), note, key: key.to_owned() });
     }
 
-    /// Says something about the item that was added last, in place of what was said.
+    /// Sets the note of the last item, replacing any earlier note.
     pub fn note(&mut self, note: impl Into<String>) {
         if let Some(item) = self.items.last_mut() {
             item.note = Some(note.into());

@@ -1,4 +1,4 @@
-//! What a cluster costs in a month at list prices, with every pool at its smallest.
+//! A cluster's monthly cost at list prices, with every pool at its minimum size.
 
 mod bill;
 mod prices;
@@ -18,14 +18,14 @@ pub(super) use prices::table;
 pub struct Estimate {
     /// The sum of the items that have a price, in US dollars.
     pub monthly: f64,
-    /// How many items have none, and so come on top.
+    /// How many items have no price, and so are not in the sum.
     pub unpriced: usize,
     pub price_region: &'static str,
     pub price_date: &'static str,
     pub items: Vec<Item>,
 }
 
-/// None if keelup makes no cluster for these answers, and so cannot know whose prices hold.
+/// None for an existing cluster, where keelup cannot know which prices apply.
 pub fn estimate(answers: &Answers) -> Option<Estimate> {
     let bill = match &answers.target {
         Target::Eks(eks) => eks::bill(answers, eks),
@@ -43,7 +43,7 @@ pub fn estimate(answers: &Answers) -> Option<Estimate> {
     })
 }
 
-/// For a month of an EC2 instance type or an Azure size.
+/// The monthly price of an EC2 instance type or an Azure VM size.
 pub(super) fn machine_price(name: &str) -> Option<f64> {
     table().aws.machine(name).or_else(|| table().azure.machine(name))
 }

@@ -61,12 +61,12 @@ pub fn table() -> &'static Table {
 }
 
 impl Prices {
-    /// For a month of one machine.
+    /// The monthly price of one machine.
     pub fn machine(&self, name: &str) -> Option<f64> {
         Some(self.machines.prices.get(name)? * HOURS_A_MONTH)
     }
 
-    /// For a month of one thing, GiB or vCPU.
+    /// The monthly price per unit, GiB or vCPU.
     pub fn item(&self, name: &str) -> Option<f64> {
         let Price { price, unit } = self.items.get(name)?;
         Some(match unit {
@@ -77,7 +77,7 @@ impl Prices {
         })
     }
 
-    /// That of the machines' prices, which make up most of a bill.
+    /// The date of the machine prices, which make up most of a bill.
     pub fn date(&self) -> &'static str {
         table().sources.get(&self.machines.source).map_or("undated", |source| &source.date)
     }

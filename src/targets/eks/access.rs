@@ -1,4 +1,4 @@
-//! Getting into the cluster, for keelup itself and as kubectl's credential plugin.
+//! Cluster access, for keelup itself and as kubectl's credential plugin.
 
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ impl Access for EksAccess {
     }
 }
 
-/// Asked anew for each session, since EKS can rotate the certificate.
+/// Read again for each session, since EKS can rotate the certificate.
 async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
     let cluster = eks::own_cluster(aws).await?.filter(|cluster| cluster.health != Health::Deleting);
     Ok(cluster.and_then(|mut cluster| {
@@ -47,7 +47,7 @@ async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
             url: cluster.outputs.remove("endpoint")?,
             certificate: cluster.outputs.remove("certificate")?,
             restriction: how_to_reach.map(|how_to_reach| {
-                format!("to finish what runs in the cluster, run the same command {how_to_reach}")
+                format!("to finish the in-cluster steps, run the same command {how_to_reach}")
             }),
         })
     }))

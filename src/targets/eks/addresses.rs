@@ -1,5 +1,5 @@
-//! The addresses that are read back as well as drawn. Every address is stored in ownership marks,
-//! so none may ever change.
+//! The addresses that are used outside the blueprint too. Every address is stored in ownership
+//! tags, so none may ever change.
 
 pub use crate::targets::aws::addresses::*;
 

@@ -1,4 +1,4 @@
-//! The kinds that make up an EKS cluster, in the order of its teardown.
+//! The kinds that make up an EKS cluster, in deletion order.
 
 use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
@@ -25,7 +25,7 @@ use crate::targets::aws;
 pub(in crate::targets) fn catalog() -> Catalog {
     let mut kinds = Catalog::default();
 
-    // While the cluster runs, its controllers can take down what they made.
+    // While the cluster runs, its controllers can delete what they created.
     kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_out_of_reach();
     add_kinds_inside::<Cluster>(&mut kinds);
     kinds.add::<ServiceRole>().goes_with::<Cluster>();
@@ -35,11 +35,11 @@ pub(in crate::targets) fn catalog() -> Catalog {
     kinds.add::<AccessEntry>().goes_with::<Cluster>();
     kinds.add::<NodeGroup>().after::<LoadBalancerService>().needed_by::<Cluster>()
         .drained_by(NodeDrain { pool_label: NodeGroup::NODE_LABEL });
-    // With the nodes gone, external-dns cannot write the records again.
+    // Once the nodes are deleted, external-dns cannot recreate the records.
     kinds.add::<DnsRecords>().left_by::<Cluster>("leftovers.dns-records").after::<NodeGroup>();
     kinds.add::<Cluster>().held_by::<NodeGroup>();
 
-    // With the cluster gone, nothing can make these again.
+    // Once the cluster is deleted, nothing can recreate these.
     aws::catalog::add_load_balancers::<Cluster>(&mut kinds);
     kinds.add::<Instance>().left_by::<Cluster>("leftovers.instances").after::<Cluster>();
     kinds.add::<Volume>().left_by::<Cluster>("leftovers.volumes").after::<Instance>();
@@ -49,10 +49,10 @@ pub(in crate::targets) fn catalog() -> Catalog {
     aws::catalog::add_security_groups::<Cluster>(&mut kinds);
 
     kinds.add::<LaunchTemplate>().after::<NodeGroup>().part_of::<NodeGroup>();
-    // A delegation to a zone that is gone would let a stranger take the name over.
+    // A delegation to a deleted zone would allow a subdomain takeover.
     kinds.add::<Delegation<Aws>>().part_of::<HostedZone>().needed_by::<Cluster>();
     kinds.add::<HostedZone>().named_by::<Delegation<Aws>>().held_by::<DnsRecords>().after::<Object>();
-    // Whatever lives in a subnet needs its egress and its names.
+    // Anything still running in a subnet needs its egress and DNS.
     kinds.add::<ZoneLink>().after::<NodeGroup>().needed_by::<Subnet>();
     kinds.add::<RouteTable>().held_by::<NodeGroup>().needed_by::<Subnet>();
     kinds.add::<NatGateway>().held_by::<NodeGroup>().needed_by::<RouteTable>();
@@ -63,11 +63,12 @@ pub(in crate::targets) fn catalog() -> Catalog {
         .held_by::<SecurityGroup>().after::<GuardDutyGroup>();
     kinds.add::<Vpc>().held_by::<Subnet>().held_by::<InternetGateway>().held_by::<TargetGroup>().held_by::<ZoneLink>();
 
-    // The roles are what vouches for the leftovers when a teardown is resumed, so they outlast them.
+    // A resumed destroy uses the roles to prove that it owns the leftovers, so they are deleted
+    // later.
     kinds.add::<Role>().after::<SecurityGroup>().after::<TargetGroup>().after::<Volume>()
         .after::<DnsRecords>().after::<Object>().held_by::<PodIdentity>().needed_by::<Cluster>();
     kinds.add::<OidcProvider>().held_by::<Cluster>();
-    // EKS makes its log group again whenever logs arrive, and the last ones can come late.
+    // EKS recreates its log group whenever logs arrive, and the last ones can come late.
     kinds.add::<LogGroup>().held_by::<Cluster>().after::<Vpc>().after::<Role>();
     kinds.add::<Key>().held_by::<Cluster>().after::<Volume>();
     kinds

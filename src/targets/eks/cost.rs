@@ -47,7 +47,7 @@ pub fn bill(answers: &Answers, eks: &Eks) -> Bill {
     bill
 }
 
-/// Goes by the table's calendar, so that it needs no cloud.
+/// Uses the built-in support dates, so it needs no API call.
 pub fn is_in_extended_support(eks: &Eks) -> bool {
     let lapse = eks
         .version

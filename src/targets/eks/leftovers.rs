@@ -1,4 +1,4 @@
-//! Works out where this cluster's controllers can have left things.
+//! Finds where this cluster's controllers may have left resources.
 
 use super::{EksTarget, addresses};
 use crate::engine::{Fault, Inventory, Kind};
@@ -12,7 +12,7 @@ pub(super) async fn scope(target: &EksTarget, inventory: &Inventory) -> Result<S
     let aws = &target.aws;
     let mut scope = Scope::empty(aws, &aws.cluster_id.name);
     let cluster = inventory.at::<Cluster>(addresses::CLUSTER);
-    // Whatever carries the cluster's name would then be a stranger's.
+    // Anything with the cluster's name would then belong to an unmanaged cluster.
     if inventory.is_empty()
         || (cluster.is_none() && Cluster::get(aws, &aws.cluster_id.name).await?.is_some())
     {

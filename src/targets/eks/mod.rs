@@ -115,9 +115,9 @@ impl TargetClient for EksTarget {
     }
 
     async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
-        // Discovery settles the pools and their instance types, so it works on a copy of the answers.
+        // Discovery adjusts the pools and their instance types, so it works on a copy.
         let mut target = self.clone();
-        // A cluster that was built with only the pools of its flags stays so.
+        // A cluster created with only the pools from its flags does not gain the default pool.
         let has_others_only = !inventory.all::<NodeGroup>().is_empty()
             && inventory.at::<NodeGroup>(&addresses::pool(DEFAULT_POOL)).is_none();
         let mut others = self.eks.node_pools.iter().filter(|(name, _)| *name != DEFAULT_POOL);

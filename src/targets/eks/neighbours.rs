@@ -1,4 +1,4 @@
-//! What other clusters and strangers rely on, among this cluster's resources.
+//! This cluster's resources that other clusters or unmanaged resources depend on.
 
 use super::EksTarget;
 use crate::engine::{Fault, InUse, Inventory};
@@ -10,7 +10,7 @@ use crate::targets::aws::neighbours;
 pub(super) async fn in_use(target: &EksTarget, inventory: &Inventory) -> Result<InUse, Fault> {
     let aws = &*target.aws;
     let mut in_use = neighbours::in_use(aws, inventory, &[&aws.cluster_id.name]).await?;
-    // A cluster's role never changes. It can gain a key, so the key asks again as it is deleted.
+    // A cluster's role never changes. It can gain a key, so deleting the key checks again.
     let mut others = target.other_clusters.lock().await;
     *others = other_clusters(aws, &others).await?;
     for other in others.iter() {

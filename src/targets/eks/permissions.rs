@@ -11,7 +11,7 @@ use crate::targets::aws::permissions::{
     PolicyStatement, declared_actions, is_read, policy_allowing,
 };
 
-/// What is asked beyond the kinds' own reads, by discovery, preflight and the dashboard.
+/// The actions that discovery, preflight and the dashboard need beyond the kinds' own reads.
 const DISCOVERY: &[&str] = &[
     account_plan::READ,
     "autoscaling:DescribeScalingActivities",
@@ -27,10 +27,10 @@ const DISCOVERY: &[&str] = &[
     "sts:GetCallerIdentity",
 ];
 
-/// EKS uses the caller's rights to get at the key.
+/// EKS accesses the key with the caller's permissions.
 pub(super) const TO_ENCRYPT: [&str; 2] = ["kms:CreateGrant", "kms:DescribeKey"];
 pub(super) const TO_MAKE_SERVICE_ROLES: &str = "iam:CreateServiceLinkedRole";
-/// The roles that EKS makes for itself the first time, by service principal and name.
+/// The service-linked roles that EKS creates on first use, by service principal and name.
 pub(super) const SERVICE_ROLES: [(&str, &str); 2] = [
     ("eks.amazonaws.com", "AWSServiceRoleForAmazonEKS"),
     ("eks-nodegroup.amazonaws.com", "AWSServiceRoleForAmazonEKSNodegroup"),
@@ -53,11 +53,11 @@ pub(in crate::targets) fn policy(answers: &Answers, eks: &Eks) -> Value {
     policy_allowing(&arns.needs(actions.copied()))
 }
 
-/// The resources that an action has to be allowed on.
+/// The resources that an action must be allowed on. The variant names are the policy's Sids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum ResourceScope {
     Look,
-    /// Writes to things whose ids are not known beforehand.
+    /// Writes to resources whose ids are not known in advance.
     Build,
     OwnCluster,
     OwnLogs,

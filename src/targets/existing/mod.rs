@@ -1,4 +1,4 @@
-//! Add-ons only, on a cluster that a context of the user's kubeconfig leads to.
+//! Add-ons only, on an existing cluster that is named by a kubeconfig context.
 
 mod permissions;
 mod teardown;
@@ -141,14 +141,14 @@ impl TargetClient for ExistingTarget {
         Ok(())
     }
 
-    async fn discover(&self, _survey: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+    async fn discover(&self, _inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
         (Box::new(self.clone()), Vec::new())
     }
 
     async fn destroy_preflight(
         &self,
         changes: &ChangeSet,
-        _survey: &Inventory,
+        _inventory: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
         let rights = Check::Permissions
@@ -168,13 +168,13 @@ impl TargetClient for ExistingTarget {
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         let context = shlex::try_quote(&self.existing.context).unwrap_or_default();
         Err(Fault::permanent(
-            "keelup has no credentials of its own for a cluster that it did not build",
+            "keelup has no credentials of its own for a cluster that it did not create",
         )
         .advise(format!("use kubectl --context {context}")))
     }
 }
 
-/// All its facts are known from connecting.
+/// Connecting has already read all its facts.
 #[async_trait]
 impl Discovery for ExistingTarget {
     fn blueprint(&self, addons: &AddonFacts) -> Blueprint {
@@ -184,7 +184,7 @@ impl Discovery for ExistingTarget {
     async fn preflight(
         &self,
         changes: &ChangeSet,
-        _survey: &Inventory,
+        _inventory: &Inventory,
         skipped: &[Check],
     ) -> Vec<Finding> {
         let rights = Check::Permissions

@@ -1,4 +1,4 @@
-//! The rights that the add-ons take in the cluster: as a role to grant, and as a check.
+//! The RBAC permissions needed to install the add-ons, as a ClusterRole and as a check.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,20 +15,20 @@ use crate::providers::kubernetes::{
     ALWAYS_LISTED, AccessCheck, Kubernetes, Object, Type, is_object,
 };
 
-/// Without these, one may grant only the rights that one has oneself.
+/// Without these verbs, users can grant only the permissions that they have themselves.
 const TO_GRANT: [&str; 2] = ["bind", "escalate"];
 
 pub(in crate::targets) fn role(answers: &Answers, existing: &Existing) -> Value {
     let objects = offline(answers, existing).1.documents::<Object>();
     let mut written: BTreeSet<Type<'_>> = objects.iter().filter_map(Type::of_manifest).collect();
-    // cert-manager's manifest has nearly one of each.
+    // cert-manager's manifest uses nearly every one of these types.
     written.extend(ALWAYS_LISTED.into_iter().filter(|it| answers.tls.enabled && *it != ROUTER));
-    // Every type is looked for on every run, in case the answers once had one.
+    // Every run lists every type, in case earlier answers created one.
     let read = ALWAYS_LISTED
         .into_iter()
         .chain([CHALLENGE, EVENT, ISSUER, NODE, POD])
         .chain(written.iter().copied());
-    // A namespace is deleted only once it is known to hold nothing of anyone else's, of any kind.
+    // A namespace is deleted only after checking that it holds no unmanaged object of any kind.
     let makes_namespace = written.iter().any(|it| it.kind == "Namespace");
     let contents = makes_namespace
         .then(|| json!({ "apiGroups": ["*"], "resources": ["*"], "verbs": ["list"] }));
@@ -66,7 +66,7 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
     let refused =
         access_checks.iter().zip(verdicts).filter(|(_, is_allowed)| !is_allowed).map(|it| it.0);
     let (doubtful, lacking): (Vec<_>, Vec<_>) = refused.partition(|it| TO_GRANT.contains(&it.verb));
-    let fix = "`keelup permissions` prints a ClusterRole that allows all that is needed";
+    let fix = "`keelup permissions` prints a ClusterRole with all the required permissions";
     let listed = |access_checks: Vec<&AccessCheck<'_>>| {
         let names: BTreeSet<String> =
             access_checks.iter().map(|it| format!("{} {}", it.verb, it.on.plural())).collect();
@@ -75,7 +75,9 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
     let error = listed(lacking).map(|it| Finding::error(format!("this context may not {it}"), fix));
     let warning = listed(doubtful).map(|it| {
         Finding::warning(
-            format!("this context may not {it}, so it can grant only its own rights"),
+            format!(
+                "this context may not {it}, so it can grant only the permissions that it has itself"
+            ),
             fix,
         )
     });

@@ -1,4 +1,4 @@
-//! What to know before the add-ons are taken out of a cluster that stays.
+//! The checks before the add-ons are removed from an existing cluster.
 
 use crate::engine::{Action, ChangeSet, Finding};
 use crate::providers::kubernetes::{Kubernetes, Object, arguments, outage_without};
@@ -19,7 +19,7 @@ pub(super) async fn check(cluster: &Kubernetes, changes: &ChangeSet) -> Vec<Find
     findings
 }
 
-/// keelup has no way into the zones, so it can only say what to look for there.
+/// keelup has no access to the zones, so it can only say which records to look for.
 pub(super) fn records_left(changes: &ChangeSet) -> Option<Finding> {
     let mut going = changes.planned::<Object>(Action::Delete).filter(|entry| entry.is_work());
     let controller = going.find(|entry| entry.address.as_str() == "dns.deployment")?;
@@ -27,7 +27,7 @@ pub(super) fn records_left(changes: &ChangeSet) -> Option<Finding> {
     let owner = arguments(&controller.document).into_iter().find_map(owner_id);
     let owner = owner.as_deref().unwrap_or("default");
     Some(Finding::warning(
-        "the records that external-dns wrote stay in their zones, and may point at a load balancer that is gone",
+        "the records that external-dns wrote stay in their zones, and may point to a deleted load balancer",
         format!("delete those whose TXT record has external-dns/owner={owner}"),
     ))
 }

@@ -31,8 +31,8 @@ impl Provider {
         }
     }
 
-    /// Asks only with credentials that a variable or file points to. The machine's metadata
-    /// address is never tried on the off chance.
+    /// Uses only credentials from a variable or file. It never probes the instance metadata
+    /// service.
     pub async fn signed_in(self) -> SignedIn {
         let asked = match self {
             Self::Aws => with_timeout(aws::lookups::signed_in()).await,

@@ -1,4 +1,4 @@
-//! Makes a look-up, within a time limit.
+//! Runs a look-up with a timeout.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::providers::aws::offers::profiles;
 use crate::providers::kubernetes;
 use crate::targets::{aks, aws, cost, rosa};
 
-/// Nobody waits longer than this for a list, so it may as well say that it failed.
+/// Nobody waits longer than this for a list, so report a failure instead.
 const TIMEOUT: Duration = Duration::from_mins(1);
 
 impl Lookup {
@@ -54,6 +54,6 @@ impl Lookup {
 pub(super) async fn with_timeout<T>(
     work: impl Future<Output = Result<T, Fault>>,
 ) -> Result<T, Fault> {
-    let late = |_| Fault::new(Class::Unreachable, "no answer came within a minute");
+    let late = |_| Fault::new(Class::Unreachable, "the request timed out after a minute");
     tokio::time::timeout(TIMEOUT, work).await.map_err(late)?
 }

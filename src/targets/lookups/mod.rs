@@ -1,5 +1,5 @@
-//! What the user's accounts have to choose from. A look-up only reads, and may fail: whoever asks
-//! has to work without it.
+//! Lists of choices from the user's accounts. A look-up is read-only and may fail, so callers must
+//! work without it.
 
 mod accounts;
 mod fetch;
@@ -21,7 +21,7 @@ pub use accounts::{Provider, SignedIn};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Lookup {
     AwsProfiles,
-    /// Of this kubeconfig, or else of those that kubectl would read.
+    /// The contexts of this kubeconfig, or else of the files that kubectl would read.
     Contexts(Option<PathBuf>),
     Aws {
         profile: Option<String>,

@@ -1,4 +1,4 @@
-//! Getting into the cluster, for keelup itself and as kubectl's credential plugin.
+//! Cluster access, for keelup itself and as kubectl's credential plugin.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,10 +18,10 @@ use crate::providers::ocm::{
 };
 use crate::providers::secret_refs;
 
-const FROM_INSIDE: &str = "to finish what runs in the cluster, run the same command from inside the VPC, or over a VPN into it";
+const FROM_INSIDE: &str = "to finish the in-cluster steps, run the same command from inside the VPC, or over a VPN into it";
 
 const WITHOUT_PASSWORD: &str =
-    "nothing, for a job that only reads: looking inside the cluster takes the admin's password";
+    "ignore this in a read-only job: reading in-cluster resources requires the admin's password";
 
 pub(super) struct RosaAccess {
     rosa_client: Arc<RosaClient>,
@@ -60,12 +60,12 @@ impl RosaAccess {
 
     async fn break_glass(&self) -> Result<Value, Fault> {
         BreakGlass::kubeconfig(&self.rosa_client).await?.ok_or_else(|| {
-            Fault::permanent("the cluster has no break-glass credential that will last")
-                .advise("`keelup apply` has a new one issued")
+            Fault::permanent("the cluster has no break-glass credential with enough time left")
+                .advise("run `keelup apply` to issue a new one")
         })
     }
 
-    /// It holds a reference to the password, and so never lapses.
+    /// The kubeconfig holds a reference to the password, so it never expires.
     pub async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         let Some(mut location) = self.api().await? else { return Ok(None) };
         let user = match &self.method {
@@ -120,7 +120,7 @@ impl Access for RosaAccess {
     async fn locate(&self) -> Result<Option<Location>, Fault> {
         let Some(location) = self.api().await? else { return Ok(None) };
         match self.method {
-            // keelup cannot have put anything in a cluster that it has never had a way into.
+            // keelup cannot have installed anything in a cluster that it has never had access to.
             SignInMethod::None => Ok(None),
             SignInMethod::Password(_) => {
                 let provider =
@@ -148,7 +148,8 @@ impl Access for RosaAccess {
                 key: key.into(),
             });
         };
-        let api = self.api().await?.ok_or_else(|| Fault::permanent("the cluster is gone"))?;
+        let api =
+            self.api().await?.ok_or_else(|| Fault::permanent("the cluster no longer exists"))?;
         let password = match &admin.password {
             Secret::Generate => {
                 let fetched =

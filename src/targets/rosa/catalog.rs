@@ -1,4 +1,4 @@
-//! The kinds that make up a ROSA cluster, in the order of its teardown.
+//! The kinds that make up a ROSA cluster, in deletion order.
 
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
     kinds.add::<Part<ClusterAdmins>>().goes_with::<Cluster>().needed_by::<Part<IdentityProviders>>();
     kinds.add::<Part<DedicatedAdmins>>().goes_with::<Cluster>().needed_by::<Part<IdentityProviders>>();
     kinds.add::<Part<IdentityProviders>>().goes_with::<Cluster>();
-    // A provider takes its users with it.
+    // Deleting a provider deletes its users.
     kinds.add::<HtpasswdUser>().goes_with::<Cluster>().after::<Part<IdentityProviders>>().part_of::<Part<IdentityProviders>>();
     kinds.add::<Seed>().goes_with::<Cluster>();
     kinds.add::<Part<ExternalAuths>>().goes_with::<Cluster>();
@@ -58,17 +58,17 @@ pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
     kinds.add::<Cluster>().after::<Router>().deleted_with(uninstall);
     kinds.add::<Password>().held_by::<Cluster>().after::<HtpasswdUser>().part_of::<Part<IdentityProviders>>();
 
-    // With the cluster gone, nothing can make these again.
+    // Once the cluster is deleted, nothing can recreate these.
     kinds.add::<DnsRecords>().left_by::<Cluster>("leftovers.dns-records").after::<Cluster>();
     aws::catalog::add_load_balancers::<Cluster>(&mut kinds);
     kinds.add::<Volume>().left_by::<Cluster>("leftovers.volumes").after::<Cluster>();
     kinds.add::<NetworkInterface>().left_by::<Cluster>("leftovers.interfaces").after::<Cluster>();
     aws::catalog::add_security_groups::<Cluster>(&mut kinds);
 
-    // A delegation to a zone that is gone would let a stranger take the name over.
+    // A delegation to a deleted zone would allow a subdomain takeover.
     kinds.add::<Delegation<Aws>>().part_of::<HostedZone>().needed_by::<Cluster>();
     kinds.add::<HostedZone>().named_by::<Delegation<Aws>>().held_by::<DnsRecords>().needed_by::<RouterRecord>();
-    // Whatever lives in a subnet needs its egress and its names, and so does the uninstaller.
+    // Anything still running in a subnet needs its egress and DNS, and so does the uninstaller.
     kinds.add::<ZoneLink>().held_by::<Cluster>().needed_by::<Subnet>();
     kinds.add::<RouteTable>().held_by::<Cluster>().needed_by::<Subnet>();
     kinds.add::<NatGateway>().held_by::<Cluster>().needed_by::<RouteTable>();
@@ -76,14 +76,14 @@ pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
     kinds.add::<InternetGateway>().held_by::<NatGateway>().held_by::<LoadBalancer>().held_by::<ClassicLoadBalancer>();
     kinds.add::<Subnet>().held_by::<NatGateway>().held_by::<RouteTable>().held_by::<SecurityGroup>();
     kinds.add::<Vpc>().held_by::<Subnet>().held_by::<InternetGateway>().held_by::<TargetGroup>().held_by::<ZoneLink>();
-    // The uninstaller acts through the roles and their issuer. One role also lists the zones to sweep.
+    // The uninstaller uses the roles and their issuer. One role also lists the zones to clean.
     kinds.add::<Role>().held_by::<Cluster>().after::<DnsRecords>();
     kinds.add::<OidcProvider>().held_by::<Cluster>();
     kinds.add::<OidcConfig>().held_by::<OidcProvider>();
     kinds.add::<IssuerBucket>().held_by::<OidcConfig>();
     kinds.add::<SigningKey>().held_by::<OidcConfig>();
     kinds.add::<BaseDomain>().held_by::<Cluster>();
-    // Its notes are how a resumed teardown finds the rest.
+    // A resumed destroy finds the remaining resources through the record's notes.
     kinds.add::<Record>().held_by::<OidcConfig>().held_by::<BaseDomain>().held_by::<SecurityGroup>()
         .held_by::<TargetGroup>().held_by::<DnsRecords>().held_by::<RouterRecord>().after::<Volume>().after::<Password>();
     kinds

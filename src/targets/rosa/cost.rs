@@ -4,7 +4,7 @@ use super::names;
 use crate::answers::{Answers, IngressController, Rosa, RosaNat};
 use crate::targets::cost::{Bill, table};
 
-/// What Red Hat gives a node whose answers name no disk size.
+/// Red Hat's default disk size for a node.
 const ROSA_DISK_GIB: u16 = 300;
 
 pub fn bill(answers: &Answers, rosa: &Rosa) -> Bill {

@@ -1,4 +1,4 @@
-//! Works out where this cluster's controllers can have left things.
+//! Finds where this cluster's controllers may have left resources.
 
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ pub(super) async fn scope(
     if id.is_none() {
         return Ok(scope);
     }
-    // No other cluster has ever had this id, so age says nothing.
+    // Cluster ids are never reused, so a resource's age does not matter.
     scope.since = Some(0);
     scope.vpcs.extend(inventory.all::<Vpc>().into_iter().map(|vpc| vpc.id));
     let mut subnets = target.rosa.network.subnets.clone().unwrap_or_default().private;

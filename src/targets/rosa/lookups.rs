@@ -1,4 +1,4 @@
-//! The lists that Red Hat offers the wizard, and whose token this machine has.
+//! The wizard's look-ups in OCM, and the signed-in Red Hat user.
 
 use crate::answers::Format;
 use crate::engine::Fault;

@@ -8,7 +8,7 @@ use crate::providers::secret_refs::SecretRef;
 use crate::targets::addresses;
 
 const LONGEST_PREFIX: usize = 32;
-/// IAM's limit. ROSA cuts a longer name off, and expects to find it so.
+/// IAM's limit. ROSA truncates a longer name, and expects the role under the truncated one.
 const LONGEST_ROLE: usize = 64;
 
 pub struct AccountRole {
@@ -64,7 +64,7 @@ impl RolePrefixes {
 /// A user who signs in with a password.
 #[derive(Clone)]
 pub struct Account {
-    /// Stored passwords and older seeds go by its answer, so that key may never change.
+    /// Stored passwords and older seeds are keyed by its answer, so that key must not change.
     pub holder: PasswordOwner,
     pub from: Secret,
     pub version: u16,
@@ -114,8 +114,8 @@ pub fn generated(answers: &Answers, rosa: &Rosa) -> Vec<Account> {
     all
 }
 
-/// Each provider that has to be told where to send users back to, with that URL. `domain` is what
-/// the cluster's host names end in.
+/// Each provider that needs an OAuth callback URL, with that URL. `domain` is the suffix of the
+/// cluster's host names.
 pub fn callbacks<'a>(answers: &'a Answers, rosa: &Rosa, domain: &str) -> Vec<(&'a String, String)> {
     let callback = |(name, provider): (&'a String, &IdentityProvider)| {
         let url = match provider {
@@ -140,13 +140,13 @@ pub fn callback_notices(answers: &Answers, rosa: &Rosa, domain: &str) -> Vec<Str
     callbacks(answers, rosa, domain).into_iter().map(notice).collect()
 }
 
-/// The first label of the cluster's domain, unless ROSA is going to make one up.
+/// The first label of the cluster's domain, unless ROSA will generate one.
 pub fn domain_prefix<'a>(answers: &'a Answers, rosa: &'a Rosa) -> Option<&'a String> {
     const LONGEST: usize = 15;
     rosa.domain.prefix.as_ref().or(Some(&answers.name).filter(|name| name.len() <= LONGEST))
 }
 
-/// What the answers call a pool. One that took over from another has an id of its own.
+/// A pool's name in the answers. A replacement pool has a different id.
 pub fn pool_name(pool: &Live<Part<NodePools>>) -> &str {
     let in_address = pool.address().and_then(|it| it.as_str().strip_prefix(&addresses::pool("")));
     in_address.unwrap_or(&pool.id)

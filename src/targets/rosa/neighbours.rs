@@ -1,4 +1,4 @@
-//! What other clusters rely on, among this cluster's resources.
+//! This cluster's resources that other clusters depend on.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ pub(super) async fn in_use(
 ) -> Result<BTreeMap<Address, String>, Fault> {
     let all: Vec<Address> = inventory.outputs().into_keys().collect();
     if leaves_uninstall_running(target, inventory, purpose) {
-        let reason = "the uninstall needs it; destroy again once that has ended";
+        let reason = "the uninstall needs it; run `keelup destroy` again once that has finished";
         let others = all
             .into_iter()
             .filter(|it| ![Cluster::ADDRESS, RouterRecord::ADDRESS].contains(&it.as_str()));
@@ -37,10 +37,11 @@ pub(super) async fn in_use(
     if let Some(own) =
         inventory.at::<Cluster>(Cluster::ADDRESS).filter(|_| purpose == Purpose::Apply)
     {
-        // Calling keelup's own things "brought" must not get them pruned from under the cluster.
+        // Declaring keelup's resources as user-provided must not prune them while the cluster uses
+        // them.
         let used = used_by(&own.spec.0.fields.into(), inventory, &all).into_iter();
-        let brought = used.filter(|address| is_provided_by_user(&target.rosa, address));
-        in_use.extend(brought.map(|address| (address, "this cluster still uses it".to_owned())));
+        let provided = used.filter(|address| is_provided_by_user(&target.rosa, address));
+        in_use.extend(provided.map(|address| (address, "this cluster still uses it".to_owned())));
     }
     let id = own_id(target, inventory);
     let own = Vec::from_iter(id.as_deref());

@@ -14,7 +14,7 @@ use crate::targets::aws::permissions::{
     PolicyStatement, declared_actions, is_read, policy_allowing,
 };
 
-/// What discovery and preflight ask, beyond the kinds' own reads.
+/// The actions that discovery and preflight need beyond the kinds' own reads.
 const DISCOVERY: &[&str] = &[
     account_plan::READ,
     "ec2:DescribeAvailabilityZones",
@@ -24,7 +24,7 @@ const DISCOVERY: &[&str] = &[
     "iam:SimulatePrincipalPolicy",
     "kms:DescribeKey",
     "kms:ListResourceTags",
-    // Replaces the seed of a record that has one, which offline there is no way to know.
+    // Needed to replace a record's seed. Offline, it is unknown whether the record has one.
     "secretsmanager:PutSecretValue",
     "sts:GetCallerIdentity",
 ];
@@ -48,11 +48,11 @@ pub(super) fn needs(
     })
 }
 
-/// The resources that an action has to be allowed on.
+/// The resources that an action must be allowed on. The variant names are the policy's Sids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum ResourceScope {
     Look,
-    /// Writes to things whose ids are not known beforehand.
+    /// Writes to resources whose ids are not known in advance.
     Build,
     OwnSecrets,
     OwnBucket,
@@ -64,7 +64,7 @@ enum ResourceScope {
 impl ResourceScope {
     fn of(action: &str) -> Self {
         match action.split_once(':').unwrap_or_default() {
-            // Reading these reads their contents, so it is limited too.
+            // These reads expose contents, so they are scoped too.
             ("secretsmanager", name) if name != "ListSecrets" => Self::OwnSecrets,
             ("s3", name) if name != "ListAllMyBuckets" => Self::OwnBucket,
             _ if is_read(action) => Self::Look,
@@ -81,7 +81,7 @@ impl ResourceScope {
         let in_iam = |resource: String| format!("arn:{partition}:iam::{account}:{resource}");
         match self {
             Self::Look | Self::Build => vec!["*".to_owned()],
-            // Secrets Manager ends each ARN with characters of its own.
+            // Secrets Manager adds a random suffix to each ARN.
             Self::OwnSecrets => [
                 format!("{}-*", Record::name_for(&cluster_id)),
                 format!("{}*", Password::name_for(&cluster_id, "")),

@@ -1,4 +1,4 @@
-//! What runs in the cluster: the add-ons, and the bindings for sign-in.
+//! In-cluster resources: the add-ons, and the role bindings for sign-in.
 
 use super::Builder;
 use super::cluster::ControlPlane;

@@ -1,4 +1,4 @@
-//! The cluster, the identity that it acts as, and its pools.
+//! The cluster, its identity and its node pools.
 
 use std::net::Ipv4Addr;
 
@@ -22,7 +22,7 @@ use crate::targets::aks::names::{CREATOR_ROLE, pool_address};
 
 /// AKS puts this label, and a taint like it, on every Spot pool.
 const SPOT_LABEL: &str = "kubernetes.azure.com/scalesetpriority";
-/// As a highest price, this stands for the regular one.
+/// As a Spot maximum price, this means the on-demand price.
 const REGULAR_PRICE: f64 = -1.0;
 
 pub(super) struct ControlPlane {
@@ -40,7 +40,7 @@ impl Builder<'_> {
     ) -> ControlPlane {
         let aks = self.aks;
         let (identity, principal, own) = self.cluster_identity();
-        let grants = self.cluster_rights(&principal, own.as_ref(), network);
+        let grants = self.cluster_roles(&principal, own.as_ref(), network);
         let id = self.names.own::<Cluster>("aks");
         let tier = match aks.tier {
             AksTier::Free => "Free",
@@ -51,7 +51,7 @@ impl Builder<'_> {
             "sku": { "name": "Base", "tier": tier },
             "properties": self.cluster_properties(name_of(&id), network, workspace),
         });
-        // AKS copies the tags to a private API's zone, which may have no room for more.
+        // AKS copies the tags to a private cluster's DNS zone, which has a lower tag limit.
         let room = match aks.endpoint.private {
             true => MAX_TAGS_WITH_ZONE.saturating_sub(self.answers.tags.len()),
             false => usize::MAX,
@@ -108,8 +108,8 @@ impl Builder<'_> {
         ControlPlane { id, cluster, system_pool, creator_role }
     }
 
-    /// The id of the managed identity, if it is one, the object id that gets the roles, and
-    /// the identity itself if keelup makes it.
+    /// Returns the managed identity's id (if any), the object id that gets the roles, and the
+    /// identity's handle if keelup creates it.
     fn cluster_identity(&mut self) -> (Option<String>, String, Option<Handle<Arm<Identity>>>) {
         let settings = &self.aks.cluster_identity;
         if let Some(name) = &settings.existing {
@@ -128,8 +128,8 @@ impl Builder<'_> {
         (Some(identity.id()), identity.output("principal"), Some(identity))
     }
 
-    /// Without these a LoadBalancer Service never gets an address, and nothing says why.
-    fn cluster_rights(
+    /// Without these roles a LoadBalancer Service never gets an address, and no error says why.
+    fn cluster_roles(
         &mut self,
         principal: &str,
         identity: Option<&Handle<Arm<Identity>>>,
@@ -147,7 +147,7 @@ impl Builder<'_> {
                     .as_deref()
                     .filter(|_| self.aks.network.egress.via == EgressKind::NatGateway),
             ),
-            // A table that kubenet attached later is the cluster's own.
+            // A route table that kubenet attached later already belongs to the cluster.
             (
                 "routes",
                 Role::NetworkContributor,
@@ -188,7 +188,7 @@ impl Builder<'_> {
         let plan =
             if aks.tier == AksTier::Premium { "AKSLongTermSupport" } else { "KubernetesOfficial" };
         let mut properties = json!({
-            // The name that AKS would choose can pass the limit of 80 characters.
+            // AKS's default name can exceed the limit of 80 characters.
             "nodeResourceGroup": self.names.regional("nodes"),
             "supportPlan": plan,
             "enableRBAC": true,
@@ -267,7 +267,7 @@ impl Builder<'_> {
         }
         let mut ranges: IndexSet<String> =
             endpoint.allowed_cidrs.iter().map(ToString::to_string).collect();
-        // AKS lets its own load balancer in by itself.
+        // AKS allows its own load balancer's address automatically.
         if !ranges.is_empty() && self.aks.network.egress.via != EgressKind::LoadBalancer {
             ranges.extend(network.egress_addresses.iter().map(|address| format!("{address}/32")));
         }
@@ -332,7 +332,7 @@ impl Builder<'_> {
         self.place(&pool_address(name), resource).inside(cluster).handle()
     }
 
-    /// Owning the subscription gives no rights inside a cluster.
+    /// The subscription's Owner role grants no permissions inside a cluster.
     fn creator_role(
         &mut self,
         id: &str,
@@ -343,7 +343,7 @@ impl Builder<'_> {
         let (scope, role, address) =
             (id.to_owned(), Role::KubernetesClusterAdmin, CREATOR_ROLE.to_owned());
         let assignment = RoleAssignment { scope, role, principal, principal_type, address };
-        // It takes minutes to act, which then pass while the cluster is built.
+        // It takes minutes to propagate, so assign it while the cluster is being created.
         Some(self.blueprint.add(CREATOR_ROLE, assignment).inside_unready(cluster).handle())
     }
 }

@@ -22,7 +22,7 @@ use crate::providers::azure::{
 use crate::targets::aks::names::{self, REGISTRY, VOLUME, server_address, vault_address, within};
 
 const TIB: u64 = 1 << 40;
-/// The shortest time for which Azure keeps a deleted vault.
+/// Azure's minimum soft-delete retention for a key vault.
 const RECOVERY_DAYS: u8 = 7;
 
 impl Builder<'_> {
@@ -158,7 +158,8 @@ impl Builder<'_> {
         self.place(&address, server).after(zone.iter().map(|(_, link)| link)).handle()
     }
 
-    /// One for each server, so that a role on it opens no other, and it can go with its server.
+    /// One vault per server, so that a role on it exposes no other password, and it can be deleted
+    /// with its server.
     fn vault(&mut self, key: &str) -> Handle<Arm<KeyVault>> {
         let (address, body) =
             (vault_address(key), json!({ "properties": { "enableRbacAuthorization": true } }));
@@ -170,7 +171,7 @@ impl Builder<'_> {
         }});
         let vault = self.tagged(&address, self.names.vault(key), body).created_with(first);
         let vault = self.place(&address, vault).handle();
-        // Owning the subscription gives no right to read a secret.
+        // The subscription's Owner role cannot read secrets.
         let reader = self.facts.vault_readers.get(key).or(self.facts.caller.as_ref());
         if let Some((principal, principal_type)) = reader.cloned() {
             let (scope, role) = (vault.id(), Role::KeyVaultSecretsUser);

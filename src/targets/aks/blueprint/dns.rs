@@ -32,7 +32,7 @@ impl<'a> Builder<'a> {
         self.addons.record_owner(self.answers, new)
     }
 
-    /// Returns the zone, if keelup makes it.
+    /// Returns the zone, if keelup creates it.
     fn zone(&mut self, key: &str, zone: &Zone, network: &Network) -> Option<AnyHandle> {
         let (address, id, body) =
             (addresses::zone(key), self.names.zone(zone), json!({ "location": "global" }));
@@ -51,7 +51,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes a private zone answer inside the network.
+    /// Links a private zone to the virtual network, so that it resolves there.
     pub(super) fn link(
         &mut self,
         zone_address: &str,

@@ -22,7 +22,7 @@ pub(super) struct AksPlatform<'a, 'b> {
     issuer: String,
     /// By the request's group. The controllers for public and for private zones share one.
     identities: BTreeMap<&'static str, IdentityHandle>,
-    /// The resource groups that external-dns may read already.
+    /// The resource groups on which external-dns already has the Reader role.
     readable: BTreeSet<String>,
 }
 
@@ -80,7 +80,7 @@ impl<'a, 'b> AksPlatform<'a, 'b> {
     ) -> IdentityHandle {
         let builder = &mut *self.builder;
         let add = || {
-            // It outlasts the cluster's records, and so can tell a destroy whose they are.
+            // It is deleted after the DNS records, so a destroy can read their owner id from it.
             let tags = (*group == addresses::DNS)
                 .then(|| json!({ RECORD_OWNER_TAG: builder.record_owner() }));
             let id = builder.names.own::<Identity>(name);
@@ -152,7 +152,7 @@ impl<'a, 'b> AksPlatform<'a, 'b> {
         let names = &self.builder.names;
         let id =
             names.marked(&names.own::<Identity>(request.name), "federatedIdentityCredentials", key);
-        // A credential has no tags. Its address is read back from its name, always below `dns.trust`.
+        // A credential has no tags. Its address, always under `dns.trust`, is read from its name.
         let credential =
             self.builder.add_plain::<FederatedCredential>(&format!("dns.trust.{key}"), id, trust);
         credential.inside(identity).handle().any()

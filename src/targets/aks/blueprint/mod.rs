@@ -1,4 +1,4 @@
-//! Draws the blueprint from the answers and the facts. Nothing here calls anything.
+//! Builds the blueprint from the answers and the facts. Makes no API calls.
 
 mod addons;
 mod cluster;
@@ -137,7 +137,7 @@ impl Builder<'_> {
         self.place(address, self.tagged(address, id, body))
     }
 
-    /// For what takes no tags and no location.
+    /// For resource types that have no tags and no location.
     fn add_plain<T: ResourceType>(
         &mut self,
         address: &str,

@@ -36,7 +36,7 @@ impl Builder<'_> {
                 "name": INSIGHTS_LINK_NAME,
                 "extensionName": "ContainerInsights",
                 "streams": [STREAM],
-                // The table that container logs would otherwise go to is retired.
+                // The default table for container logs is retired.
                 "extensionSettings": { "dataCollectionSettings": {
                     "interval": "1m",
                     "namespaceFilteringMode": "Off",

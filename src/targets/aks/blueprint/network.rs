@@ -1,4 +1,4 @@
-//! The virtual network, its subnets, what may come in, and the way out.
+//! The virtual network, its subnets, inbound rules and egress.
 
 use std::collections::BTreeMap;
 
@@ -18,13 +18,13 @@ use crate::targets::aks::names::{EGRESS_IP, ROUTES};
 pub(super) struct Network {
     pub vnet: String,
     pub subnets: BTreeMap<&'static str, String>,
-    /// The public IP address that the load balancer is to send from.
+    /// The load balancer's outbound public IP address.
     pub outbound_ip: Option<String>,
     pub nat_gateway: Option<String>,
     pub route_table: Option<String>,
     pub default_route: Option<Handle<Arm<Route>>>,
     pub rules: Vec<Handle<Arm<SecurityRule>>>,
-    /// The addresses that the internet sees the nodes at, as far as they are known.
+    /// The nodes' public egress addresses, where known.
     pub egress_addresses: Vec<String>,
 }
 
@@ -34,7 +34,7 @@ impl Network {
     }
 }
 
-/// The service that a subnet has to be handed over to.
+/// The service that a subnet must be delegated to.
 pub(in crate::targets::aks) fn delegate_of(subnet: &str) -> Option<&'static str> {
     match subnet {
         "postgres" => Some("Microsoft.DBforPostgreSQL/flexibleServers"),
@@ -100,7 +100,8 @@ impl Builder<'_> {
                     Some(self.public_ip(EGRESS_IP, self.names.egress_ip(), &mut network))
             }
             (EgressKind::NatGateway, _) if has_own_subnet && network.nat_gateway.is_none() => {
-                // Not the load balancer's, which is still in use while a cluster changes over.
+                // Not the load balancer's address, which stays in use while the egress type
+                // changes.
                 let address = self.public_ip(
                     "network.nat-ip",
                     self.names.own_in_network::<PublicIp>("nat-ip"),

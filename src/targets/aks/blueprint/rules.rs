@@ -1,4 +1,4 @@
-//! What the node subnet's security group lets through.
+//! The rules of the node subnet's network security group.
 
 use serde_json::{Value, json};
 
@@ -16,14 +16,14 @@ pub fn security_rules<'a>(answers: &Answers, aks: &'a Aks) -> Vec<(&'a str, Valu
             "priority": INGRESS_PRIORITY,
             "direction": "Inbound",
             "protocol": if udp.is_empty() { "Tcp" } else { "*" },
-            // AKS narrows this to the source ranges, in the security group that it has for the nodes.
+            // AKS narrows this to the source ranges in its own security group for the nodes.
             "sourceAddressPrefix": "Internet",
             "destinationAddressPrefix": "*",
             "destinationPortRanges": ports.iter().map(u16::to_string).collect::<Value>(),
         });
         rules.push(("ingress", ingress));
     }
-    // Pods' traffic is not wrapped, so the group sees their addresses, which lie outside the network.
+    // Pod traffic is not encapsulated, so the group sees pod addresses from outside the network.
     let nodes = aks.subnets().iter().find(|it| it.key == "nodes").and_then(|it| it.range);
     if let Some(nodes) = nodes.filter(|_| aks.network.plugin != NetworkPlugin::Azure) {
         let ranges = [nodes, aks.network.pod_cidr];

@@ -1,4 +1,4 @@
-//! Whether the cluster can be made or changed as the answers say, and then be reached.
+//! Checks that the cluster can be created or updated as the answers say, and then reached.
 
 use super::PreflightContext;
 use crate::answers::{AksTier, NetworkPlugin, Version};
@@ -10,13 +10,13 @@ use crate::targets::aks::names::pool_address;
 use crate::targets::endpoint;
 
 pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
-    let (region, version, node_group, reach) =
-        tokio::join!(region(context), version(context), node_group(context), reach(context));
+    let (region, version, node_group, reachability) =
+        tokio::join!(region(context), version(context), node_group(context), reachability(context));
     let without_calls = [power, failed_start, route_table, admission].map(|check| check(context));
-    [region, version, node_group, reach].into_iter().chain(without_calls).flatten().collect()
+    [region, version, node_group, reachability].into_iter().chain(without_calls).flatten().collect()
 }
 
-/// A stopped cluster reads as provisioned, and refuses all but a start or a deletion.
+/// A stopped cluster shows as provisioned, but rejects everything except start and delete.
 fn power(context: PreflightContext<'_>) -> Option<Finding> {
     let cluster = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
     let is_stopped = text(&cluster.spec.body(), "/properties/powerState/code") == "Stopped";
@@ -24,7 +24,7 @@ fn power(context: PreflightContext<'_>) -> Option<Finding> {
         .then(|| Finding::error("the cluster is stopped", "start it with `az aks start`"))
 }
 
-/// A failed cluster is sent again as Azure has it, with the very pool that could not be made.
+/// A failed cluster is resubmitted as Azure has it, including the pool that failed.
 fn failed_start(context: PreflightContext<'_>) -> Option<Finding> {
     let cluster = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
     let pool = context.change(&pool_address(&context.target.aks.system_pool.name))?;
@@ -32,8 +32,8 @@ fn failed_start(context: PreflightContext<'_>) -> Option<Finding> {
         && pool.action != Action::Update
         && !context.is_new(CLUSTER_ADDRESS);
     is_stuck.then(|| {
-        let fix = "if it never came up, pass --replace cluster; otherwise apply its earlier answers first";
-        Finding::error("the cluster's last operation failed, and it cannot take a new system pool", fix).about_usage()
+        let fix = "if it never started, pass --replace cluster; otherwise apply the previous answers first";
+        Finding::error("the cluster's last operation failed, so it cannot accept a new system pool", fix).about_usage()
     })
 }
 
@@ -41,8 +41,8 @@ fn route_table(context: PreflightContext<'_>) -> Option<Finding> {
     let is_swapped = context.change("network.subnet.nodes")?.fields.touch("properties.routeTable");
     let is_kubenet = context.target.aks.network.plugin == NetworkPlugin::Kubenet;
     (is_swapped && is_kubenet && !context.is_new(CLUSTER_ADDRESS)).then(|| {
-        let message = "would swap the route table that holds kubenet's routes between pods";
-        Finding::error(message, "undo the change, or build a new cluster")
+        let message = "would replace the route table that holds kubenet's pod routes";
+        Finding::error(message, "undo the change, or create a new cluster")
             .about("target.aks.network.egress")
     })
 }
@@ -91,7 +91,10 @@ async fn version(context: PreflightContext<'_>) -> Option<Finding> {
                 running.major,
                 running.minor + 1
             );
-            return refuse(format!("is more than one step from the cluster's {running}"), fix);
+            return refuse(
+                format!("is more than one minor version ahead of the cluster's {running}"),
+                fix,
+            );
         }
     }
     let mut offered = match discovery::versions(&target.azure).await {
@@ -112,7 +115,7 @@ async fn version(context: PreflightContext<'_>) -> Option<Finding> {
     )
 }
 
-/// AKS insists on making the group for the nodes itself.
+/// AKS must create the node resource group itself.
 async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
     let (target, names) = (context.target, context.target.names());
     context
@@ -121,7 +124,7 @@ async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
     let id = names.group_named(&names.regional("nodes"));
     let group = target.azure.get(&id, Group::API.version).await.ok()??;
     let message = format!(
-        "the resource group `{}` exists, and AKS needs that name for the nodes",
+        "the resource group `{}` exists, and AKS needs that name for the node resource group",
         text(&group, "/name")
     );
     Some(Finding::error(
@@ -130,7 +133,7 @@ async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
     ))
 }
 
-async fn reach(context: PreflightContext<'_>) -> Option<Finding> {
+async fn reachability(context: PreflightContext<'_>) -> Option<Finding> {
     let (target, endpoint) = (context.target, &context.target.aks.endpoint);
     let is_entered = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
     let moves = |it: &Entry| it.fields.touch("properties.apiServerAccessProfile");
@@ -156,8 +159,11 @@ fn admission(context: PreflightContext<'_>) -> Option<Finding> {
         change.action != Action::Update || change.fields.touch("properties.disableLocalAccounts");
     (turns_off && !entra.local_accounts && !entra.azure_rbac).then(|| {
         let message =
-            "is off, so the cluster lets keelup in only if you are in one of the admin groups";
-        Finding::warning(message, "make sure that you are, or turn on azure_rbac")
-            .about(format!("identity.providers.{name}.entra.local_accounts"))
+            "is off, so keelup can access the cluster only if you are in one of the admin groups";
+        Finding::warning(
+            message,
+            "check that you are in one of admin_groups, or set azure_rbac to true",
+        )
+        .about(format!("identity.providers.{name}.entra.local_accounts"))
     })
 }

@@ -1,4 +1,4 @@
-//! Names that all of Azure shares, secrets, and changes that a data service would refuse.
+//! Checks globally unique names, secrets, and changes that a data service would reject.
 
 use secrecy::ExposeSecret;
 
@@ -22,7 +22,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         findings.extend(taken.map(|it| it.about("target.aks.registry.name")));
         findings.extend(leaves_premium(context));
     }
-    findings.extend(barred_servers(context).await);
+    findings.extend(postgres_restriction(context).await);
     for (key, server) in &aks.postgres {
         let (address, option) = (server_address(key), format!("target.aks.postgres.{key}"));
         let taken = taken(
@@ -49,7 +49,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         findings.extend(lower.map(|it| it.about(format!("{option}.password_version"))));
         if shrinks(context, &address, "properties.storage.storageSizeGB") {
             let finding = Finding::error(
-                "is less than the server has, and storage cannot shrink",
+                "is less than the server's current size, and storage cannot shrink",
                 "undo the change",
             );
             findings.push(finding.about(format!("{option}.storage_gib")));
@@ -57,9 +57,10 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     }
     if shrinks(context, "netapp.pool", "properties.size") && context.change(names::VOLUME).is_some()
     {
-        let fix = "shrink the volume in Azure first, and then run the same command for its pool";
+        let fix = "shrink the volume in Azure first, then run the same command to shrink its capacity pool";
         findings.push(
-            Finding::error("is less than the volume has", fix).about("target.aks.netapp.size_tib"),
+            Finding::error("is less than the volume's current size", fix)
+                .about("target.aks.netapp.size_tib"),
         );
     }
     let principal =
@@ -82,7 +83,7 @@ fn lower_version(context: PreflightContext<'_>, address: &str, wanted: u16) -> O
     (wanted < in_force && !context.is_new(address)).then(|| {
         Finding::error(
             format!("is {wanted}, but the server's password is at version {in_force}"),
-            format!("set it to {in_force} to keep that password; a version never goes down"),
+            format!("set it to {in_force} to keep that password; the version cannot decrease"),
         )
     })
 }
@@ -100,25 +101,25 @@ async fn vault_name(context: PreflightContext<'_>, key: &str) -> Option<Finding>
     Some(match objection.await.transpose()? {
         Ok(objection) => Finding::error(
             format!("is kept in the key vault {name}, whose name is not available: {objection}"),
-            "give a password as env:NAME or file:PATH, or the server another key",
+            "set the password to env:NAME or file:PATH, or rename the server's key under target.aks.postgres",
         ),
         Err(fault) => Finding::unchecked(&format!("that the name {name} is free"), &fault),
     })
 }
 
-async fn barred_servers(context: PreflightContext<'_>) -> Option<Finding> {
+async fn postgres_restriction(context: PreflightContext<'_>) -> Option<Finding> {
     if !context.changes.makes::<Arm<Server>>() {
         return None;
     }
     match discovery::is_postgres_restricted(&context.target.azure).await {
         Ok(is_restricted) => is_restricted.then(|| {
             let message =
-                format!("is closed to this subscription in {}", context.target.aks.location);
+                format!("is restricted for this subscription in {}", context.target.aks.location);
             Finding::error(message, "ask Azure for access, or choose another region")
                 .about("target.aks.postgres")
         }),
         Err(_) if context.changes.waits_for::<Capacity>() => None,
-        Err(fault) => Some(Finding::unchecked("that PostgreSQL is on offer", &fault)),
+        Err(fault) => Some(Finding::unchecked("that PostgreSQL is available", &fault)),
     }
 }
 
@@ -148,12 +149,12 @@ async fn taken(
         }
     };
     let message = format!("{name} is not available: {objection}");
-    // A server that a run from elsewhere has begun holds its name before it can be seen.
+    // A server that another run is still creating reserves its name before it is visible.
     Some(match is_chosen || api.path == Registry::API.path {
         true => Finding::error(message, "choose another name"),
         false => Finding::warning(
             message,
-            "nothing, if an earlier run began this server; otherwise choose a name",
+            "ignore this if an earlier run started creating this server; otherwise set another name",
         ),
     })
 }
@@ -165,7 +166,7 @@ fn leaves_premium(context: PreflightContext<'_>) -> Option<Finding> {
         ["defaultAction"]
         == "Deny";
     (was_premium && (has_rules || !context.inventory.all::<Arm<Replica>>().is_empty())).then(|| {
-        let fix = "first apply with --prune on Premium, without replicas and allowed ranges";
+        let fix = "first keep Premium, remove replicas and allowed_cidrs, and apply with --prune";
         Finding::error("cannot leave Premium while it uses Premium features", fix)
             .about("target.aks.registry.sku")
     })
@@ -177,7 +178,7 @@ fn weakness(password: &str) -> Option<Finding> {
     let used = classes.iter().filter(|class| password.chars().any(class)).count();
     (used < 3 || !(8..=128).contains(&password.chars().count())).then(|| {
         let fix =
-            "use 8 to 128 characters, with three of: capitals, small letters, digits and others";
-        Finding::error("is a password that Azure would refuse", fix)
+            "use 8 to 128 characters, with three of: upper case, lower case, digits and symbols";
+        Finding::error("does not meet Azure's password requirements", fix)
     })
 }

@@ -1,4 +1,4 @@
-//! Whether the subscription may have these machines, in these zones and in these numbers.
+//! Checks that the VM sizes are available in the chosen zones, and within quota.
 
 use super::PreflightContext;
 use crate::answers::AksPool;
@@ -30,7 +30,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
             findings.extend(objection(context, name, pool, size).map(about));
         }
 
-        // A new pool starts at the size of any that it takes over from, which meanwhile stays.
+        // A replacement pool starts at the old pool's size, while the old pool is still running.
         let (running, at_start) = match context.change(&pool_address(name)) {
             Some(entry) if entry.action != Action::Update && !context.is_new(CLUSTER_ADDRESS) => {
                 (0, entry.document["at_creation"]["properties"]["count"].as_u64())
@@ -54,7 +54,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
             Ok(usages) => {
                 findings.extend(capacity::shortages(&demands, &sizes, &usages, &aks.location))
             }
-            // The run asks again before it makes anything that is billed.
+            // The run checks again before it creates anything that is billed.
             Err(_) if context.changes.waits_for::<capacity::Capacity>() => {}
             Err(fault) => findings.push(Finding::unchecked("the vCPU quotas", &fault)),
         }
@@ -76,8 +76,8 @@ fn objection(
     };
     if let Some(zone) = pool.zones.iter().find(|it| !size.zones.contains(*it)) {
         let fix = match Vec::from_iter(size.zones.iter().cloned()).join(", ") {
-            none if none.is_empty() => "leave the zones out".to_owned(),
-            some => format!("choose among {some}"),
+            none if none.is_empty() => "remove `zones`".to_owned(),
+            some => format!("choose from {some}"),
         };
         return Some((
             "zones",
@@ -87,12 +87,12 @@ fn objection(
     if aks.nodes.host_encryption && size.lacks_host_encryption {
         return Some((
             "vm_size",
-            Finding::error(format!("{wanted} has no host encryption"), others),
+            Finding::error(format!("{wanted} does not support encryption at host"), others),
         ));
     }
     (name == aks.system_pool.name && size.cores < 4).then(|| {
         let message =
             format!("{wanted} has {} vCPUs, and Azure asks for 4 in a system pool", size.cores);
-        ("vm_size", Finding::warning(message, "use a larger size for anything that matters"))
+        ("vm_size", Finding::warning(message, "use a larger size for production"))
     })
 }

@@ -1,4 +1,4 @@
-//! Everything that can be known to go wrong before the first write, all at once.
+//! The checks that run concurrently before the first write.
 
 mod cluster;
 mod data;
@@ -20,7 +20,7 @@ struct PreflightContext<'a> {
 }
 
 impl<'a> PreflightContext<'a> {
-    /// The entry at `address`, if the run is to do anything to it.
+    /// The entry at `address`, if the run creates, replaces or updates it.
     fn change(self, address: &str) -> Option<&'a Entry> {
         let is_built = |entry: &&Entry| {
             matches!(entry.action, Action::Create | Action::Replace | Action::Update)
@@ -58,7 +58,7 @@ pub(super) async fn before_destroy(
     skipped: &[Check],
 ) -> Vec<Finding> {
     let rights = rights::check(PreflightContext { target, changes, inventory });
-    let fix = "Azure deletes all in that group with the cluster: move or copy it to another, or pass --delete-data";
+    let fix = "Azure deletes everything in that resource group with the cluster: move or copy the data to another group, or pass --delete-data";
     [
         Check::Permissions.unless_among(skipped, rights).await,
         kept_cluster::<Arm<Cluster>>(changes, fix),

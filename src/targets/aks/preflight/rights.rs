@@ -38,12 +38,12 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     };
     needed
         .extend(target.aks.postgres.iter().any(stores_password).then(|| STORING_RIGHT.to_owned()));
-    // A pattern names no one action that could be looked up.
+    // A wildcard is not a single action, so it cannot be checked.
     needed.retain(|action| !action.contains('*'));
     if needed.is_empty() {
         return Vec::new();
     }
-    // A right may have been granted on just the existing group in which it is used.
+    // A permission may be granted only on the existing resource group where it is used.
     let names = target.names();
     let groups =
         [&target.aks.resource_group, &target.aks.network.resource_group].into_iter().flatten();
@@ -62,9 +62,9 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
             return Vec::new();
         }
     }
-    let mut fix = "`keelup permissions` prints a role that allows all that is needed".to_owned();
+    let mut fix = "`keelup permissions` prints a role with all the required permissions".to_owned();
     if needed.iter().any(|action| action.contains("roleAssignments")) {
-        fix += "; Contributor cannot assign roles, and needs Role Based Access Control Administrator beside it";
+        fix += "; Contributor cannot assign roles, so you also need Role Based Access Control Administrator";
     }
     let missing = Vec::from_iter(needed).join(", ");
     vec![Finding::error(format!("your roles do not allow {missing}"), fix)]

@@ -49,7 +49,7 @@ impl<'a> AwsBuilder<'a> {
         self.addons.record_owner(self.answers, self.cluster_id.unique_record_owner(self.account))
     }
 
-    /// Even without external-dns, or a new cluster would later be taken for an old one.
+    /// Tagged even without external-dns, or a new cluster would later be mistaken for an old one.
     pub(super) fn with_record_owner(&self, address: &str, tags: Tags) -> Tags {
         match owner::BEARERS.contains(&address) {
             true => tags.with(owner::TAG, self.record_owner()),

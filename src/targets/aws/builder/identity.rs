@@ -10,7 +10,7 @@ use crate::providers::aws::iam::Policy;
 
 pub const STS_AUDIENCE: &str = "sts.amazonaws.com";
 
-/// What signs the tokens of the cluster's service accounts, as IAM knows it.
+/// The IAM OIDC provider for the cluster's service account tokens.
 #[derive(Clone)]
 pub struct TokenIssuer {
     pub provider_arn: String,

@@ -1,4 +1,4 @@
-//! A blueprint being drawn for an AWS account. Nothing here calls anything.
+//! Builds the parts of a blueprint that EKS and ROSA share. Makes no API calls.
 
 mod dns;
 mod identity;
@@ -27,9 +27,9 @@ pub struct AwsBuilder<'a> {
     pub blueprint: Blueprint,
 }
 
-/// What sets one role apart from the others.
+/// The settings that differ between roles.
 pub struct RoleSpec {
-    /// Ends its name.
+    /// The suffix of the role's name.
     pub purpose: &'static str,
     pub trust: Policy,
     pub managed: BTreeSet<String>,
@@ -37,7 +37,7 @@ pub struct RoleSpec {
 }
 
 impl AwsBuilder<'_> {
-    /// Adds a resource, handing `spec` the tags that mark it as this cluster's.
+    /// Adds a resource, passing `spec` the cluster's ownership tags.
     pub fn add<K: Kind>(
         &mut self,
         address: &str,
@@ -79,7 +79,7 @@ impl AwsBuilder<'_> {
         self.blueprint.add(address, role)
     }
 
-    /// A role that may do nothing yet.
+    /// A role with no policies yet.
     pub fn bare_role(&self, name: String, trust_policy: Policy, tags: Tags) -> Role {
         Role {
             arn: self.iam_arn(&format!("role{}{name}", self.role_path)),

@@ -1,4 +1,4 @@
-//! Finds the hosted zones that are to be used as they are, and what is in the way of new ones.
+//! Finds the existing hosted zones to use, and those that conflict with new ones.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::providers::aws::route53::{ListedZone, all_zones};
 use crate::providers::aws::{Aws, ClusterId};
 use crate::targets::aws::addresses;
 
-/// What stands for the id of each zone that keelup does not make, until the account is asked.
+/// A placeholder id for each existing zone, until the account is read.
 pub fn placeholder_zones(zones: &Zones) -> BTreeMap<String, String> {
     let id = |zone: &Zone| zone.id.clone().unwrap_or_else(|| format!("<id of {}>", zone.domain));
     let existing = zones.iter().filter(|(_, zone)| !zone.create);
@@ -26,13 +26,13 @@ pub async fn hosted_zones(aws: &Aws, zones: &Zones) -> Found<BTreeMap<String, St
         Err(fault) => return Found::missing("the hosted zones", &fault),
     };
     for (name, zone) in zones {
-        let namesakes: Vec<&ListedZone> = all
+        let same_name: Vec<&ListedZone> = all
             .iter()
             .filter(|it| it.domain == zone.domain && it.private == zone.private)
             .collect();
         let result = match zone.create {
-            true => check_free(name, zone, &namesakes, &aws.cluster_id),
-            false => pick(name, zone, &namesakes, &aws.cluster_id)
+            true => check_free(name, zone, &same_name, &aws.cluster_id),
+            false => pick(name, zone, &same_name, &aws.cluster_id)
                 .map(|id| drop(ids.insert(name.clone(), id))),
         };
         findings.extend(result.err());
@@ -40,26 +40,26 @@ pub async fn hosted_zones(aws: &Aws, zones: &Zones) -> Found<BTreeMap<String, St
     Found::new(ids, findings)
 }
 
-/// Route 53 would make a second zone of the same name without complaint, and nothing would resolve in it.
+/// Route 53 allows a second zone with the same name, but nothing in it would resolve.
 fn check_free(
     name: &str,
     zone: &Zone,
-    namesakes: &[&ListedZone],
+    same_name: &[&ListedZone],
     cluster_id: &ClusterId,
 ) -> Result<(), Finding> {
     let own = Owner::Keelup(Address::new(addresses::zone(name)));
-    if namesakes.iter().any(|it| it.owner(cluster_id) == own) {
+    if same_name.iter().any(|it| it.owner(cluster_id) == own) {
         return Ok(());
     }
-    for namesake in namesakes {
-        match namesake.owner(cluster_id) {
+    for other in same_name {
+        match other.owner(cluster_id) {
             Owner::Keelup(address) => return Err(renamed(name, &address)),
-            // Private zones of one name live side by side, each in its own networks.
+            // Private zones can share a name, each in its own VPCs.
             _ if zone.private => {}
-            _ if let Some(cluster) = &namesake.made_for => {
+            _ if let Some(cluster) = &other.made_for => {
                 let message = format!(
                     "a hosted zone for {} exists, {}, and belongs to the keelup cluster {cluster}",
-                    zone.domain, namesake.id
+                    zone.domain, other.id
                 );
                 let fix = format!(
                     "if that is the cluster you mean, correct the name, target and region; to share its zone, set dns.zones.{name}.create to false"
@@ -68,8 +68,8 @@ fn check_free(
             }
             _ => {
                 let message = format!(
-                    "a hosted zone for {} exists, {}, and keelup did not make it for this cluster",
-                    zone.domain, namesake.id
+                    "a hosted zone for {} exists, {}, and keelup did not create it for this cluster",
+                    zone.domain, other.id
                 );
                 return Err(Finding::error(
                     message,
@@ -82,7 +82,7 @@ fn check_free(
 }
 
 fn renamed(name: &str, address: &Address) -> Finding {
-    let message = format!("is the zone that keelup made as {address}");
+    let message = format!("is the zone that keelup created as {address}");
     Finding::error(message, "keep that name, with `create: true`")
         .about(format!("dns.zones.{name}"))
 }
@@ -90,12 +90,12 @@ fn renamed(name: &str, address: &Address) -> Finding {
 fn pick(
     name: &str,
     zone: &Zone,
-    namesakes: &[&ListedZone],
+    same_name: &[&ListedZone],
     cluster_id: &ClusterId,
 ) -> Result<String, Finding> {
     let kind = if zone.private { "private" } else { "public" };
     let meant: Vec<_> =
-        namesakes.iter().filter(|it| zone.id.as_ref().is_none_or(|id| *id == it.id)).collect();
+        same_name.iter().filter(|it| zone.id.as_ref().is_none_or(|id| *id == it.id)).collect();
     let (option, message, fix) = match (meant.as_slice(), &zone.id) {
         ([only], _) => {
             return match only.owner(cluster_id) {
@@ -119,7 +119,7 @@ fn pick(
             (
                 "domain",
                 format!("has several {kind} zones: {}", ids.join(", ")),
-                "say which one with `id`",
+                "set `id` to the one to use",
             )
         }
     };

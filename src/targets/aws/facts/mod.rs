@@ -1,4 +1,4 @@
-//! Finding out what only the AWS account knows.
+//! Facts read from the AWS account.
 
 mod dns;
 mod network;
@@ -7,7 +7,7 @@ use crate::engine::{Fault, Finding};
 pub use dns::{hosted_zones, placeholder_zones};
 pub use network::{existing_subnets, subnet_ids, zones};
 
-/// One part of the facts, unless something stood in the way, and what there is to say about it.
+/// One fact, unless its look-up failed, and the findings about it.
 pub struct Found<T> {
     pub fact: Option<T>,
     pub findings: Vec<Finding>,

@@ -74,7 +74,7 @@ pub async fn existing_subnets(
     for (tier, ids) in [("private", private), ("public", public)] {
         for (index, id) in ids.iter().enumerate().filter(|(_, id)| !found.contains_key(*id)) {
             let message = format!(
-                "is {id}, which account {} does not have in {}",
+                "is {id}, which does not exist in account {} in {}",
                 aws.account, aws.cluster_id.region
             );
             let key = format!("target.{}.network.subnets.{tier}.{index}", aws.cluster_id.target);

@@ -1,4 +1,4 @@
-//! The checks that hold for any cluster on AWS. One that cannot run is a warning.
+//! The checks for any cluster on AWS. A check that cannot run gives a warning.
 
 pub mod account_plan;
 pub mod permissions;

@@ -33,9 +33,9 @@ pub async fn check(
     });
     let doubtful = with(Verdict::Conditional).map(|actions| {
         let message = format!(
-            "these permissions turn on conditions that cannot be checked beforehand: {actions}"
+            "these permissions depend on IAM conditions that cannot be checked in advance: {actions}"
         );
-        Finding::warning(message, "if one is refused, grant it and run the same command")
+        Finding::warning(message, "if one is denied, grant it and run the same command")
     });
     denied.into_iter().chain(doubtful).collect()
 }
@@ -49,7 +49,7 @@ async fn verdicts(
         Some(principal) => principal,
         None => caller::principal(aws).await?,
     };
-    // The simulator does not take the root user, whom no policy restricts.
+    // The simulator does not accept the root user, whom no policy restricts.
     if principal.ends_with(":root") {
         return Ok(BTreeMap::new());
     }

@@ -32,7 +32,7 @@ pub fn of_network(changes: &ChangeSet, zones: usize) -> BTreeMap<Quota, u32> {
 }
 
 /// AWS's controller adds a rule for each port and range, one for ICMP from each range, and one for
-/// each subnet's health checks. It revokes before it grants, so too many leave none at all.
+/// each subnet's health checks. It revokes old rules first, so exceeding the quota leaves none.
 fn ingress_rules(changes: &ChangeSet, zones: usize) -> u32 {
     let built = [Action::Create, Action::Replace, Action::Update];
     let is_changing = built
@@ -72,17 +72,17 @@ pub async fn shortfall(aws: &Aws, quota: Quota, need: u32) -> Option<Finding> {
         ),
         format!(
             "{}, or raise {service} quota {code} in Service Quotas for {}",
-            workaround.as_deref().unwrap_or("free some up"),
+            workaround.as_deref().unwrap_or("delete unused ones"),
             aws.cluster_id.region
         ),
     ))
 }
 
-/// What this many vCPUs are enough for. ROSA needs two nodes of at least four each.
+/// Suggests a node count and size within `vcpus`. ROSA needs two nodes of at least four vCPUs each.
 fn sizes_within(aws: &Aws, vcpus: f64) -> Option<String> {
     let (example, size, least) =
         if aws.cluster_id.is_rosa() { ("m5.xlarge", 4.0, 2.0) } else { ("t3.large", 2.0, 1.0) };
     let nodes = (vcpus / size).floor();
     (nodes >= least)
-        .then(|| format!("ask for at most {nodes} nodes with {size} vCPUs each, such as {example}"))
+        .then(|| format!("use at most {nodes} nodes with {size} vCPUs each, such as {example}"))
 }

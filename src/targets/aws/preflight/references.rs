@@ -1,4 +1,4 @@
-//! Checks that a policy or key which the answers point to is there.
+//! Checks that a policy or key named in the answers exists.
 
 use crate::engine::Finding;
 use crate::providers::aws::iam::caller;

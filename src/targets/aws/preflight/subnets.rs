@@ -1,4 +1,4 @@
-//! Checks on subnets that keelup did not make.
+//! Checks on existing subnets.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,8 @@ pub fn egress(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
     let (problem, fix) = match &subnet.egress {
         None => ("has no working default route", "route 0.0.0.0/0 to a NAT gateway"),
         Some(gateway) if gateway.starts_with("igw-") && !subnet.assigns_public_ips => (
-            "routes to an internet gateway but gives no public addresses",
-            "turn on its auto-assigned public addresses, or use a private subnet",
+            "routes to an internet gateway but assigns no public IP addresses",
+            "enable auto-assign public IPv4 address on the subnet, or use a private subnet",
         ),
         Some(_) => return None,
     };
@@ -32,9 +32,9 @@ pub async fn vpc_settings(aws: &Aws, subnets: &Subnets, key: &str) -> Option<Fin
         Ok(true) => None,
         Ok(false) => {
             let message = format!(
-                "are in {vpc}, which has DNS support or DNS host names off, so nodes could not join"
+                "are in {vpc}, which has DNS support or DNS hostnames disabled, so nodes could not join"
             );
-            Some(Finding::error(message, "turn both on for the VPC").about(key))
+            Some(Finding::error(message, "enable both on the VPC").about(key))
         }
         Err(fault) => Some(Finding::unchecked("the VPC's DNS settings", &fault)),
     }
@@ -56,7 +56,7 @@ pub async fn private_zones(
             .is_ok_and(|vpcs| !vpcs.is_empty() && !vpcs.contains(&subnet.vpc))
         {
             let finding = Finding::warning(
-                format!("does not answer in {}", subnet.vpc),
+                format!("does not resolve in {}", subnet.vpc),
                 "associate the zone with that VPC",
             );
             findings.push(finding.about(format!("dns.zones.{name}")));

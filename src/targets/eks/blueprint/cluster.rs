@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::network::{Network, staying_put};
+use super::network::{Network, prefer_current_subnets};
 use super::nodes::Nodes;
 use super::{Builder, RoleSpec};
 use crate::answers::{self, EndpointAccess, LogType, Support};
@@ -40,7 +40,7 @@ impl Builder<'_> {
             inline: encryption_key.as_ref().map(may_use_key),
         };
         let role = self.aws.add_role("cluster.role", role).handle();
-        // Made first, because the one that EKS would make keeps logs for ever.
+        // Created first, because the log group that EKS would create keeps logs for ever.
         let logs = (!eks.logging.types.is_empty()).then(|| {
             let (name, retention_days) =
                 (LogGroup::name_for(&self.aws.cluster_id), Some(eks.logging.retention_days.into()));
@@ -54,7 +54,7 @@ impl Builder<'_> {
                 Support::Standard => "STANDARD".to_owned(),
             },
             role: role.arn(),
-            subnets: staying_put(
+            subnets: prefer_current_subnets(
                 network.for_control_plane.iter(),
                 Some(&facts.placement.control_plane),
             ),
@@ -100,7 +100,8 @@ impl Builder<'_> {
         principals.into_iter().map(add).collect()
     }
 
-    /// Comes last: it takes as long as the cluster did, and EKS refuses other work meanwhile.
+    /// Runs last: it takes as long as creating the cluster, and EKS rejects other updates
+    /// meanwhile.
     pub(super) fn identity_provider(&mut self, control_plane: &ControlPlane, nodes: &Nodes) {
         let Some((name, openid)) = self.answers.identity.openid() else { return };
         let provider = |tags| IdentityProvider {
@@ -119,7 +120,7 @@ impl Builder<'_> {
     }
 }
 
-/// The private side is always on, or narrowing the public one would shut the nodes out.
+/// Private access is always on, or restricting public access would lock the nodes out.
 fn endpoint(settings: &answers::Endpoint) -> Endpoint {
     let allowed_cidrs = match (settings.access, settings.allowed_cidrs.as_slice()) {
         (EndpointAccess::Private, _) => BTreeSet::new(),

@@ -1,4 +1,4 @@
-//! Draws the blueprint from the answers and the facts. Nothing here calls anything.
+//! Builds the blueprint from the answers and the facts. Makes no API calls.
 
 mod addons;
 mod cluster;

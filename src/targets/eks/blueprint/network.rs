@@ -1,4 +1,4 @@
-//! The VPC, or the subnets that stand in for it.
+//! The new VPC, or the existing subnets used instead.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +21,7 @@ pub(super) struct Network {
 }
 
 /// Those of `choices` that are `in_use` already, or all of them if none is.
-pub(super) fn staying_put<'a>(
+pub(super) fn prefer_current_subnets<'a>(
     choices: impl Iterator<Item = &'a SubnetChoice>,
     in_use: Option<&BTreeSet<String>>,
 ) -> BTreeSet<String> {

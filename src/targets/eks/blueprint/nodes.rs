@@ -1,8 +1,8 @@
-//! The node pools, and the managed add-ons on either side of them.
+//! The node groups, and the managed add-ons that are installed before and after them.
 
 use std::collections::BTreeMap;
 
-use super::network::{Network, staying_put};
+use super::network::{Network, prefer_current_subnets};
 use super::{Builder, RoleSpec};
 use crate::answers::{Accelerator, Architecture, Machine, NodeImage, NodePool};
 use crate::engine::{Handle, NodeBuilder};
@@ -45,7 +45,8 @@ impl Builder<'_> {
             .add_role("nodes.iam.role", RoleSpec { purpose: "nodes", trust, managed, inline: None })
             .handle();
 
-        // EKS would make it with an account's first group, and may then use it before IAM has spread it.
+        // EKS would create it with the account's first node group, and may use it before it has
+        // propagated in IAM.
         let service_role = (!facts.placement.has_nodes).then(|| {
             self.aws
                 .blueprint
@@ -61,7 +62,7 @@ impl Builder<'_> {
                 name: name.clone(),
                 version: facts.version.clone(),
                 role: role.arn(),
-                subnets: staying_put(offering, facts.placement.pools.get(name)),
+                subnets: prefer_current_subnets(offering, facts.placement.pools.get(name)),
                 instance_types: pool.instance_types.clone(),
                 capacity_type: if pool.spot { "SPOT" } else { "ON_DEMAND" }.to_owned(),
                 ami_type: ami_type(
@@ -128,7 +129,8 @@ impl Builder<'_> {
             disk_type: "gp3".to_owned(),
             disk_encrypted: true,
             metadata_tokens: "required".to_owned(),
-            // Where an account has them on, EC2 refuses the `/` in the tag keys that EKS adds.
+            // If an account enables metadata tags, EC2 rejects the `/` in the tag keys that EKS
+            // adds.
             metadata_tags: "disabled".to_owned(),
             metadata_hop_limit: pool.metadata_hop_limit.into(),
             instance_tags,

@@ -1,4 +1,4 @@
-//! Fits each pool's instance types to those that the region has.
+//! Narrows each pool's instance types to those that the region offers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,8 +10,8 @@ use crate::providers::aws::eks::NodeGroup;
 use crate::providers::aws::{Aws, digest};
 use crate::targets::eks::addresses;
 
-/// On a group that was made without some of its pool's types: a digest of all that were asked for.
-/// It is how a type that reaches the region later is known to be no reason for a replacement.
+/// On a node group created without some of its pool's types: a digest of all the requested types.
+/// With it, a type that reaches the region later does not cause a replacement.
 pub const ASKED_TYPES_TAG: &str = "keelup:asked-types";
 
 pub struct Machines {
@@ -34,16 +34,16 @@ pub async fn narrow(aws: &Aws, eks: &mut Eks, inventory: &Inventory) -> Machines
     );
     let (groups, mut asked_types) = (inventory.all::<NodeGroup>(), BTreeMap::new());
     for (name, pool) in &mut eks.node_pools {
-        let (context, address) =
+        let (requested, address) =
             (BTreeSet::from_iter(pool.instance_types.clone()), Address::new(addresses::pool(name)));
-        let mark = digest(&Vec::from_iter(context.clone()).join(" "), 16);
+        let mark = digest(&Vec::from_iter(requested.clone()).join(" "), 16);
         let made_for_them = groups
             .iter()
             .filter(|it| it.address() == Some(&address) && !it.health.is_terminal())
             .map(|it| &it.spec)
             .find(|it| {
                 it.tags.get(ASKED_TYPES_TAG) == Some(&mark)
-                    || BTreeSet::from_iter(it.instance_types.clone()) == context
+                    || BTreeSet::from_iter(it.instance_types.clone()) == requested
             });
         if let Some(group) = made_for_them {
             pool.instance_types.retain(|it| group.instance_types.contains(it));
@@ -62,13 +62,16 @@ pub async fn narrow(aws: &Aws, eks: &mut Eks, inventory: &Inventory) -> Machines
                     pool.instance_types = kept;
                     Finding::warning(
                         message,
-                        format!("nothing: the pool runs on {}", pool.instance_types.join(" and ")),
+                        format!(
+                            "no action needed: the pool runs on {}",
+                            pool.instance_types.join(" and ")
+                        ),
                     )
                 }
             };
             findings.push(finding.about(pool_key(name, "instance_types")));
         }
-        if pool.instance_types.len() < context.len() {
+        if pool.instance_types.len() < requested.len() {
             asked_types.insert(name.clone(), mark);
         }
     }

@@ -1,5 +1,5 @@
-//! What only the account knows. Whatever was settled for a cluster that exists is read back from
-//! its resources, so that a new default in the cloud never causes a change.
+//! Facts read from the account. Values chosen for an existing cluster are read back from its
+//! resources, so that a new default in the cloud never causes a change.
 
 mod instance_types;
 mod network;
@@ -33,7 +33,7 @@ pub(super) struct Facts {
     pub instance_types: BTreeMap<String, InstanceType>,
     /// The value of [`ASKED_TYPES_TAG`], by the name of each pool that needs it.
     pub asked_types: BTreeMap<String, String>,
-    /// The id of each hosted zone that keelup does not make, by its name in the answers.
+    /// The id of each existing hosted zone, by its name in the answers.
     pub hosted_zones: BTreeMap<String, String>,
     pub principals: Principals,
     pub placement: Placement,
@@ -47,7 +47,7 @@ pub(super) struct Principals {
     pub admins: Vec<String>,
 }
 
-/// Where things already are. Adding a zone moves none of them.
+/// The subnets that existing resources use. Adding a zone moves none of them.
 #[derive(Default)]
 pub(super) struct Placement {
     /// The id of each of keelup's subnets, by address.
@@ -86,7 +86,7 @@ impl Facts {
         }
     }
 
-    /// A fact that cannot be had keeps its placeholder, and has an error among the findings.
+    /// A fact that cannot be read keeps its placeholder, and adds an error to the findings.
     pub async fn discover(target: &mut EksTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
         let instance_types::Machines { types, asked_types } =
             instance_types::narrow(&target.aws, &mut target.eks, inventory).await;
@@ -134,7 +134,7 @@ impl Facts {
 
 impl Placement {
     fn of(eks: &Eks, inventory: &Inventory) -> Self {
-        // A pool whose instance types change is made anew, and may as well use every zone.
+        // A pool whose instance types change is replaced, so it may as well use every zone.
         let pool_subnets = |(name, pool): (&String, &NodePool)| {
             let address = Address::new(addresses::pool(name));
             let has_same_types = |group: &NodeGroup| {

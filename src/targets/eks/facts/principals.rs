@@ -1,4 +1,4 @@
-//! Who is to administer the cluster.
+//! The IAM principals that administer the cluster.
 
 use futures::future::join_all;
 
@@ -34,7 +34,7 @@ pub(super) async fn discover(target: &EksTarget, inventory: &Inventory) -> Found
     )
 }
 
-/// The console and STS both show roles without their path, and EKS refuses them so.
+/// The console and STS both show role ARNs without their path, but EKS requires the path.
 async fn with_path(aws: &Aws, index: usize, arn: &str) -> (String, Option<Finding>) {
     let role = arn
         .split_once(&format!("::{}:role/", aws.account))

@@ -14,8 +14,8 @@ use crate::targets::eks::{EksTarget, addresses};
 
 const KEY: &str = "target.eks.version";
 
-/// On an add-on: the Kubernetes version that its own was chosen for. It is how an upgrade that
-/// stopped after the control plane is known to be unfinished.
+/// On an add-on: the Kubernetes version that the add-on's version was chosen for. It reveals an
+/// upgrade that stopped after the control plane.
 pub const CHOSEN_FOR_TAG: &str = "keelup:kubernetes-version";
 
 pub fn addon_names(eks: &Eks) -> impl Iterator<Item = &'static str> {
@@ -59,7 +59,7 @@ fn upgrade_objection(running: &str, wanted: &str, inventory: &Inventory) -> Opti
         ),
         Some(1) => (
             format!("is {wanted}, but the pool {} is still behind the control plane", behind?.id),
-            format!("apply with {running} first, which brings the pools level"),
+            format!("apply with {running} first, to upgrade the node groups"),
         ),
         Some(_) => (
             format!("is {wanted}, but EKS upgrades from {running} one minor version at a time"),
@@ -78,7 +78,7 @@ fn support_finding(
     let is_running = running.is_some_and(|running| running == version);
     let standard: Vec<&str> =
         offered.iter().filter(|it| it.in_standard_support).map(|it| it.version.as_str()).collect();
-    let fix = format!("use one in standard support: {}", standard.join(", "));
+    let fix = format!("use a version in standard support: {}", standard.join(", "));
     match offered.iter().find(|it| it.version == version) {
         Some(offer) if offer.in_standard_support => None,
         Some(_) if support == Support::Standard && !is_running => Some(Finding::error(
@@ -134,7 +134,7 @@ pub(super) async fn addons(
     Found::new(chosen, Vec::new())
 }
 
-/// EKS's default, unless that would take a working add-on backwards.
+/// EKS's default version, unless that would downgrade a working add-on.
 fn choose(offered: AddonVersions, current: Option<&Addon>) -> Option<String> {
     let kept = current
         .map(|addon| addon.version.clone())

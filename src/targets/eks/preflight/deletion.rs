@@ -1,4 +1,4 @@
-//! What would otherwise come to light only after the nodes had gone.
+//! Finds obstacles to deleting the cluster before its nodes are deleted.
 
 use crate::engine::{Action, ChangeSet, Finding, Inventory, Kind};
 use crate::providers::aws::Aws;
@@ -20,14 +20,14 @@ pub(super) async fn check(
     findings
 }
 
-/// Nothing shows whose cluster it was, so a teardown only tells of it.
+/// Nothing shows who owns the log group, so a destroy only warns about it.
 pub(super) async fn orphaned_logs(aws: &Aws, inventory: &Inventory) -> Option<Finding> {
     let name =
         inventory.all::<Cluster>().is_empty().then(|| LogGroup::name_for(&aws.cluster_id))?;
     LogGroup::get(aws, &name).await.ok()?.filter(LogGroup::is_orphaned)?;
     Some(Finding::warning(
         format!(
-            "an earlier cluster of this name left the log group {name}, which has none of keelup's tags and stays"
+            "an earlier cluster of this name left the log group {name}, which has no ownership tag and is not deleted"
         ),
         format!(
             "to delete it, run `aws logs delete-log-group --region {} --log-group-name {name}`",
@@ -49,17 +49,17 @@ async fn obstacles(aws: &Aws, inventory: &Inventory) -> Vec<Finding> {
         .at::<Cluster>(addresses::CLUSTER)
         .is_some_and(|it| it.outputs.contains_key("deletion_protection"))
     {
-        let fix = "if it is meant to go, turn that off in EKS first";
+        let fix = "to delete the cluster, turn off deletion protection in EKS first";
         findings.push(Finding::error("the cluster has deletion protection on", fix));
     }
     let own: Vec<String> = inventory.all::<NodeGroup>().into_iter().map(|group| group.id).collect();
     match eks::unmanaged_children(aws, &own).await {
         Ok(unmanaged_children) => findings.extend(unmanaged_children.iter().map(|child| {
-            let message = format!("the cluster has a {child}, that keelup did not make");
-            Finding::error(message, "delete it first: EKS keeps a cluster that has one")
+            let message = format!("the cluster has a {child}, which keelup did not create");
+            Finding::error(message, "delete it first: EKS cannot delete a cluster that has one")
         })),
         Err(fault) => {
-            findings.push(Finding::unchecked("the cluster for others' additions", &fault))
+            findings.push(Finding::unchecked("the cluster for unmanaged resources", &fault))
         }
     }
     findings

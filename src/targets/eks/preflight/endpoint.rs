@@ -1,4 +1,4 @@
-//! Says beforehand whether this machine and this caller will get into the cluster.
+//! Checks that this machine can reach the API, and that the caller will have access.
 
 use super::PreflightContext;
 use crate::answers::EndpointAccess;
@@ -16,15 +16,15 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     if !enters {
         return Vec::new();
     }
-    let reach = if context.changes.waits_for::<ApiServer>() || moves_endpoint {
-        reach(context).await
+    let reachability = if context.changes.waits_for::<ApiServer>() || moves_endpoint {
+        reachability(context).await
     } else {
         None
     };
-    reach.into_iter().chain(admission(context)).collect()
+    reachability.into_iter().chain(admission(context)).collect()
 }
 
-async fn reach(context: PreflightContext<'_>) -> Option<Finding> {
+async fn reachability(context: PreflightContext<'_>) -> Option<Finding> {
     let (target, settings) = (context.target, &context.target.eks.endpoint);
     if settings.access == EndpointAccess::Private {
         return Some(endpoint::private_api("target.eks.endpoint.access", "is private"));
@@ -43,8 +43,8 @@ fn admission(context: PreflightContext<'_>) -> Option<Finding> {
     let is_admin = principals.creator.iter().chain(&principals.admins).any(|admin| admin == caller);
     let is_let_in = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
     (!is_admin && !is_let_in).then(|| {
-        let message = format!("does not list you, {caller}, so the cluster may not let you in");
-        Finding::warning(message, "to apply, add that ARN; to plan, a role that reads is enough")
+        let message = format!("does not list you, {caller}, so the cluster may deny you access");
+        Finding::warning(message, "to apply, add that ARN; to plan, a read-only role is enough")
             .about("target.eks.admins")
     })
 }

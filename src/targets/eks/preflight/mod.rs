@@ -1,4 +1,4 @@
-//! The checks that run before the first write, all at once. One that cannot run is a warning.
+//! The checks that run concurrently before the first write. One that cannot run gives a warning.
 
 mod deletion;
 mod endpoint;
@@ -16,7 +16,7 @@ use crate::providers::aws::eks::Cluster;
 use crate::targets::Check;
 use crate::targets::client::kept_cluster;
 
-/// What the checks of an apply go by.
+/// The inputs of an apply's checks.
 #[derive(Clone, Copy)]
 struct PreflightContext<'a> {
     target: &'a EksTarget,

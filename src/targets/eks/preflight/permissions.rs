@@ -1,4 +1,4 @@
-//! Works out the calls of the run, for IAM to be asked about.
+//! Lists the run's IAM actions, for the policy simulator to check.
 
 use std::collections::BTreeSet;
 

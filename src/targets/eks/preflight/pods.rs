@@ -37,8 +37,8 @@ pub(super) fn check(context: PreflightContext<'_>) -> Option<Finding> {
         wanted.map(|it| it.document["spec"]["replicas"].as_u64().unwrap_or(1)).sum();
     let needed = replicas + ADDON_REPLICAS * (1 + u64::from(target.eks.metrics_server));
     (room < needed).then(|| {
-        let message = format!("leaves the nodes room for {room} pods, and the cluster's own take {needed}");
-        let fix = "use a larger type, such as t3.medium, or raise `min`: a node takes one pod for each of its addresses";
+        let message = format!("leaves the nodes room for {room} pods, and the add-ons need {needed}");
+        let fix = "use a larger type, such as t3.medium, or raise `min`: each pod needs one of its node's IP addresses";
         Finding::error(message, fix).about(pool_key(new, "instance_types"))
     })
 }

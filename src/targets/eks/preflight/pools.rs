@@ -27,12 +27,14 @@ pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
             let message = format!(
                 "the running nodes of {address} get the new tags, but nodes that it adds later start with the old ones"
             );
-            findings
-                .push(Finding::warning(message, "nothing; its next upgrade or rollout ends that"));
+            findings.push(Finding::warning(
+                message,
+                "no action needed: its next upgrade or rollout fixes that",
+            ));
         }
         if context.changes.makes::<Subnet>() {
-            let message = format!("{address} stays in the zones that it was made in");
-            findings.push(Finding::warning(message, "add a pool to use the new ones; a load balancer reaches them only once its Service is made anew"));
+            let message = format!("{address} stays in the zones that it was created in");
+            findings.push(Finding::warning(message, "add a pool to use the new zones; a load balancer reaches them only after its Service is recreated"));
         }
     }
     findings
@@ -68,7 +70,7 @@ fn hardware(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
     }
     match (first.accelerator?, pool.image) {
         (Accelerator::Neuron, NodeImage::Bottlerocket) => Some(Finding::warning(
-            format!("has {first_name}, and EKS has no Bottlerocket image especially for Neuron"),
+            format!("has {first_name}, and EKS has no Neuron variant of the Bottlerocket image"),
             "use the al2023 image",
         )),
         (_, NodeImage::Al2023) => Some(Finding::warning(
@@ -99,7 +101,10 @@ fn zones(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
         (true, false) => Some(Finding::error(message, "choose another type")),
         (false, false) => Some(Finding::warning(
             message,
-            format!("add one that is, or the pool runs only in {}", with.join(" and ")),
+            format!(
+                "add a type that is offered there, or the pool runs only in {}",
+                with.join(" and ")
+            ),
         )),
     }
 }

@@ -1,4 +1,4 @@
-//! Works out how much of each quota the run takes.
+//! Works out how much of each quota the run requires.
 
 use std::collections::BTreeMap;
 
@@ -26,7 +26,7 @@ async fn surges(context: PreflightContext<'_>) -> Vec<Finding> {
             quotas::shortfall(&context.target.aws, Quota::Vcpus(class), vcpus).await
         {
             let message = format!(
-                "{} may lack room for the extra nodes of its rollout: {}",
+                "{} may lack quota for the extra nodes of its rollout: {}",
                 entry.address, shortage.message
             );
             findings.push(Finding::warning(message, "raise that quota in Service Quotas first"));
@@ -62,7 +62,7 @@ fn needs(context: PreflightContext<'_>) -> BTreeMap<Quota, u32> {
         let vcpus = context.facts.instance_types.get(first).map_or(0, |known| known.vcpus);
         let address = addresses::pool(name);
         let new = context.changes.new_ones::<NodeGroup>().find(|it| it.address.as_str() == address);
-        // A group that takes over from another runs beside it for a while.
+        // A replacement node group runs beside the old one for a while.
         let added = match new.and_then(|entry| entry.document["starting_size"].as_u64()) {
             Some(size) => u32::try_from(size).unwrap_or(u32::MAX),
             None => {

@@ -1,4 +1,4 @@
-//! Checks that the policies and keys which the answers point to are there.
+//! Checks that the policies and keys named in the answers exist.
 
 use futures::future::join_all;
 

@@ -1,5 +1,5 @@
-//! Checks subnets that keelup did not make. A fault here otherwise shows only after twenty minutes,
-//! as nodes that never join.
+//! Checks existing subnets. A problem here otherwise shows only after twenty minutes, as nodes that
+//! never join.
 
 use std::collections::BTreeSet;
 
@@ -33,7 +33,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
                 })
                 .flatten(),
         );
-        findings.extend(spread(context, listed));
+        findings.extend(placement(context, listed));
         findings.extend(vpc_settings(&context.target.aws, found, KEY).await);
     }
     if context
@@ -50,7 +50,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
 
 fn room(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
     let message = format!("has {id}, with only {} free addresses", subnet.free_addresses);
-    let fix = "use a larger subnet: every pod takes an address";
+    let fix = "use a larger subnet: every pod needs an IP address";
     match subnet.free_addresses {
         ..ADDRESSES_REQUIRED => Some(Finding::error(message, fix).about(KEY)),
         ADDRESSES_REQUIRED..ADDRESSES_ADVISED => Some(Finding::warning(message, fix).about(KEY)),
@@ -58,7 +58,7 @@ fn room(id: &str, subnet: &ExistingSubnet) -> Option<Finding> {
     }
 }
 
-fn spread(context: PreflightContext<'_>, listed: &ExistingSubnets) -> Option<Finding> {
+fn placement(context: PreflightContext<'_>, listed: &ExistingSubnets) -> Option<Finding> {
     let found = &context.facts.existing_subnets;
     let for_nodes: Vec<&ExistingSubnet> =
         listed.for_nodes().iter().map(|id| found.get(id)).collect::<Option<_>>()?;
@@ -76,8 +76,10 @@ fn spread(context: PreflightContext<'_>, listed: &ExistingSubnets) -> Option<Fin
         let message = format!("are in several VPCs: {}", Vec::from_iter(vpcs).join(", "));
         Some(Finding::error(message, "list subnets of one VPC").about(KEY))
     } else if zones.len() < 2 {
-        let fix =
-            format!("add one in another zone; EKS cannot use {}", UNSUPPORTED_ZONE_IDS.join(", "));
+        let fix = format!(
+            "add a subnet in another zone; EKS cannot use {}",
+            UNSUPPORTED_ZONE_IDS.join(", ")
+        );
         Some(
             Finding::error("has the nodes' subnets in fewer than two zones that EKS can use", fix)
                 .about(KEY),

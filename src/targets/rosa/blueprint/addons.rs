@@ -1,4 +1,4 @@
-//! What runs in the cluster: the add-ons, a router for the user's domain, and group roles.
+//! In-cluster resources: the add-ons, a router for the user's domain, and group roles.
 
 use super::Builder;
 use super::pools::Pool;

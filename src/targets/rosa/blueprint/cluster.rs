@@ -1,4 +1,4 @@
-//! The cluster itself, as OCM is asked for it.
+//! The cluster's OCM request.
 
 use std::collections::BTreeSet;
 
@@ -59,7 +59,7 @@ impl Builder<'_> {
             .handle()
     }
 
-    /// The step that moves a running cluster's API, if that is not where it is wanted.
+    /// The step that switches a running cluster's API between public and private, if needed.
     pub(super) fn endpoint(
         &mut self,
         cluster: &Handle<Cluster>,
@@ -84,7 +84,7 @@ impl Builder<'_> {
         Some(domain.after([record]).announcing(notices).handle().id())
     }
 
-    /// What is compared with the cluster on every run.
+    /// The fields that are compared with the cluster on every run.
     fn settings(&self, network: &Network, identities: &Identities) -> Value {
         let (rosa, [installer, support, worker]) = (self.rosa, &identities.account_arns);
         let (ranges, proxy, keys) = (&rosa.network, &rosa.proxy, &rosa.encryption);
@@ -128,7 +128,8 @@ impl Builder<'_> {
         fields
     }
 
-    /// What never varies, or lives on in the endpoint, the default pools and the built-in router.
+    /// The fields sent only at creation: constants, and those managed later through the endpoint,
+    /// the default pools and the built-in router.
     fn at_creation(&self, network: &Network) -> Value {
         let (rosa, workers) = (self.rosa, &self.rosa.workers);
         let zones: BTreeSet<&String> = network.for_workers.iter().flat_map(|it| &it.zone).collect();
@@ -172,7 +173,8 @@ impl Builder<'_> {
         })
     }
 
-    /// They are no secrets, so each gets a digest that anyone can compare, and that names it.
+    /// Certificates are not secret, so each gets a plain digest that anyone can compare and that
+    /// identifies it.
     fn with_certificates(&self, document: Document) -> Document {
         let secret_ref = self.with_secrets(document, self.certificates());
         let can_compare =

@@ -1,4 +1,4 @@
-//! The smaller settings of a ready cluster.
+//! Settings applied once the cluster is ready: ingress, autoscaler, mirrors and log forwarding.
 
 use serde_json::{Value, json};
 

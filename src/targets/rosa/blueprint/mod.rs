@@ -1,4 +1,4 @@
-//! Draws the blueprint from the answers and the facts. Nothing here calls any cloud.
+//! Builds the blueprint from the answers and the facts. Makes no API calls.
 
 mod addons;
 mod cluster;
@@ -60,7 +60,7 @@ pub(super) fn build(
         let workers = builder.pools(&network, &cluster);
         builder.extras(&cluster);
         let mut sign_in = builder.sign_in(&cluster);
-        // This machine may be outside the VPC, so the API opens first and closes last.
+        // This machine may be outside the VPC, so the API is made public first, or private last.
         if !rosa.endpoint.is_private() {
             sign_in.opening = builder.endpoint(&cluster).map(NodeBuilder::handle);
         }
@@ -79,7 +79,7 @@ struct Builder<'a> {
     rosa: &'a Rosa,
     facts: &'a Facts,
     fingerprints: Option<&'a Fingerprints>,
-    /// All that has a fingerprint or a password from the record's seed, if that has one.
+    /// The resources whose fingerprint or password derives from the record's seed, if it has one.
     seeded: Vec<Handle<()>>,
     aws: AwsBuilder<'a>,
 }

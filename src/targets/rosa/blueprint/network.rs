@@ -1,4 +1,4 @@
-//! The VPC, or the subnets that stand in for it.
+//! The new VPC, or the existing subnets used instead.
 
 use super::Builder;
 use crate::answers::{Nat, RosaNat, RosaSubnets};
@@ -13,7 +13,7 @@ pub(super) struct Network {
     pub vpc: Option<Handle<Vpc>>,
     pub machine_cidr: String,
     pub private: Vec<SubnetChoice>,
-    /// The private subnets that the cluster is made in. Each has a default pool.
+    /// The private subnets that the cluster is created in. Each has a default pool.
     pub for_workers: Vec<SubnetChoice>,
     pub for_load_balancers: Vec<SubnetChoice>,
     /// The nodes can reach the internet once these are ready.
@@ -62,15 +62,16 @@ impl Builder<'_> {
             zones: &facts.zones,
             subnet_ids: &facts.subnet_ids,
         });
-        // A zone that is added later is for further pools: the cluster's own subnets are fixed.
+        // A zone added later is only for additional pools: the cluster's own subnets are fixed.
         let is_in_use = |it: &&SubnetChoice| {
             it.id.as_ref().is_some_and(|id| facts.cluster_subnets.contains(id))
         };
         let zones = Some(private.iter().take_while(is_in_use).count()).filter(|count| *count > 0);
         let zones = zones.unwrap_or(private.len());
-        // Those of a wholly private cluster only hold its NAT gateways.
+        // A fully private cluster's public subnets hold only its NAT gateways.
         let had_public = public.iter().any(|it| is_in_use(&it));
-        // The API is in Red Hat's account, so a cluster that runs can open it without any.
+        // The API is in Red Hat's account, so a running cluster can expose it without public
+        // subnets.
         let needs_public = match facts.cluster_subnets.is_empty() {
             true => self.rosa.endpoint.needs_public_subnets(),
             false => !self.rosa.endpoint.has_private_router(),

@@ -1,4 +1,4 @@
-//! The providers that keep users themselves, with those users and their generated passwords.
+//! The htpasswd identity providers, their users and the generated passwords.
 
 use serde_json::json;
 
@@ -56,7 +56,7 @@ impl Builder<'_> {
         users
     }
 
-    /// Returns its fingerprint. A new cluster gets a new one.
+    /// Returns the password's fingerprint. A new cluster gets a new password.
     fn password(&mut self, address: &str, account: &Account, cluster: &Handle<Cluster>) -> String {
         let name = Password::name_for(&self.aws.cluster_id, &account.holder.answer);
         let (version, holder) = (account.version, account.holder.clone());

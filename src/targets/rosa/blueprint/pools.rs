@@ -1,4 +1,4 @@
-//! The pools that come with the cluster, the further ones, and their kubelet configurations.
+//! The default machine pools, the additional ones, and their kubelet configurations.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ impl Builder<'_> {
         for (name, subnet) in
             NodePools::default_names(count.into()).iter().zip(&network.for_workers)
         {
-            // ROSA keeps these names to itself, so one that someone has deleted stays deleted.
+            // ROSA reserves these names, so a deleted default pool cannot be recreated.
             if !self.facts.pools.is_empty() && !self.facts.pools.contains(name) {
                 continue;
             }
@@ -39,7 +39,7 @@ impl Builder<'_> {
                 max.div_ceil(count),
                 json!({ "aws_node_pool": machines }),
             );
-            // ROSA chose the subnet of the one that it made.
+            // ROSA chose the subnet of the pool that it created.
             document.at_creation["subnet"] = subnet.reference.as_str().into();
             defaults.push(
                 self.add_part(&addresses::pool(name), document, cluster)
@@ -78,7 +78,7 @@ impl Builder<'_> {
         } else {
             fields["autoscaling"] = json!({ "min_replica": min, "max_replica": max });
         }
-        // With no version in the answers, upgrades are someone else's business.
+        // With no version in the answers, keelup does not manage upgrades.
         let versions = &self.facts.versions;
         let followed = self.rosa.version.as_ref().map(|_| &versions.control_plane);
         if let Some(version) = versions.pools.get(name).or(followed) {

@@ -31,7 +31,7 @@ pub(super) struct Issuer {
     pub provider: Option<Handle<OidcProvider>>,
 }
 
-/// The policies that AWS manages for ROSA reach only what has this tag.
+/// The AWS managed policies for ROSA apply only to resources with this tag.
 fn managed_by_red_hat(tags: Tags) -> Tags {
     tags.with("red-hat-managed", "true")
 }
@@ -114,9 +114,9 @@ impl Builder<'_> {
     }
 
     fn issuer(&mut self, record: &Handle<Record>, installer_arn: &str) -> Issuer {
-        let (oidc, brought) = (&self.rosa.iam.oidc, &self.facts.existing_issuer);
+        let (oidc, existing) = (&self.rosa.iam.oidc, &self.facts.existing_issuer);
         let (config_id, url, thumbprint) = match &oidc.config_id {
-            Some(id) => (id.clone(), brought.url.clone(), brought.thumbprint.clone()),
+            Some(id) => (id.clone(), existing.url.clone(), existing.thumbprint.clone()),
             None => {
                 let config = self.oidc_config(record, installer_arn);
                 (config.id(), config.issuer(), config.thumbprint())

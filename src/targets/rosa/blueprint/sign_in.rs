@@ -13,7 +13,7 @@ use crate::providers::ocm::{
 use crate::providers::secret_refs::SecretRef;
 use crate::targets::rosa::names::Account;
 
-/// What lets keelup itself in.
+/// The steps that give keelup itself access to the cluster.
 #[derive(Default)]
 pub(super) struct SignInSteps {
     admin: Vec<Handle<HtpasswdUser>>,
@@ -35,7 +35,7 @@ impl Builder<'_> {
         if rosa.external_auth {
             if let Some((name, openid)) = identity.openid() {
                 let document = self.token_issuer(name, openid);
-                // There is room for one, so another name must be a replacement and not an addition.
+                // A cluster allows only one, so a new name must replace it, not add another.
                 let issuer =
                     self.add_part::<ExternalAuths>("sign-in.external", document, cluster).handle();
                 self.seeded.push(issuer.any());

@@ -1,5 +1,5 @@
-//! What only the AWS account and Red Hat know. Whatever was settled for a cluster that exists is
-//! read back from it, so that a new default never causes a change.
+//! Facts read from the AWS account and OCM. Values chosen for an existing cluster are read back
+//! from it, so that a new default never causes a change.
 
 mod roles;
 mod versions;
@@ -35,12 +35,12 @@ pub(super) struct Facts {
     pub existing_range: Option<Ipv4Net>,
     /// By name. Empty offline.
     pub instance_types: BTreeMap<String, InstanceType>,
-    /// The id of each hosted zone that keelup does not make, by its name in the answers.
+    /// The id of each existing hosted zone, by its name in the answers.
     pub hosted_zones: BTreeMap<String, String>,
     pub existing_issuer: Issuer,
-    /// The subnets that the cluster was made in, if it exists. Adding a zone changes none.
+    /// The subnets that the cluster was created in, if it exists. Adding a zone changes none.
     pub cluster_subnets: BTreeSet<String>,
-    /// Where its API answers now.
+    /// The API's current `listening` mode.
     pub listening: Option<String>,
     /// The names of its pools, once it has any.
     pub pools: BTreeSet<String>,
@@ -48,7 +48,7 @@ pub(super) struct Facts {
     pub leaves_install_running: bool,
 }
 
-/// Of an OIDC configuration that keelup did not make.
+/// The issuer of an existing OIDC configuration.
 pub(super) struct Issuer {
     /// Without its scheme.
     pub url: String,
@@ -85,7 +85,7 @@ impl Facts {
         }
     }
 
-    /// A fact that cannot be had keeps its placeholder, and has an error among the findings.
+    /// A fact that cannot be read keeps its placeholder, and adds an error to the findings.
     pub async fn discover(target: &RosaTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
         let (aws, rosa) = (&*target.aws, &target.rosa);
         let cluster = inventory.at::<Cluster>(Cluster::ADDRESS);
@@ -201,7 +201,7 @@ async fn existing_issuer(target: &RosaTarget) -> Found<Issuer> {
             let message = format!("is {id}, which your Red Hat organisation does not have");
             let finding = Finding::error(
                 message,
-                "see `rosa list oidc-config`, or leave it out to have one made",
+                "see `rosa list oidc-config`, or remove this answer so that keelup creates one",
             );
             Found { fact: None, findings: vec![finding.about(key("iam.oidc.config_id"))] }
         }

@@ -1,4 +1,4 @@
-//! What each role has to trust and be allowed, as Red Hat's own lists have it.
+//! Each role's trust policy and permissions, as OCM lists them.
 
 use std::collections::BTreeMap;
 
@@ -74,7 +74,7 @@ impl RoleFacts {
     pub async fn discover(target: &RosaTarget, version: Option<&str>) -> Found<Self> {
         match Self::fetch(target, version.and_then(Version::parse)).await {
             Ok(facts) => Found::new(facts, Vec::new()),
-            Err(fault) => Found::missing("what Red Hat's roles must trust", &fault),
+            Err(fault) => Found::missing("the trust policies of the ROSA roles", &fault),
         }
     }
 

@@ -14,7 +14,7 @@ const SHOWN: usize = 8;
 
 pub struct Versions {
     pub control_plane: String,
-    /// Of the pools that the answers hold at a version of their own, by name.
+    /// The versions of the pools that the answers pin, by name.
     pub pools: BTreeMap<String, String>,
 }
 
@@ -129,7 +129,7 @@ fn first_version(wanted: Option<&Version>, offered: &[Release]) -> Result<Versio
     };
     chosen.map(|it| it.version.clone()).ok_or_else(|| {
         let fix = format!(
-            "the newest on offer in this channel: {}",
+            "use one of the newest versions in this channel: {}",
             newest(offered.iter().map(|it| &it.version))
         );
         Finding::error("matches no version that ROSA offers for a hosted control plane", fix)
@@ -142,14 +142,14 @@ fn upgrade(current: &Version, wanted: &Version, possible: &[Version]) -> Result<
     }
     possible.iter().filter(|it| wanted.covers(it)).max().cloned().ok_or_else(|| {
         let fix =
-            format!("go by way of one that it can be upgraded to: {}", newest(possible.iter()));
+            format!("first upgrade to one of the available versions: {}", newest(possible.iter()));
         Finding::error(format!("is {wanted}, which {current} cannot be upgraded to"), fix)
     })
 }
 
 fn downgrade(current: &Version) -> Finding {
     Finding::error(
-        format!("is older than the {current} that runs, and there are no downgrades"),
+        format!("is older than the running version {current}, and downgrades are not supported"),
         format!("use {current} or later"),
     )
 }
@@ -170,7 +170,7 @@ fn pool_version(
         Some(current) if wanted.covers(&current) && fits(&current) => Ok(current),
         _ => offered().filter(|it| wanted.covers(it)).max().cloned().ok_or_else(|| {
             let message = format!(
-                "is {wanted}, which a pool cannot have under a control plane at {control_plane}"
+                "is {wanted}, which a pool cannot run with a control plane at {control_plane}"
             );
             Finding::error(message, format!("use one of: {}", newest(offered())))
         }),

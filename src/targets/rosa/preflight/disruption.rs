@@ -1,4 +1,4 @@
-//! Checks the changes that the running nodes stand in the way of.
+//! Checks for changes that the running nodes would block.
 
 use super::PreflightContext;
 use crate::engine::{Action, Entry, Finding, Health};
@@ -19,8 +19,10 @@ pub(super) async fn blocked_drains(
         going.into_iter().flatten().filter(|it| it.is_work() && !changes.makes::<Cluster>());
     for pool in Vec::from_iter(pools.filter_map(|it| it.id.as_deref())) {
         let obstacle = drain::obstacle(&target.rosa_client, &target.kubernetes, pool).await;
-        findings
-            .extend(obstacle.map(|it| Finding::warning(it, "add a replica, or loosen the budget")));
+        findings.extend(
+            obstacle
+                .map(|it| Finding::warning(it, "add a replica, or relax the PodDisruptionBudget")),
+        );
     }
     findings
 }
@@ -33,7 +35,7 @@ fn config_in_use(context: PreflightContext<'_>, config: &Entry) -> Option<Findin
     })?;
     let finding = Finding::error(
         format!("cannot be changed while the pool {} uses it", user.id),
-        "give it a new name as well, and name that in the pool",
+        "also rename it, and set the pool's kubelet_config to the new name",
     );
     Some(finding.about(key(&format!("kubelet_configs.{name}"))))
 }

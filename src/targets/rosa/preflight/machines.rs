@@ -1,4 +1,4 @@
-//! Checks that the machines are on offer where they are wanted, and that the account has room.
+//! Checks that the instance types are available in the chosen zones, and within quota.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::targets::aws::preflight::quotas;
 use crate::targets::rosa::key;
 use crate::targets::rosa::names::pool_name;
 
-/// The default workers as a whole, or one further pool.
+/// All the default workers, or one additional pool.
 struct Group<'a> {
     option: String,
     instance_type: &'a String,
@@ -40,7 +40,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
                     let message = format!("is {}, which {problem}", group.instance_type);
                     let finding = Finding::error(
                         message,
-                        "choose another type; `rosa list instance-types` has them",
+                        "choose another type; `rosa list instance-types` lists them",
                     );
                     Some(finding.about(key(&format!("{}.instance_type", group.option))))
                 }))
@@ -65,7 +65,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
 fn zone_without<'a>(context: PreflightContext<'_>, group: &Group<'a>) -> Option<&'a String> {
     let known = &context.facts.instance_types;
     let offered = known.get(group.instance_type);
-    // With none known, EC2 could not be asked.
+    // If no type is known, the EC2 look-up failed.
     group
         .zones
         .iter()
@@ -93,7 +93,7 @@ fn groups(context: PreflightContext<'_>) -> Vec<Group<'_>> {
         let counts = pools.map(|pool| NodePools::running(&pool.spec.document));
         counts.sum::<u64>().try_into().unwrap_or(u32::MAX)
     };
-    // A successor runs beside the pool that it takes over from.
+    // A replacement pool runs beside the old one.
     let added = |names: &[String], least: u16| match names.iter().any(is_made)
         && !context.changes.makes::<Cluster>()
     {

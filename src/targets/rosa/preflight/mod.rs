@@ -1,4 +1,4 @@
-//! The checks that run before the first write, all at once. One that cannot run is a warning.
+//! The checks that run concurrently before the first write. One that cannot run gives a warning.
 
 mod disruption;
 mod machines;
@@ -24,7 +24,7 @@ use crate::targets::aws::preflight::references::{kms_key, policy};
 use crate::targets::client::kept_cluster;
 use crate::targets::{Check, endpoint};
 
-/// What the checks of an apply go by.
+/// The inputs of an apply's checks.
 #[derive(Clone, Copy)]
 struct PreflightContext<'a> {
     target: &'a RosaTarget,
@@ -41,7 +41,7 @@ pub(super) async fn before_apply(
     skipped: &[Check],
 ) -> Vec<Finding> {
     let context = PreflightContext { target, facts, changes, inventory };
-    // These hold even when there is nothing to do.
+    // These checks run even when there are no changes.
     let always = [secrets::check(context), disruption::check(context), notes(context)].concat();
     // An apply can delete too, so it has the checks of a destroy as well.
     let deleting = before_destroy(target, changes, inventory, skipped);
@@ -102,7 +102,7 @@ async fn references(context: PreflightContext<'_>) -> Vec<Finding> {
     policies.into_iter().chain([for_disks, for_etcd]).flatten().collect()
 }
 
-/// The policies that AWS manages for ROSA reach only a key that is tagged for them.
+/// The AWS managed policies for ROSA apply only to a key that is tagged for them.
 async fn existing_key(
     context: PreflightContext<'_>,
     arn: Option<&str>,
@@ -128,7 +128,7 @@ fn notes(context: PreflightContext<'_>) -> Vec<Finding> {
     let PreflightContext { target, facts, inventory, .. } = context;
     let (answers, rosa, mut notes) = (&target.answers, &target.rosa, Vec::new());
     if facts.leaves_install_running {
-        let message = "is off, so pools, sign-in and what runs in the cluster are left for later";
+        let message = "is off, so this run skips pools, sign-in and in-cluster resources";
         notes.push(
             Finding::warning(message, "apply again once the cluster is ready")
                 .about(key("wait.cluster")),
@@ -144,7 +144,11 @@ fn notes(context: PreflightContext<'_>) -> Vec<Finding> {
         .filter(|_| !rosa.domain.reserve && context.changes.makes::<Cluster>());
     if let Some((prefix, base)) = names::domain_prefix(answers, rosa).zip(base) {
         let notices = names::callback_notices(answers, rosa, &format!("{prefix}.{base}"));
-        notes.extend(notices.into_iter().map(|it| Finding::warning(it, "it can be entered now")));
+        notes.extend(
+            notices
+                .into_iter()
+                .map(|it| Finding::warning(it, "you can enter it in the provider's settings now")),
+        );
     }
     if let Some(cluster) =
         inventory.at::<Cluster>(Cluster::ADDRESS).filter(|_| !context.changes.makes::<Cluster>())
@@ -155,11 +159,11 @@ fn notes(context: PreflightContext<'_>) -> Vec<Finding> {
         if !stale.is_empty() {
             let keys: Vec<&str> = stale.into_keys().map(String::as_str).collect();
             let message = format!(
-                "has {}, which the cluster's own machines will not get: ROSA fixes their tags at creation",
+                "has {}, which the cluster's own nodes will not get: ROSA sets their tags only at creation",
                 keys.join(", ")
             );
             notes.push(
-                Finding::warning(message, "nothing; a new pool can have tags of its own")
+                Finding::warning(message, "no action needed: a new pool can have its own tags")
                     .about("tags"),
             );
         }
@@ -185,12 +189,15 @@ fn obstacle_to_deletion(
     let cluster = inventory.at::<Cluster>(Cluster::ADDRESS).filter(|_| is_deleted)?;
     if cluster.spec.0.get("delete_protection")["enabled"] == true {
         let message = format!("the cluster {} has delete protection on", cluster.id);
-        let fix = "if it is meant to go, turn that off with `rosa edit cluster` first";
+        let fix =
+            "to delete the cluster, turn off delete protection with `rosa edit cluster` first";
         return Some(Finding::error(message, fix));
     }
     (is_replaced && !target.rosa.wait.destroy).then(|| {
-        let finding =
-            Finding::error("is off, but a replacement has to wait for the uninstall", "turn it on");
+        let finding = Finding::error(
+            "is off, but a replacement has to wait for the uninstall",
+            "set it to true",
+        );
         finding.about(key("wait.destroy"))
     })
 }

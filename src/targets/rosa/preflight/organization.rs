@@ -1,4 +1,4 @@
-//! Checks what has to be settled with Red Hat before anything is made in AWS.
+//! Checks the Red Hat prerequisites before anything is created in AWS.
 
 use super::PreflightContext;
 use crate::engine::{Action, Fault, Finding};
@@ -84,7 +84,7 @@ async fn region(target: &RosaTarget) -> Result<Option<Finding>, Fault> {
     let regions = discovery::regions(&target.rosa_client).await?;
     Ok((!regions.contains(&target.rosa.region)).then(|| {
         let fix = format!("use one of: {}", Vec::from_iter(regions).join(", "));
-        Finding::error("has no hosted control planes", fix).about(key("region"))
+        Finding::error("does not support hosted control planes", fix).about(key("region"))
     }))
 }
 
@@ -94,7 +94,7 @@ async fn base_domain(target: &RosaTarget) -> Result<Option<Finding>, Fault> {
         return Ok(None);
     };
     Ok((!BaseDomain::exists(&target.rosa_client, base).await?).then(|| {
-        let fix = "see `rosa list dns-domain`, or turn `reserve` on";
+        let fix = "see `rosa list dns-domain`, or set `reserve` to true";
         Finding::error("is not reserved for your organisation", fix).about(key("domain.base"))
     }))
 }

@@ -1,5 +1,5 @@
-//! Asks Red Hat whether the caller may change or delete the cluster. By default, members of an
-//! organisation may only look at a colleague's.
+//! Asks OCM whether the caller may update or delete the cluster. By default, members of an
+//! organisation can only view a colleague's cluster.
 
 use crate::engine::{Action, ChangeSet, Entry, Finding, Health, Inventory, Kind};
 use crate::providers::ocm::{self, Cluster, discovery};
@@ -33,8 +33,8 @@ pub(super) async fn check(
         Ok(true) => None,
         Ok(false) => Some(Finding::error(
             format!("Red Hat does not let you {action} the cluster {}", target.answers.name),
-            "ask its owner, or an administrator of your organisation, for the role of cluster editor",
+            "ask its owner, or an administrator of your organisation, for the Cluster Editor role",
         )),
-        Err(fault) => Some(Finding::unchecked("your rights at Red Hat", &fault)),
+        Err(fault) => Some(Finding::unchecked("your permissions in OCM", &fault)),
     })
 }

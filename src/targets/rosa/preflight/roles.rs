@@ -1,4 +1,4 @@
-//! Checks roles that keelup did not make. A wrong one otherwise shows as a cluster that half works.
+//! Checks existing roles. A wrong one otherwise shows as a cluster that only half works.
 
 use futures::future::join_all;
 use serde_json::Value;
@@ -11,9 +11,9 @@ use crate::providers::ocm::Cluster;
 use crate::targets::rosa::key;
 use crate::targets::rosa::names::{ACCOUNT_ROLES, RolePrefixes};
 
-/// What one role must be like.
+/// The requirements for one role.
 struct Expected {
-    /// The answer that brings it.
+    /// The answer that names it.
     option: &'static str,
     name: String,
     /// Texts that its trust policy must have.
@@ -79,7 +79,7 @@ fn texts(value: &Value) -> Vec<String> {
 }
 
 fn problem(expected: &Expected, role: Option<ExistingRole>, path: &str) -> Option<Finding> {
-    let (name, or_create) = (&expected.name, "or turn `create` on under another prefix");
+    let (name, or_create) = (&expected.name, "or set `create: true` with another prefix");
     let (problem, fix) = match role {
         None if expected.is_account_role => (
             "does not exist".to_owned(),
@@ -94,8 +94,8 @@ fn problem(expected: &Expected, role: Option<ExistingRole>, path: &str) -> Optio
                 && role.tags.get("rosa_hcp_policies").is_none_or(|it| it != "true") =>
         {
             (
-                "is not tagged as one for hosted control planes".to_owned(),
-                "make the roles with `--hosted-cp`",
+                "is not tagged for hosted control planes".to_owned(),
+                "create the roles with `rosa create account-roles --hosted-cp`",
             )
         }
         Some(role) => {
@@ -112,12 +112,13 @@ fn problem(expected: &Expected, role: Option<ExistingRole>, path: &str) -> Optio
 async fn existing_provider(context: PreflightContext<'_>, arn: &str) -> Option<Finding> {
     let wants_one = context.target.rosa.iam.oidc.create_provider;
     let (message, fix) = match OidcProvider::get(&context.target.aws, arn).await {
-        Ok(None) if !wants_one => {
-            ("is off, but the account has no IAM OIDC provider for the configuration", "turn it on")
-        }
+        Ok(None) if !wants_one => (
+            "is off, but the account has no IAM OIDC provider for the configuration",
+            "set it to true",
+        ),
         Ok(Some(provider)) if wants_one && provider.is_foreign() => (
             "is on, but the account has an IAM OIDC provider for the configuration already",
-            "turn it off",
+            "set it to false",
         ),
         Ok(_) => return None,
         Err(fault) => return Some(Finding::unchecked("the IAM OIDC provider", &fault)),

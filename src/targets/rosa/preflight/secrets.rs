@@ -1,4 +1,4 @@
-//! Checks that each secret and certificate is at hand and fit for use, without repeating any of it.
+//! Checks that each secret and certificate is readable and valid, without printing its content.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::providers::ocm::{Claim, HtpasswdUser, Password};
 use crate::providers::secret_refs::{self, SecretRef};
 use crate::targets::rosa::names::{self, Account};
 
-/// ROSA's least, and the most that bcrypt reads.
+/// ROSA's minimum, and the maximum that bcrypt reads.
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 14..=72;
 
 pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
@@ -35,7 +35,7 @@ pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     let mut findings = lowered_versions(context);
     if let Some(fault) = target.rosa_client.fingerprints.refusal().filter(|_| !given.is_empty()) {
         let message = format!("a change to a secret would go unnoticed: {fault}");
-        findings.push(Finding::warning(message, "nothing, for a job that only reads"));
+        findings.push(Finding::warning(message, "ignore this in a read-only job"));
     }
     for (secret_ref, is_needed) in given {
         let finding = match secret_refs::read(&secret_ref.from) {
@@ -67,7 +67,8 @@ fn secrets_of(entry: &Entry) -> Vec<SecretRef> {
         .collect()
 }
 
-/// Raising one of these by one would otherwise look like a rotation, and be none.
+/// Warns about a version below the stored one: raising it by one would look like a rotation, but
+/// change nothing.
 fn lowered_versions(
     PreflightContext { target, inventory, .. }: PreflightContext<'_>,
 ) -> Vec<Finding> {
@@ -75,8 +76,10 @@ fn lowered_versions(
     let lowered = |account: Account| {
         let name = Password::name_for(&target.aws.cluster_id, &account.holder.answer);
         let version = stored.iter().find(|it| it.id == name)?.spec.version;
-        let message =
-            format!("is {}, but the password is at version {version}, and stays", account.version);
+        let message = format!(
+            "is {}, but the password is at version {version} and is left unchanged",
+            account.version
+        );
         let fix = format!("set it to {version}, or higher for a new password");
         (account.version < version)
             .then(|| Finding::warning(message, fix).about(account.version_key))
@@ -96,15 +99,16 @@ fn unfitness(secret_ref: &SecretRef, text: &str) -> Option<Finding> {
             && has(|c| !c.is_ascii_alphabetic());
         let fix =
             "use 14 to 72 ASCII characters without spaces, with both cases and a digit or symbol";
-        return (!is_fit).then(|| Finding::error("is a password that ROSA would refuse", fix));
+        return (!is_fit)
+            .then(|| Finding::error("does not meet ROSA's password requirements", fix));
     }
     let is_certificate =
         secret_ref.answer.ends_with("_file") || secret_ref.answer.ends_with("_files");
     let is_fit = text.contains("-----BEGIN CERTIFICATE-----") && !text.contains("PRIVATE KEY-----");
     (is_certificate && !is_fit).then(|| {
         Finding::error(
-            format!("names {}, which is not certificates alone", secret_ref.from),
-            "give a PEM file without any key",
+            format!("names {}, which must contain only PEM certificates", secret_ref.from),
+            "use a PEM file without a private key",
         )
     })
 }

@@ -1,4 +1,4 @@
-//! Checks subnets and security groups that keelup did not make.
+//! Checks existing subnets and security groups.
 
 use std::collections::BTreeSet;
 
@@ -23,7 +23,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         findings.extend(
             each_subnet(context, listed)
                 .into_iter()
-                .chain(spread(context, listed))
+                .chain(placement(context, listed))
                 .map(|it| it.about(KEY)),
         );
         findings.extend(ranges(context));
@@ -81,7 +81,7 @@ fn each_subnet(context: PreflightContext<'_>, listed: &RosaSubnets) -> Vec<Findi
     findings
 }
 
-fn spread(context: PreflightContext<'_>, listed: &RosaSubnets) -> Option<Finding> {
+fn placement(context: PreflightContext<'_>, listed: &RosaSubnets) -> Option<Finding> {
     let found = &context.facts.existing_subnets;
     let vpcs: BTreeSet<&str> = found.values().map(|subnet| subnet.vpc.as_str()).collect();
     if vpcs.len() > 1 {
@@ -96,7 +96,7 @@ fn spread(context: PreflightContext<'_>, listed: &RosaSubnets) -> Option<Finding
         .find(|it| !zones.insert(&it.zone.name))?;
     Some(Finding::error(
         format!("has two private subnets in {}", crowded.zone.name),
-        "list one for each zone; further pools can use the others",
+        "list one for each zone; additional pools can use the others",
     ))
 }
 
@@ -113,9 +113,9 @@ fn ranges(context: PreflightContext<'_>) -> Vec<Finding> {
         subnet.cidr.parse::<Ipv4Net>().is_ok_and(|it| !machines.contains(&it))
     };
     for (id, subnet) in facts.existing_subnets.iter().filter(|(_, subnet)| is_outside(subnet)) {
-        let message = format!("is {machines}, which does not hold {id}, {}", subnet.cidr);
+        let message = format!("is {machines}, which does not contain {id}, {}", subnet.cidr);
         findings.push(
-            Finding::error(message, "give a range that holds every subnet")
+            Finding::error(message, "use a range that contains every subnet")
                 .about(key("network.machine_cidr")),
         );
     }
