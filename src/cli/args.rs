@@ -10,13 +10,13 @@ use crate::answers::{AzureCloud, AzureCredentials};
 use crate::engine::{Address, Consent};
 use crate::run::RunOptions;
 use crate::targets::Check;
-use crate::ui::Wishes;
+use crate::ui::AppearanceOptions;
 
 const EXAMPLES: &str = "\
 Examples:
   keelup sandbox                    Try it without a cloud account
   keelup                            Answer the questions, preview, and build
-  keelup --plain                    The same, one line after another
+  keelup --plain                    The same, with line-by-line prompts
   keelup plan --answers shop.yaml   See what would change, and what it costs
   keelup explain target.eks.network Read about any option
   keelup --preset eks-dev --set name=shop --set target.eks.region=us-east-1 --yes
@@ -44,12 +44,12 @@ pub enum Command {
     /// Open saved answers in the wizard
     #[command(after_help = examples!("keelup edit shop.yaml", "keelup edit shop.yaml --plain"))]
     Edit {
-        /// The answers. Saving keeps their comments
+        /// The answers file. Saving keeps its comments
         file: PathBuf,
         #[command(flatten)]
-        look: LookArgs,
+        appearance: AppearanceArgs,
     },
-    /// Check the answers, without a cloud
+    /// Check the answers, without contacting the cloud
     #[command(after_help = examples!("keelup validate --answers shop.yaml --output json"))]
     Validate(ReadArgs),
     /// Show what would change, and change nothing
@@ -58,10 +58,10 @@ pub enum Command {
     /// Build the cluster, or only add-ons for an existing one. Run it again to resume or to update
     #[command(after_help = examples!("keelup apply --answers shop.yaml", "keelup apply --answers shop.yaml --set target.eks.version=1.36 --yes"))]
     Apply(ApplyArgs),
-    /// Remove all that keelup made: the cluster, or only the add-ons of an existing one
+    /// Delete everything keelup created: the cluster, or only the add-ons on an existing one
     #[command(after_help = examples!("keelup destroy --answers shop.yaml", "keelup destroy --answers shop.yaml --delete-data --yes"))]
     Destroy(DestroyArgs),
-    /// Show the cluster's health and outputs, and follow the way to its URL
+    /// Show the cluster's health and outputs, and check DNS, TLS and ingress
     #[command(after_help = examples!("keelup status --answers shop.yaml --output json", "keelup status --answers shop.yaml --wait 15m"))]
     Status(StatusArgs),
     /// Print a kubeconfig for the cluster
@@ -70,7 +70,7 @@ pub enum Command {
     /// Print a password that keelup generated, from the cloud's secret store
     #[command(after_help = examples!("keelup secret --answers shop.yaml target.rosa.admin.password", "keelup secret --answers shop.yaml postgres.main"))]
     Secret(SecretArgs),
-    /// Print the Kubernetes objects as YAML, without a cloud
+    /// Print the Kubernetes objects as YAML, without contacting the cloud
     #[command(after_help = examples!("keelup render --answers shop.yaml > objects.yaml"))]
     Render(SourceArgs),
     /// Print the least-privilege IAM policy or Azure role for the answers
@@ -85,19 +85,19 @@ pub enum Command {
         /// The preset to print
         name: Option<String>,
     },
-    /// Say what an option means and takes, or list the options below it
+    /// Describe an option and its values, or list the options below it
     #[command(after_help = examples!("keelup explain target.eks.network.nat", "keelup explain dns.zones"))]
     Explain {
-        /// A path as for --set. Without one, the options at the top
+        /// An option's path, as for --set. Omit it to list the top-level options
         path: Option<String>,
     },
     /// Print the JSON Schema of an answers file
     #[command(after_help = examples!("keelup schema > keelup.schema.json"))]
     Schema,
-    /// Print a script that completes keelup's commands and flags
+    /// Print a shell completion script
     #[command(after_help = examples!("source <(keelup completions bash)", "keelup completions fish > ~/.config/fish/completions/keelup.fish"))]
     Completions { shell: clap_complete::Shell },
-    /// Run the wizard, or any command, against local stand-ins for the cloud
+    /// Run the wizard, or any command, against local cloud emulators
     #[command(after_help = examples!("keelup sandbox", "keelup sandbox -- keelup apply --answers shop.yaml --yes"))]
     Sandbox {
         /// Append each cloud request to this file, as one line of JSON
@@ -107,7 +107,7 @@ pub enum Command {
         #[arg(last = true)]
         command: Vec<OsString>,
         #[command(flatten)]
-        look: LookArgs,
+        appearance: AppearanceArgs,
     },
     /// Print a token for kubectl. The kubeconfigs that keelup writes call this
     #[command(subcommand, hide = true)]
@@ -146,7 +146,7 @@ pub enum TokenFor {
     },
 }
 
-/// Reads a word as the answers spell it.
+/// Parses an enum value as it is spelt in an answers file.
 fn choice<T: serde::de::DeserializeOwned>(word: &str) -> serde_json::Result<T> {
     serde_json::from_value(word.into())
 }
@@ -183,10 +183,10 @@ pub struct ReadArgs {
 
 #[derive(Args)]
 pub struct StatusArgs {
-    /// Exit with 3 if a link on the way to the URL is broken
+    /// Exit with 3 if a status check, such as DNS, TLS or ingress, fails
     #[arg(long)]
     pub check: bool,
-    /// Like --check, but first wait this long for all to work, as in 15m
+    /// Like --check, but first wait up to this long for the checks to pass, as in 15m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub wait: Option<Duration>,
     #[command(flatten)]
@@ -195,19 +195,19 @@ pub struct StatusArgs {
 
 #[derive(Args)]
 pub struct PlanArgs {
-    /// Ask no cloud: show everything as new, with placeholders
+    /// Do not contact the cloud: show everything as new, with placeholders
     #[arg(long, conflicts_with_all = ["prune", "replace", "allow", "delete_data", "skip_check"])]
     pub offline: bool,
-    /// Exit with 3 if anything would change. Needs only the rights to read
+    /// Exit with 3 if anything would change. Requires only read permissions
     #[arg(long)]
     pub check: bool,
     /// Show each resource's whole document
     #[arg(long)]
     pub documents: bool,
     #[command(flatten)]
-    pub changing: Changing,
+    pub consent_args: ConsentArgs,
     #[command(flatten)]
-    pub safety: Safety,
+    pub safety: SafetyArgs,
     #[command(flatten)]
     pub read: ReadArgs,
 }
@@ -215,7 +215,7 @@ pub struct PlanArgs {
 #[derive(Args)]
 pub struct ApplyArgs {
     #[command(flatten)]
-    pub changing: Changing,
+    pub consent_args: ConsentArgs,
     #[command(flatten)]
     pub run: RunArgs,
 }
@@ -224,44 +224,44 @@ pub type DestroyArgs = RunArgs;
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// Go ahead without asking
+    /// Do not ask for confirmation
     #[arg(long, short)]
     pub yes: bool,
     /// Give up on any one step after this long, as in 45m. Running again resumes it
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
     #[command(flatten)]
-    pub safety: Safety,
+    pub safety: SafetyArgs,
     #[command(flatten)]
     pub read: ReadArgs,
     #[command(flatten)]
-    pub look: LookArgs,
+    pub appearance: AppearanceArgs,
 }
 
 // A parser too, since a command line of nothing but these opens the wizard.
 #[derive(Parser, Clone, Default)]
 #[command(next_help_heading = "Screen")]
-pub struct LookArgs {
-    /// Use lines instead of the full screen, for screen readers and simple terminals
+pub struct AppearanceArgs {
+    /// Use plain lines instead of the full screen, for screen readers and simple terminals
     #[arg(long)]
     pub plain: bool,
-    /// dark, light, high-contrast, no-colour, or a theme's file
+    /// dark, light, high-contrast, no-colour, or a theme file
     #[arg(long, value_name = "THEME")]
     pub theme: Option<String>,
     /// Draw with ASCII symbols only
     #[arg(long)]
     pub ascii: bool,
-    /// Leave the mouse to the terminal
+    /// Do not capture the mouse
     #[arg(long)]
     pub no_mouse: bool,
 }
 
-impl LookArgs {
-    pub fn wishes(&self) -> Wishes {
-        Wishes { theme: self.theme.clone(), ascii: self.ascii, no_mouse: self.no_mouse }
+impl AppearanceArgs {
+    pub fn options(&self) -> AppearanceOptions {
+        AppearanceOptions { theme: self.theme.clone(), ascii: self.ascii, no_mouse: self.no_mouse }
     }
 
-    /// The flags again, for passing on.
+    /// These flags as arguments for a child process.
     pub fn words(&self) -> Vec<OsString> {
         let flags =
             [("--plain", self.plain), ("--ascii", self.ascii), ("--no-mouse", self.no_mouse)];
@@ -271,11 +271,11 @@ impl LookArgs {
 }
 
 #[derive(Args, Default)]
-pub struct Changing {
+pub struct ConsentArgs {
     /// Delete what is no longer in the answers
     #[arg(long)]
     pub prune: bool,
-    /// Allow this resource to be deleted and made anew, if a change needs that. May be repeated
+    /// Allow this resource to be deleted and recreated, if a change requires it. May be repeated
     #[arg(long, value_name = "ADDRESS")]
     pub replace: Vec<String>,
     /// Accept that changing this resource exposes or interrupts something. May be repeated
@@ -284,11 +284,11 @@ pub struct Changing {
 }
 
 #[derive(Args, Default)]
-pub struct Safety {
-    /// Also delete data: volumes, logs, backups, keys, and zones or namespaces with others' contents
+pub struct SafetyArgs {
+    /// Also delete data: volumes, logs, backups, keys, zones or namespaces with unmanaged contents
     #[arg(long)]
     pub delete_data: bool,
-    /// Leave out a preflight check that is wrong about your account. May be repeated
+    /// Skip a preflight check that is wrong about your account. May be repeated
     #[arg(long, value_name = "CHECK", ignore_case = true)]
     pub skip_check: Vec<Check>,
 }
@@ -304,19 +304,23 @@ pub struct KubeconfigArgs {
 
 #[derive(Args)]
 pub struct SecretArgs {
-    /// The answer that asks for the password, or its user's or server's name
+    /// The password's answer key, or the name of its user or server
     pub key: Option<String>,
     #[command(flatten)]
     pub source: SourceArgs,
 }
 
-pub fn request(changing: &Changing, safety: &Safety, step_limit: Option<Duration>) -> RunOptions {
+pub fn request(
+    consent_args: &ConsentArgs,
+    safety: &SafetyArgs,
+    step_limit: Option<Duration>,
+) -> RunOptions {
     let addresses =
         |all: &[String]| all.iter().map(|address| Address::new(address.trim())).collect();
     let consent = Consent {
-        prune: changing.prune,
-        replace: addresses(&changing.replace),
-        allow: addresses(&changing.allow),
+        prune: consent_args.prune,
+        replace: addresses(&consent_args.replace),
+        allow: addresses(&consent_args.allow),
         delete_data: safety.delete_data,
         is_interactive: false,
     };
@@ -326,5 +330,5 @@ pub fn request(changing: &Changing, safety: &Safety, step_limit: Option<Duration
 fn duration(text: &str) -> Result<Duration, &'static str> {
     let parsed =
         text.trim().parse::<jiff::SignedDuration>().ok().filter(jiff::SignedDuration::is_positive);
-    parsed.map(jiff::SignedDuration::unsigned_abs).ok_or("write a time such as 90s, 45m or 2h")
+    parsed.map(jiff::SignedDuration::unsigned_abs).ok_or("write a duration such as 90s, 45m or 2h")
 }

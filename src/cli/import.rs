@@ -13,13 +13,13 @@ use crate::files::{with_home, write_atomically, write_new};
 use crate::import::{self, Certificate, Import, Note, Tool, Topic};
 
 const NO_ADOPTION: &str = "This converts a definition, and does not adopt a running cluster: \
-                           keelup takes over nothing that it did not make.";
+                           keelup only manages what it created.";
 
 #[derive(Args)]
 pub struct ImportArgs {
     /// An eksctl ClusterConfig, or a .tfvars file in HCL or JSON
     file: PathBuf,
-    /// What the file is for, if keelup cannot tell
+    /// The tool that the file is for, if keelup cannot detect it
     #[arg(long, value_name = "TOOL", ignore_case = true)]
     from: Option<Tool>,
     /// Supply or change one answer, as in name=shop. May be repeated

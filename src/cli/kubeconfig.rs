@@ -22,7 +22,7 @@ pub async fn kubeconfig(args: &KubeconfigArgs) -> Result<ExitCode, Stop> {
     if args.merge {
         let path = users_kubeconfig()?;
         merge_into(&path, &document)
-            .with_context(|| format!("{} was left as it is", path.display()))?;
+            .with_context(|| format!("{} was not changed", path.display()))?;
         let context = document["current-context"].as_str().unwrap_or_default();
         print::result(&format!(
             "Added to {}. To switch to it: kubectl config use-context {context}",
@@ -39,7 +39,7 @@ fn users_kubeconfig() -> anyhow::Result<PathBuf> {
     let first = env::split_paths(&listed).find(|path| !path.as_os_str().is_empty());
     first
         .or_else(|| Some(env::home_dir()?.join(".kube/config")))
-        .context("there is no home folder; set KUBECONFIG")
+        .context("there is no home directory; set KUBECONFIG")
 }
 
 fn merge_into(path: &Path, document: &Value) -> anyhow::Result<()> {

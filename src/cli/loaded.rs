@@ -1,5 +1,7 @@
 //! Answers from the command line, kept together with where each came from.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::args::SourceArgs;
@@ -31,6 +33,13 @@ impl SourceArgs {
         })
     }
 
+    /// The answers file, if it is the only source. Advice never echoes `--set`, whose values may
+    /// be secret, and cannot name a pipe.
+    pub fn only_file(&self) -> Option<&Path> {
+        let is_only_source = self.preset.is_none() && self.settings.is_empty();
+        self.answers.as_deref().filter(|file| is_only_source && file.is_file())
+    }
+
     /// Loads and checks the answers, and prints any warnings.
     pub fn load(&self) -> Result<Loaded, Stop> {
         let document = self.source()?.load()?;
@@ -42,7 +51,7 @@ impl SourceArgs {
     }
 }
 
-/// Adds the one offline check that takes a blueprint: whether each patch has an object.
+/// Adds the one offline check that requires a blueprint: whether each patch matches an object.
 pub fn check(document: &Document) -> Result<Checked, Problems> {
     let checked = document.check()?;
     if checked.answers.patches.is_empty() {
@@ -55,7 +64,7 @@ pub fn check(document: &Document) -> Result<Checked, Problems> {
 }
 
 impl Loaded {
-    /// A teardown has none, and nor has a cluster that keelup does not build.
+    /// None for a destroy, and for an existing cluster.
     fn estimate(&self, plan: &Plan) -> Option<Estimate> {
         cost::estimate(&self.answers).filter(|_| plan.purpose == Purpose::Apply)
     }

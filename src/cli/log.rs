@@ -1,6 +1,6 @@
 //! A log file for each command that talks to a cloud.
 //!
-//! It takes keelup's own lines only. Those name calls, request ids and events, and never hold a
+//! Only keelup's own lines are logged. They name calls, request ids and events, and never hold a
 //! request, a reply or a credential, whereas the libraries' lines may.
 
 use std::fs::{self, File};
@@ -17,7 +17,7 @@ use crate::engine::StateFolder;
 
 const FILES_KEPT: usize = 100;
 
-/// Opened at the first line, so that a wizard that is only looked at leaves nothing behind.
+/// Opened at the first line, so that merely opening the wizard leaves no log file.
 static LOG: OnceLock<Option<(PathBuf, File)>> = OnceLock::new();
 
 pub fn start() {
@@ -33,7 +33,7 @@ pub fn path() -> Option<&'static Path> {
 struct Writer;
 
 impl Write for Writer {
-    /// Being unable to log is no reason to disturb a run.
+    /// Errors are ignored: a logging failure must not fail a run.
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         if let Some((_, file)) = LOG.get_or_init(open) {
             (&*file).write_all(line).ok();

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::stdout;
-use args::{Cli, Command, LookArgs};
+use args::{AppearanceArgs, Cli, Command};
 use stop::{Stop, until_interrupted};
 
 pub fn main() -> ExitCode {
@@ -45,13 +45,13 @@ pub fn main() -> ExitCode {
 async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
     let command = match cli.command {
         Some(command) => command,
-        None if LookArgs::try_parse().is_ok() => {
-            return run::wizard(None, &cli.apply.run.look).await;
+        None if AppearanceArgs::try_parse().is_ok() => {
+            return run::wizard(None, &cli.apply.run.appearance).await;
         }
         None => Command::Apply(cli.apply),
     };
     match command {
-        Command::Edit { file, look } => run::wizard(Some(file), &look).await,
+        Command::Edit { file, appearance } => run::wizard(Some(file), &appearance).await,
         Command::Validate(args) => read::validate(&args),
         Command::Plan(args) => until_interrupted(read::plan(&args)).await?,
         Command::Apply(args) => run::apply(&args).await,
@@ -67,11 +67,11 @@ async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
         Command::Schema => Ok(reference::schema()),
         Command::Completions { shell } => Ok(reference::completions(shell)),
         Command::Token(cluster) => kubeconfig::token(&cluster).await,
-        Command::Sandbox { record, command, look } => {
+        Command::Sandbox { record, command, appearance } => {
             Ok(keelup_sandbox::run(keelup_sandbox::Options {
                 record,
                 command,
-                wizard_flags: look.words(),
+                wizard_flags: appearance.words(),
             })
             .await?)
         }

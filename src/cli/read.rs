@@ -35,7 +35,7 @@ pub fn validate(args: &ReadArgs) -> Result<ExitCode, Stop> {
 
 pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
     let loaded = args.read.source.load()?;
-    let mut request = request(&args.changing, &args.safety, None);
+    let mut request = request(&args.consent_args, &args.safety, None);
     if args.check {
         request.skipped_checks = vec![Check::Permissions, Check::Quotas];
     }
@@ -49,7 +49,7 @@ pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
         Format::Text => print::result(&loaded.plan_text(&plan, args.documents, true)),
         Format::Json => print::json(&loaded.plan_document(&plan)),
     }
-    // A check asks whether anything differs, and not whether `apply` would go ahead.
+    // `--check` asks whether anything differs, not whether `apply` would go ahead.
     let differs = plan.changes().next().is_some();
     let counts = |finding: &&Finding| !(args.check && differs && finding.cause == Cause::Usage);
     loaded.print_findings(plan.findings.iter().chain(&loaded.answer_warnings(&plan)));
@@ -59,7 +59,7 @@ pub async fn plan(args: &PlanArgs) -> Result<ExitCode, Stop> {
         None if differs => DIFFERENCES.into(),
         None if plan.unknown().next().is_some() => {
             print::note(
-                "error: part of the cluster could not be read, so there is no telling whether it differs",
+                "error: part of the cluster could not be read, so it is unknown whether it differs",
             );
             FAILED.into()
         }

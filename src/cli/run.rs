@@ -1,54 +1,57 @@
 //! The commands that change things: the wizard, `apply` and `destroy`.
 
 use std::io::{IsTerminal, stderr, stdin, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use tokio_util::sync::CancellationToken;
 
 use super::args::{
-    ApplyArgs, Changing, DestroyArgs, Format, LookArgs, ReadArgs, RunArgs, Safety, SourceArgs,
-    request,
+    AppearanceArgs, ApplyArgs, ConsentArgs, DestroyArgs, Format, ReadArgs, RunArgs, SafetyArgs,
+    SourceArgs, request,
 };
 use super::loaded::{Loaded, refusal};
 use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop, until_interrupted};
 use super::{log, print};
 use crate::engine::{Events, Outcome, Plan, Purpose, Retries, Status};
-use crate::form::{Beginning, apply_command};
+use crate::form::{StartingPoint, apply_command};
 use crate::run;
 use crate::run::Prepared;
 use crate::ui::text::{self, Subject};
-use crate::ui::{self, Asked, Ending, Exit, Look, Progress};
+use crate::ui::{self, Appearance, Exit, PlainOutcome, Progress, WizardOutcome};
 
-pub async fn wizard(file: Option<PathBuf>, look: &LookArgs) -> Result<ExitCode, Stop> {
-    let draft = file.map(|file| Beginning::File(file).open(&ui::places())).transpose()?;
-    if !can_ask() || !(look.plain || stdout().is_terminal()) {
+pub async fn wizard(file: Option<PathBuf>, appearance: &AppearanceArgs) -> Result<ExitCode, Stop> {
+    let draft = file.map(|file| StartingPoint::File(file).open(&ui::wizard_env())).transpose()?;
+    if !can_ask() || !(appearance.plain || stdout().is_terminal()) {
         let message = "the wizard needs a terminal; without one, pass --answers FILE or --preset NAME, and --yes";
         return Err(Stop::Usage(message.to_owned()));
     }
     log::start();
-    if has_screen(look) {
-        return Ok(conclude(ui::wizard(draft, settle(look)?).await?));
+    if has_screen(appearance) {
+        return Ok(conclude(ui::wizard(draft, resolve_appearance(appearance)?).await?, None));
     }
     let file = match until_interrupted(ui::ask_line_by_line(draft)).await?? {
-        Asked::Left(ending) => return Ok(conclude(ending)),
-        Asked::Run(file) => file,
+        PlainOutcome::Left(ending) => return Ok(conclude(ending, None)),
+        PlainOutcome::Run(file) => file,
     };
-    print::note(&format!("From here on this is: {}", apply_command(&file, &["--plain"])));
+    print::note(&format!("Continuing as: {}", apply_command(&file, &["--plain"])));
     let source = SourceArgs { preset: None, answers: Some(file), settings: Vec::new() };
-    let (read, look) =
-        (ReadArgs { output: Format::Text, source }, LookArgs { plain: true, ..look.clone() });
-    let run = RunArgs { yes: false, timeout: None, safety: Safety::default(), read, look };
-    apply(&ApplyArgs { changing: Changing::default(), run }).await
+    let (read, appearance) = (
+        ReadArgs { output: Format::Text, source },
+        AppearanceArgs { plain: true, ..appearance.clone() },
+    );
+    let run =
+        RunArgs { yes: false, timeout: None, safety: SafetyArgs::default(), read, appearance };
+    apply(&ApplyArgs { consent_args: ConsentArgs::default(), run }).await
 }
 
-fn settle(look: &LookArgs) -> Result<Look, Stop> {
-    look.wishes().look().map_err(|error| Stop::Usage(format!("{error:#}")))
+fn resolve_appearance(appearance: &AppearanceArgs) -> Result<Appearance, Stop> {
+    appearance.options().resolve().map_err(|error| Stop::Usage(format!("{error:#}")))
 }
 
 pub async fn apply(args: &ApplyArgs) -> Result<ExitCode, Stop> {
     let (loaded, mut interruptions) = begin(&args.run)?;
-    let mut request = request(&args.changing, &args.run.safety, args.run.timeout);
+    let mut request = request(&args.consent_args, &args.run.safety, args.run.timeout);
     request.consent.is_interactive = !args.run.yes;
     let prepared = interruptions.race(run::prepare_apply(&loaded.answers, &request)).await??;
     confirm_and_run(&args.run, &loaded, prepared, interruptions).await
@@ -56,7 +59,7 @@ pub async fn apply(args: &ApplyArgs) -> Result<ExitCode, Stop> {
 
 pub async fn destroy(args: &DestroyArgs) -> Result<ExitCode, Stop> {
     let (loaded, mut interruptions) = begin(args)?;
-    let request = request(&Changing::default(), &args.safety, args.timeout);
+    let request = request(&ConsentArgs::default(), &args.safety, args.timeout);
     let prepared = interruptions.race(run::prepare_destroy(&loaded.answers, &request)).await??;
     confirm_and_run(args, &loaded, prepared, interruptions).await
 }
@@ -65,7 +68,7 @@ fn begin(args: &RunArgs) -> Result<(Loaded, Interruptions), Stop> {
     let loaded = args.read.source.load()?;
     if !args.yes && !can_ask() {
         return Err(Stop::Usage(
-            "there is no terminal to ask in; pass --yes, or run it in one to see the preview first"
+            "there is no terminal to confirm in; pass --yes, or run in a terminal to see the preview first"
                 .to_owned(),
         ));
     }
@@ -77,8 +80,8 @@ fn can_ask() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 
-fn has_screen(look: &LookArgs) -> bool {
-    !look.plain
+fn has_screen(appearance: &AppearanceArgs) -> bool {
+    !appearance.plain
         && stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
@@ -103,7 +106,7 @@ async fn confirm_and_run(
             "{}\n",
             loaded.plan_text(plan, false, plan.is_blocked() || plan.to_accept().is_empty())
         );
-        let is_ascii = args.look.plain || args.look.wishes().ascii();
+        let is_ascii = args.appearance.plain || args.appearance.options().ascii();
         print::note(&if is_ascii { text::in_ascii(&preview) } else { preview });
     }
     loaded.print_findings(plan.findings.iter().chain(&loaded.answer_warnings(plan)));
@@ -111,21 +114,22 @@ async fn confirm_and_run(
         print::note("Nothing was changed.");
         return Ok(code.into());
     }
-    let wants_screen = asks && format == Format::Text && has_screen(&args.look);
-    let look = wants_screen.then(|| settle(&args.look)).transpose()?;
+    let wants_screen = asks && format == Format::Text && has_screen(&args.appearance);
+    let appearance = wants_screen.then(|| resolve_appearance(&args.appearance)).transpose()?;
     if asks && !interruptions.race(is_confirmed(plan)).await? {
         print::note("Not confirmed. Nothing was changed.");
         return Ok(FAILED.into());
     }
-    if let Some(look) = look {
-        return Ok(conclude(ui::dashboard(prepared, look).await?));
+    let file = args.read.source.only_file();
+    if let Some(appearance) = appearance {
+        return Ok(conclude(ui::dashboard(prepared, appearance).await?, file));
     }
     let outcome = run_with_log(prepared, format, interruptions).await;
     if asks {
         print::bell();
     }
     Ok(match outcome {
-        Some(outcome) => summarise(purpose, subject, &outcome, format),
+        Some(outcome) => summarise(purpose, subject, &outcome, format, file),
         None => INTERRUPTED.into(),
     })
 }
@@ -140,7 +144,7 @@ async fn is_confirmed(plan: &Plan) -> bool {
         }
         (Purpose::Apply, _) => format!("Make these changes in {location}? [y/N]"),
         (Purpose::Destroy, Subject::Cluster) => {
-            format!("To destroy all this in {location}, type the cluster's name:")
+            format!("To destroy these resources in {location}, type the cluster's name:")
         }
         (Purpose::Destroy, Subject::Addons) => {
             format!("To remove these add-ons from {location}, type {}:", place.cluster)
@@ -154,7 +158,7 @@ async fn is_confirmed(plan: &Plan) -> bool {
     }
 }
 
-/// None if the user would not wait for the requests in flight.
+/// Returns None if a second Ctrl-C cut short the wait for the requests in flight.
 async fn run_with_log(
     prepared: Prepared,
     format: Format,
@@ -184,13 +188,18 @@ async fn run_with_log(
     }
 }
 
-fn conclude(ending: Ending) -> ExitCode {
+/// `file` is the answers file from the command line, if the run did not come from the wizard.
+fn conclude(ending: WizardOutcome, file: Option<&Path>) -> ExitCode {
     let code = match &ending.exit {
         Exit::Quit => ExitCode::SUCCESS,
         Exit::Interrupted => INTERRUPTED.into(),
-        Exit::Ran(purpose, subject, outcome) => {
-            summarise(*purpose, *subject, outcome, Format::Text)
-        }
+        Exit::Ran(purpose, subject, outcome) => summarise(
+            *purpose,
+            *subject,
+            outcome,
+            Format::Text,
+            file.or(ending.saved_to.as_deref()),
+        ),
     };
     ending
         .remarks
@@ -202,7 +211,7 @@ fn conclude(ending: Ending) -> ExitCode {
             apply_command(file, &[])
         ));
     } else if ending.is_draft_kept {
-        print::note("The answers are kept as a draft, which `keelup` offers at its next start.");
+        print::note("The answers are kept as a draft. Run `keelup` again to resume it.");
     }
     // What was just printed would otherwise read like the end of a real run.
     if let Some(banner) = ui::banner() {
@@ -211,8 +220,14 @@ fn conclude(ending: Ending) -> ExitCode {
     code
 }
 
-fn summarise(purpose: Purpose, subject: Subject, outcome: &Outcome, format: Format) -> ExitCode {
-    let summary = text::summary(purpose, subject, outcome);
+fn summarise(
+    purpose: Purpose,
+    subject: Subject,
+    outcome: &Outcome,
+    format: Format,
+    file: Option<&Path>,
+) -> ExitCode {
+    let summary = text::summary(purpose, subject, &text::with_status_command(outcome, file));
     match (outcome.status, format) {
         (Status::Done, Format::Text) => print::result(&summary),
         (Status::Done, Format::Json) => {}

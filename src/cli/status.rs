@@ -14,7 +14,7 @@ use crate::run;
 use crate::run::{Inspection, StatusCheck, StatusChecks, Verdict};
 use crate::ui::text;
 
-/// Each look reads the whole cluster, so they come ever further apart, up to this.
+/// Each poll reads the whole cluster, so the interval doubles up to this limit.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub async fn status(args: &StatusArgs) -> Result<ExitCode, Stop> {
@@ -35,7 +35,7 @@ pub async fn status(args: &StatusArgs) -> Result<ExitCode, Stop> {
     })
 }
 
-async fn inspect_for(patience: Duration, answers: &Answers) -> Result<Inspection, Stop> {
+async fn inspect_for(timeout: Duration, answers: &Answers) -> Result<Inspection, Stop> {
     let (started, mut pause, mut last_said) = (Instant::now(), Duration::from_millis(500), None);
     loop {
         let inspection = run::inspect(answers).await?;
@@ -49,7 +49,7 @@ async fn inspect_for(patience: Duration, answers: &Answers) -> Result<Inspection
                 _ => Some("part of the cluster cannot be read".to_owned()),
             },
         };
-        let left = patience.saturating_sub(started.elapsed());
+        let left = timeout.saturating_sub(started.elapsed());
         let Some(obstacle) = obstacle.filter(|_| !left.is_zero()) else { return Ok(inspection) };
         if last_said.as_ref() != Some(&obstacle) {
             print::note(&format!("waiting: {}", last_said.insert(obstacle)));
@@ -59,7 +59,7 @@ async fn inspect_for(patience: Duration, answers: &Answers) -> Result<Inspection
     }
 }
 
-/// None if all that could be read is in order, and something could not be read.
+/// None if some resources could not be read and all the others are healthy.
 fn health(inspection: &Inspection) -> Option<bool> {
     let states = || inspection.plan.entries.iter().map(state_of);
     match states().any(|state| matches!(state, "missing" | "unready")) {
@@ -105,7 +105,7 @@ fn report(inspection: &Inspection) -> String {
         (true, Some(true), None) => format!("is healthy, with {total} resources"),
         (true, Some(true), Some(broken)) => {
             format!(
-                "is healthy, with {total} resources, but does not work yet: see {}",
+                "is not working yet: its {total} resources are healthy, but the `{}` check below failed",
                 broken.link
             )
         }

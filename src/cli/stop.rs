@@ -66,7 +66,7 @@ impl From<anyhow::Error> for Stop {
     }
 }
 
-/// Ctrl-C, and the request to end that CI systems send.
+/// SIGINT (Ctrl-C), and the SIGTERM that CI systems send.
 pub struct Interruptions([Signal; 2]);
 
 impl Interruptions {

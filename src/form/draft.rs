@@ -1,11 +1,11 @@
-//! The answers while they are being given. Every edit checks them anew.
+//! The answers while they are being edited. Every edit validates them again.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
 use super::question::items_of;
-use super::retarget::Shelf;
+use super::retarget::TargetStash;
 use super::saving::AnswersFile;
 use crate::answers::{
     Answers, Checked, Document, Field, Format, KeyPath, Problem, Problems, Shape, TargetKind,
@@ -13,17 +13,17 @@ use crate::answers::{
 use crate::targets::lookups::Lookup;
 
 pub struct Draft {
-    /// Tells this draft's copy from the others in the state folder.
+    /// Identifies this draft's recovery copy in the state folder.
     pub(super) id: String,
     document: Document,
     verdict: Result<Checked, Problems>,
-    /// The answers as they were at the start or at the last save. Quitting loses nothing of these.
+    /// The answers at the start or at the last save, for detecting unsaved edits.
     baseline: Option<Value>,
     pub(super) file: Option<AnswersFile>,
     /// What relative paths start from: the folder of the file that was opened.
     pub(super) folder: PathBuf,
     aws_region: Option<String>,
-    shelf: Shelf,
+    stash: TargetStash,
     revision: u64,
 }
 
@@ -38,7 +38,7 @@ impl Draft {
             folder: file.as_deref().and_then(Path::parent).map(Path::to_owned).unwrap_or_default(),
             file: file.map(|path| AnswersFile::opened(path, &document)),
             aws_region: aws_region.and_then(|region| Format::AwsRegion.clean(region).ok()),
-            shelf: Shelf::default(),
+            stash: TargetStash::default(),
             revision: 0,
             document,
         };
@@ -61,7 +61,7 @@ impl Draft {
         Format::ClusterName.clean(self.get(&KeyPath::dotted("name"))?.as_str()?).ok()
     }
 
-    /// The answers, if nothing is wrong with them but that the cluster has no name yet.
+    /// The answers, if they are valid apart from the cluster's name.
     pub fn provisional(&self) -> Option<Answers> {
         let name = KeyPath::dotted("name");
         match &self.verdict {
@@ -92,7 +92,7 @@ impl Draft {
         Lookup::for_answer(&self.document, &self.folder, path)
     }
 
-    /// The answers, if nothing is wrong with them.
+    /// The answers, if they are valid.
     pub fn answers(&self) -> Option<&Answers> {
         self.verdict.as_ref().ok().map(|checked| &checked.answers)
     }
@@ -126,7 +126,7 @@ impl Draft {
             (Some(Shape::OneOf(_)), Value::String(key))
                 if self.get(&path.child(&key)).is_some() => {}
             (_, Value::String(key)) if *path == KeyPath::dotted("target") => {
-                self.shelf.retarget(&mut self.document, &key);
+                self.stash.retarget(&mut self.document, &key);
                 self.suggest(Shape::root(), &KeyPath::root());
                 self.recheck();
             }
@@ -139,13 +139,13 @@ impl Draft {
     pub fn rename(&mut self, entry: &KeyPath, word: &str) -> Result<KeyPath, String> {
         let map = entry.parent().unwrap_or_default();
         let Some(Shape::Map { key, .. }) = Shape::root().at(&map) else {
-            return Err("this has no name to change".to_owned());
+            return Err("this cannot be renamed".to_owned());
         };
         let name = key.clean(word)?;
         self.adopt_defaults_above(entry);
         let entries = self.get(&map).and_then(Value::as_object).cloned().unwrap_or_default();
         if map.child(&name) != *entry && entries.contains_key(&name) {
-            return Err(format!("`{name}` is there already; choose another name"));
+            return Err(format!("`{name}` already exists; choose another name"));
         }
         let renamed =
             |(key, value)| (if map.child(&key) == *entry { name.clone() } else { key }, value);
@@ -160,7 +160,7 @@ impl Draft {
                 let key = key.clean(word)?;
                 let current = self.given_or_default(collection);
                 if current.is_some_and(|entries| entries.get(&key).is_some()) {
-                    return Err(format!("`{key}` is there already; choose another name"));
+                    return Err(format!("`{key}` already exists; choose another name"));
                 }
                 (collection.child(key), blank(entry, self.target()))
             }
@@ -178,7 +178,7 @@ impl Draft {
         Ok(path)
     }
 
-    /// Takes out an entry, or an answer so that its default holds again.
+    /// Removes an entry, or resets an answer to its default.
     pub fn remove(&mut self, path: &KeyPath) {
         if let Some(Shape::Map { .. } | Shape::List { .. }) = parent_shape(path) {
             self.adopt_defaults_above(path);
@@ -202,12 +202,12 @@ impl Draft {
         self.file.as_ref().map(|file| file.path.as_path())
     }
 
-    /// Whether the file holds these very answers.
+    /// Whether the file holds exactly these answers.
     pub fn is_saved(&self) -> bool {
         self.file.as_ref().is_some_and(|file| file.holds(&self.document))
     }
 
-    /// The file, if it holds these very answers.
+    /// The file, if it holds exactly these answers.
     pub fn saved_to(&self) -> Option<&Path> {
         self.file().filter(|_| self.is_saved())
     }
@@ -256,7 +256,7 @@ impl Draft {
         Some((list, items, path.keys().last()?.parse().ok()?))
     }
 
-    /// A map that is given replaces its default, so the default's entries have to move in first.
+    /// A map that is given replaces its default, so the default's entries are copied in first.
     fn adopt_defaults_above(&mut self, path: &KeyPath) {
         for above in std::iter::successors(path.parent(), KeyPath::parent) {
             if let Some(Shape::Map { entry, .. }) = Shape::root().at(&above)

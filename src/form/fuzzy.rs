@@ -41,7 +41,7 @@ pub fn best_offers(query: &str, offers: &[Offer]) -> Vec<usize> {
     found
 }
 
-/// With this many exact matches, loose ones are only noise.
+/// With this many exact matches, fuzzy ones are only noise.
 const ENOUGH: usize = 3;
 
 /// Anything longer was pasted, and the matcher has a limit.

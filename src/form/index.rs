@@ -1,46 +1,61 @@
-//! Every option of every target, for searching, and the way to each from the answers as they are.
+//! A search index of every option of every target, and how to jump to one from the current draft.
 
 use serde_json::Value;
 
 use super::{Draft, Question};
 use crate::answers::{Field, KeyPath, Shape, TargetKind};
 
-/// Stands in a path for the name of an entry that has yet to be added.
+/// A path's placeholder for the name of an entry that has yet to be added.
 const NEW_ENTRY: &str = "NAME";
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Spot {
+pub struct IndexedOption {
     pub path: KeyPath,
     pub label: &'static str,
     pub help: &'static str,
     /// The target to change to, if the present one lacks the option.
     pub other_target: Option<TargetKind>,
-    /// The places in `path` at which an entry has to be added.
+    /// The positions in `path` at which an entry has to be added.
     gaps: Vec<usize>,
 }
 
-pub enum Arrival {
+pub enum JumpResult {
     At(KeyPath),
-    /// This collection needs an entry first. [`Spot::through`] then goes on.
+    /// This collection needs an entry first. Continue with [`IndexedOption::through`].
     NeedsEntry(KeyPath),
 }
 
 /// The present target's options come first.
-pub fn spots(draft: &Draft) -> Vec<Spot> {
-    let root =
-        Spot { path: KeyPath::root(), label: "", help: "", other_target: None, gaps: Vec::new() };
+pub fn indexed_options(draft: &Draft) -> Vec<IndexedOption> {
+    let root = IndexedOption {
+        path: KeyPath::root(),
+        label: "",
+        help: "",
+        other_target: None,
+        gaps: Vec::new(),
+    };
     let mut found = Vec::new();
     collect(draft, Shape::root(), &root, &mut found);
-    found.sort_by_key(|spot| spot.other_target.is_some());
+    found.sort_by_key(|option| option.other_target.is_some());
     found
 }
 
-fn collect(draft: &Draft, shape: &'static Shape, above: &Spot, found: &mut Vec<Spot>) {
+fn collect(
+    draft: &Draft,
+    shape: &'static Shape,
+    above: &IndexedOption,
+    found: &mut Vec<IndexedOption>,
+) {
     let given = draft.given_or_default(&above.path).and_then(Value::as_object);
     if let Shape::Map { entry, .. } = shape {
         let names = given.into_iter().flat_map(|entries| entries.keys());
         for name in names.clone() {
-            collect(draft, entry, &Spot { path: above.path.child(name), ..above.clone() }, found);
+            collect(
+                draft,
+                entry,
+                &IndexedOption { path: above.path.child(name), ..above.clone() },
+                found,
+            );
         }
         // An entry of one kind does not lead to the options of the other kinds.
         if names.count() == 0 || matches!(**entry, Shape::OneOf(_)) {
@@ -48,7 +63,7 @@ fn collect(draft: &Draft, shape: &'static Shape, above: &Spot, found: &mut Vec<S
             collect(
                 draft,
                 entry,
-                &Spot { path: above.path.child(NEW_ENTRY), gaps, ..above.clone() },
+                &IndexedOption { path: above.path.child(NEW_ENTRY), gaps, ..above.clone() },
                 found,
             );
         }
@@ -68,7 +83,7 @@ fn collect(draft: &Draft, shape: &'static Shape, above: &Spot, found: &mut Vec<S
         };
         let target = above.other_target.or(draft.target());
         let other = only.first().copied().filter(|_| target.is_none_or(|it| !only.contains(&it)));
-        let spot = Spot {
+        let option = IndexedOption {
             path: above.path.child(&field.key),
             label: &field.label,
             help: &field.help,
@@ -76,14 +91,14 @@ fn collect(draft: &Draft, shape: &'static Shape, above: &Spot, found: &mut Vec<S
             gaps: above.gaps.clone(),
         };
         if !matches!(field.shape, Shape::Group(_)) {
-            found.push(spot.clone());
+            found.push(option.clone());
         }
-        collect(draft, &field.shape, &spot, found);
+        collect(draft, &field.shape, &option, found);
     }
 }
 
-impl Spot {
-    /// What a search looks in.
+impl IndexedOption {
+    /// The text that a search matches against.
     pub fn words(&self) -> String {
         format!("{} {}", self.label, self.path)
     }
@@ -97,21 +112,21 @@ impl Spot {
 }
 
 impl Draft {
-    /// Makes the choices that lead to `spot`.
-    pub fn head_for(&mut self, spot: &Spot) -> Arrival {
-        if let Some(target) = spot.other_target {
+    /// Makes the choices that lead to `option`.
+    pub fn jump_to(&mut self, option: &IndexedOption) -> JumpResult {
+        if let Some(target) = option.other_target {
             self.choose(&KeyPath::dotted("target"), target.key().into());
         }
         let mut path = KeyPath::root();
-        for (depth, key) in spot.path.keys().iter().enumerate() {
-            if spot.gaps.contains(&depth) {
-                return Arrival::NeedsEntry(path);
+        for (depth, key) in option.path.keys().iter().enumerate() {
+            if option.gaps.contains(&depth) {
+                return JumpResult::NeedsEntry(path);
             }
             if let Some(Shape::OneOf(_)) = Shape::root().at(&path) {
                 self.choose(&path, key.as_str().into());
             }
             path = path.child(key);
         }
-        Arrival::At(path)
+        JumpResult::At(path)
     }
 }

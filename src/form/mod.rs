@@ -19,11 +19,11 @@ mod tests;
 
 pub use draft::Draft;
 pub use fuzzy::{best_first, best_offers};
-pub use index::{Arrival, Spot, spots};
+pub use index::{IndexedOption, JumpResult, indexed_options};
 pub use question::{Alternative, Ask, Question};
-pub use questionnaire::{Reach, questions};
+pub use questionnaire::{QuestionFilter, questions};
 pub use recovery::{DraftCopy, DraftKeeper};
-pub use replay::apply_command;
+pub use replay::{apply_command, status_command};
 pub use saving::{Saved, is_pem};
-pub use start::{Beginning, Places};
+pub use start::{StartingPoint, WizardEnv};
 pub use steps::STEPS;

@@ -21,7 +21,7 @@ pub struct Question {
     pub example: Option<Value>,
     /// The nearest entry of a map or list that this is, or is part of.
     pub entry: Option<KeyPath>,
-    /// When it would have an effect, if it has none now. Completes "applies only …".
+    /// The unmet condition, if it has no effect now. Completes "applies only …".
     pub idle: Option<String>,
     pub error: Option<Problem>,
     pub warning: Option<Problem>,
@@ -101,7 +101,7 @@ impl Question {
             && self.given_text().is_empty()
     }
 
-    /// Whether no answer at all is an answer too.
+    /// Whether it may be left unset.
     pub fn can_be_left_open(&self) -> bool {
         !self.required && !self.is_entry() && self.default.as_ref().is_none_or(Value::is_null)
     }
@@ -115,7 +115,7 @@ impl Question {
         self.given.as_ref().map(as_text).unwrap_or_default()
     }
 
-    /// `typed` as it may be shown. Where a reference belongs, anything else may be the secret.
+    /// Masks `typed` if a secret reference is expected and it is not one: it may be the secret.
     pub fn masked(&self, typed: String) -> String {
         match self.holds_literal_secret() {
             true => "•".repeat(typed.chars().count()),

@@ -7,17 +7,17 @@ use super::steps::Position;
 use super::{Alternative, Ask, Draft, Question};
 use crate::answers::{Choice, Field, KeyPath, Problem, Shape, TargetSet};
 
-/// Which questions to show besides the basic ones, the answered ones and the wrong ones.
+/// Which questions to show besides the basic ones, the answered ones and the invalid ones.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Reach<'a> {
+pub struct QuestionFilter<'a> {
     pub advanced: bool,
-    /// Stays while it is being edited, even if it is emptied.
+    /// This question stays visible while it is being edited, even if it is emptied.
     pub focus: Option<&'a KeyPath>,
 }
 
 /// The questions of all steps, in the order in which they are asked.
-pub fn questions(draft: &Draft, reach: Reach) -> Vec<Question> {
-    let mut walk = Walk { draft, reach, questions: Vec::new() };
+pub fn questions(draft: &Draft, filter: QuestionFilter) -> Vec<Question> {
+    let mut walk = SchemaWalker { draft, filter, questions: Vec::new() };
     let root = Question {
         path: KeyPath::root(),
         position: Position::of(&KeyPath::root()),
@@ -41,7 +41,7 @@ pub fn questions(draft: &Draft, reach: Reach) -> Vec<Question> {
         nearest(&mut questions, error).map(|asked| asked.error.get_or_insert(error.clone()));
     }
     for warning in draft.warnings() {
-        // A warning about a hidden option would mislead on the row of what holds it.
+        // A warning about a hidden option would mislead on its parent's row.
         let is_about = |asked: &&mut Question| asked.path == warning.key || asked.ask == Ask::Text;
         let asked = nearest(&mut questions, warning).filter(is_about);
         asked.map(|asked| asked.warning.get_or_insert(warning.clone()));
@@ -56,13 +56,13 @@ fn nearest<'q>(questions: &'q mut [Question], problem: &Problem) -> Option<&'q m
         .max_by_key(|question| question.path.keys().len())
 }
 
-struct Walk<'a> {
+struct SchemaWalker<'a> {
     draft: &'a Draft,
-    reach: Reach<'a>,
+    filter: QuestionFilter<'a>,
     questions: Vec<Question>,
 }
 
-impl Walk<'_> {
+impl SchemaWalker<'_> {
     /// A blank question for `key` of `parent`, to be filled in by the caller.
     fn below(&self, parent: &Question, key: &str, depth: usize) -> Question {
         let path = parent.path.child(key);
@@ -91,7 +91,7 @@ impl Walk<'_> {
 
     fn fields(&mut self, group: &Question, shape: &Shape, depth: usize) {
         let (given, target) = (self.draft.get(&group.path), self.draft.target());
-        // Leaving out what an optional group requires is how one does without the group.
+        // An optional group is omitted by leaving its required fields blank.
         let holder = group.path.parent().and_then(|holder| Shape::root().at(&holder));
         let is_optional = !group.required && matches!(holder, Some(Shape::Group(_)));
         for field in shape.fields() {
@@ -119,16 +119,16 @@ impl Walk<'_> {
     }
 
     fn shows(&self, question: &Question, field: &Field, applies: bool) -> bool {
-        let has_focus = self.reach.focus.is_some_and(|focus| focus.starts_with(&question.path));
+        let has_focus = self.filter.focus.is_some_and(|focus| focus.starts_with(&question.path));
         let is_given = question.given.is_some();
         match &field.shape {
             _ if has_focus || self.has_error_within(&question.path) => true,
-            // The advanced view has every option, and says what an idle one is waiting for.
-            _ if !applies => self.reach.advanced && (is_given || self.suits(&field.target)),
+            // The advanced view has every option, and says when an inactive one applies.
+            _ if !applies => self.filter.advanced && (is_given || self.suits(&field.target)),
             Shape::Integer(range) if range.start() == range.end() => false,
             // Its own fields decide, unless some are required only once the group is wanted.
             Shape::Group(fields) if fields.iter().all(|it| !it.required) => true,
-            _ => field.basic || field.required || is_given || self.reach.advanced,
+            _ => field.basic || field.required || is_given || self.filter.advanced,
         }
     }
 
@@ -137,7 +137,7 @@ impl Walk<'_> {
         for key in given.into_iter().flat_map(|entries| entries.keys()).filter(|key| !is_known(key))
         {
             let question = self.below(parent, key, depth);
-            let help = "keelup cannot use this key here. Remove it to go on.".to_owned();
+            let help = "keelup cannot use this key here. Remove it to continue.".to_owned();
             let entry = Some(question.path.clone());
             self.questions.push(Question { ask: Ask::Stray, help, entry, ..question });
         }

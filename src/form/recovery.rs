@@ -29,11 +29,11 @@ pub struct DraftCopy {
 }
 
 impl Draft {
-    /// What would be lost if the wizard ended now, less anything that might be a secret.
+    /// What would be lost if the wizard ended now, without anything that might be a secret.
     pub fn copy(&self) -> DraftCopy {
         let answers = self.has_unsaved_edits().then(|| {
             let mut answers = self.document().for_saving();
-            drop_the_doubtful(Shape::root(), &mut answers);
+            drop_possible_secrets(Shape::root(), &mut answers);
             answers
         });
         let whole = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
@@ -48,14 +48,14 @@ impl Draft {
     }
 }
 
-/// An unknown key may be a password in the wrong place, and a refused URL may have one in it.
-fn drop_the_doubtful(shape: &Shape, value: &mut Value) {
+/// An unknown key may be a password in the wrong place, and an invalid URL may contain one.
+fn drop_possible_secrets(shape: &Shape, value: &mut Value) {
     match value {
         Value::Object(entries)
             if matches!(shape, Shape::Group(_) | Shape::OneOf(_) | Shape::Map { .. }) =>
         {
             entries.retain(|key, value| {
-                shape.child(key).map(|it| drop_the_doubtful(it, value)).is_some()
+                shape.child(key).map(|it| drop_possible_secrets(it, value)).is_some()
             });
         }
         // A document holds a patch as one line of text, and only a file has it as keys.
@@ -89,7 +89,7 @@ impl DraftCopy {
         Some(self.answers.as_ref()?["target"].as_object()?.keys().next()?)
     }
 
-    /// Keeping this deletes the copy.
+    /// An empty copy. Storing it deletes the draft's file.
     pub fn discarded(self) -> Self {
         Self { answers: None, ..self }
     }
@@ -143,7 +143,7 @@ impl DraftCopy {
     }
 }
 
-/// Writes copies on a thread of its own, so that no key waits for the disk.
+/// Writes copies on a thread of its own, so that key presses never wait for the disk.
 pub struct DraftKeeper {
     copies: mpsc::Sender<DraftCopy>,
     writer: JoinHandle<bool>,

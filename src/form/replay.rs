@@ -1,4 +1,4 @@
-//! The one-line commands that do again what the wizard does.
+//! The one-line commands that repeat a wizard run without the wizard.
 
 use std::path::Path;
 
@@ -11,6 +11,11 @@ use crate::answers::{Format, KeyPath, Secret, Shape, default_pool_path};
 pub fn apply_command(file: &Path, flags: &[&str]) -> String {
     let file = quoted(&file.to_string_lossy());
     [&["keelup apply --answers", &*file], flags].concat().join(" ")
+}
+
+/// The command that waits for the status checks of the answers in `file` to pass.
+pub fn status_command(file: &Path) -> String {
+    format!("keelup status --answers {} --wait 15m", quoted(&file.to_string_lossy()))
 }
 
 impl Draft {

@@ -5,14 +5,14 @@ use serde_json::{Map, Value, json};
 use crate::answers::{Document, KeyPath, Shape, TargetKind, TargetSet};
 
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct TargetStash {
     /// What was answered under each earlier target, the latest last.
     targets: Vec<(TargetKind, Value)>,
     /// Answers outside `target` that the present one cannot use.
     unsuited: Vec<(KeyPath, Value)>,
 }
 
-impl Shelf {
+impl TargetStash {
     pub fn retarget(&mut self, document: &mut Document, key: &str) {
         let path = KeyPath::dotted("target");
         let Some((target, shape)) =

@@ -11,13 +11,13 @@ use super::Draft;
 use crate::answers::{self, Document, Format, KeyPath, Secret, Shape, comments};
 use crate::files::{write_atomically, write_new};
 
-/// Beside the answers, so that the pointer to it holds on any machine.
+/// Beside the answers, so that the relative `$schema` path works on any machine.
 const SCHEMA_FILE: &str = ".keelup.schema.json";
 const SCHEMA_POINTER: &str = "# yaml-language-server: $schema=";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Saved {
-    /// With what the user should know about it, in sentences.
+    /// With any warnings for the user, as sentences.
     Written(Vec<String>),
     /// The path holds something that the wizard neither read nor wrote.
     NotOverwritten,
@@ -57,13 +57,13 @@ impl AnswersFile {
 }
 
 impl Draft {
-    /// Where saving is offered: the draft's own file, or one named after the cluster.
+    /// The default path to save to: the draft's own file, or one named after the cluster.
     pub fn usual_file(&self) -> PathBuf {
         let named = || format!("{}.yaml", self.name().as_deref().unwrap_or("answers")).into();
         self.file().map_or_else(named, Path::to_owned)
     }
 
-    /// Writes the answers to `path`. What the wizard has not seen there stays, unless `overwrite`.
+    /// Writes the answers to `path`. Replacing contents that it has not read requires `overwrite`.
     pub fn save(&mut self, path: &Path, overwrite: bool) -> anyhow::Result<Saved> {
         let is_known = self.file.as_ref().is_some_and(|file| file.is_unchanged_at(path));
         if path.symlink_metadata().is_ok() && !is_known && !overwrite {
@@ -88,7 +88,7 @@ impl Draft {
         }
         if let Some(earlier) = read(path).filter(|_| !is_known || carried == Some(None)) {
             let backup = back_up(path, &earlier).context("no backup could be made")?;
-            remarks.push(format!("What it held is in {}.", backup.display()));
+            remarks.push(format!("The old contents are in {}.", backup.display()));
         }
         let text = with_schema(carried.flatten().map_or(plain, |carried| carried.text), folder);
         write_atomically(path, &text)
@@ -97,7 +97,7 @@ impl Draft {
         Ok(Saved::Written(remarks))
     }
 
-    /// What to call the file that keeps the answer at `key`.
+    /// A suggested name for the file that holds the answer at `key`.
     pub fn file_for(&self, key: &KeyPath, contents: &str) -> String {
         let last = key
             .keys()
@@ -124,13 +124,13 @@ impl Draft {
     ) -> anyhow::Result<()> {
         let name = Format::File.clean(&file.to_string_lossy()).map_err(anyhow::Error::msg)?;
         write_new(&self.folder.join(file), contents.as_bytes())
-            .with_context(|| format!("{name} could not be made"))?;
+            .with_context(|| format!("{name} could not be created"))?;
         let is_secret = Shape::root().at(key) == Some(&Shape::Text(Format::Secret));
         self.type_in(key, &if is_secret { Secret::File(name).to_string() } else { name });
         Ok(())
     }
 
-    /// The answers, with each relative path made to name the same file when read from `folder`.
+    /// The answers, with relative paths rewritten to name the same files when read from `folder`.
     pub(super) fn anchored_at(&self, folder: &Path) -> Document {
         let whole = |folder: &Path| fs::canonicalize(folder.join(".")).ok();
         let mut document = self.document().clone();
@@ -174,7 +174,7 @@ fn with_schema(text: String, folder: &Path) -> String {
     if written.is_ok() && !is_pointed { pointer + &text } else { text }
 }
 
-/// Never over an earlier backup.
+/// Never overwrites an earlier backup.
 fn back_up(path: &Path, contents: &[u8]) -> std::io::Result<PathBuf> {
     let mut backup = path.with_added_extension("bak");
     for number in 2.. {

@@ -7,11 +7,11 @@ use super::{Draft, DraftCopy};
 use crate::answers::{Document, Problems, Source, presets};
 
 /// So that a folder full of manifests cannot hold up the first screen.
-const MOST_FILES_OPENED: usize = 200;
+const MAX_FILES_OPENED: usize = 200;
 
-/// What the wizard takes from its surroundings.
+/// The folders and defaults that the wizard takes from the environment.
 #[derive(Debug, Clone, Default)]
-pub struct Places {
+pub struct WizardEnv {
     /// Where to look for saved answers.
     pub answers: Option<PathBuf>,
     pub drafts: Option<PathBuf>,
@@ -19,25 +19,25 @@ pub struct Places {
 }
 
 #[derive(Clone)]
-pub enum Beginning {
+pub enum StartingPoint {
     Blank,
     Unfinished(DraftCopy),
     File(PathBuf),
     Preset(&'static presets::Preset),
 }
 
-impl Beginning {
-    pub fn all(places: &Places) -> Vec<Self> {
-        let drafts = places.drafts.iter().flat_map(|folder| DraftCopy::all_in(folder));
-        let files = places.answers.iter().flat_map(|folder| answers_in(folder));
+impl StartingPoint {
+    pub fn all(wizard_env: &WizardEnv) -> Vec<Self> {
+        let drafts = wizard_env.drafts.iter().flat_map(|folder| DraftCopy::all_in(folder));
+        let files = wizard_env.answers.iter().flat_map(|folder| answers_in(folder));
         (std::iter::once(Self::Blank).chain(drafts.map(Self::Unfinished)))
             .chain(files.map(Self::File))
             .chain(presets::ALL.iter().map(Self::Preset))
             .collect()
     }
 
-    pub fn open(&self, places: &Places) -> Result<Draft, Problems> {
-        let region = places.aws_region.as_deref();
+    pub fn open(&self, wizard_env: &WizardEnv) -> Result<Draft, Problems> {
+        let region = wizard_env.aws_region.as_deref();
         Ok(match self {
             Self::Blank => Draft::new(Document::default(), None, region),
             Self::Unfinished(copy) => copy.resume(region),
@@ -74,7 +74,7 @@ impl Beginning {
     pub fn summary(&self) -> String {
         match self {
             Self::Blank => {
-                "A few questions with good defaults. Only a name has to be typed.".to_owned()
+                "A few questions with good defaults. You only have to type a name.".to_owned()
             }
             Self::Unfinished(copy) => {
                 let edited = copy.file.as_ref().and_then(|file| file.file_name());
@@ -99,7 +99,7 @@ fn answers_in(folder: &Path) -> Vec<PathBuf> {
         ["target:", "name:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)))
     };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let paths = entries.map(|entry| entry.path()).filter(is_yaml).take(MOST_FILES_OPENED);
+    let paths = entries.map(|entry| entry.path()).filter(is_yaml).take(MAX_FILES_OPENED);
     let short = |path: PathBuf| path.strip_prefix(".").map(Path::to_owned).unwrap_or(path);
     let mut found: Vec<PathBuf> = paths.filter(has_answers).map(short).collect();
     found.sort();

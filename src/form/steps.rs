@@ -21,7 +21,7 @@ pub const STEPS: [Step; 8] = [
     },
     Step {
         name: "Nodes",
-        title: "Machines for the workloads",
+        title: "Nodes for the workloads",
         parts: &[
             "target.*.workers",
             "target.*.system_pool",
@@ -34,7 +34,7 @@ pub const STEPS: [Step; 8] = [
         ],
     },
     Step { name: "DNS", title: "Host names (optional)", parts: &["dns"] },
-    Step { name: "Ingress", title: "Traffic from outside", parts: &["ingress", "tls"] },
+    Step { name: "Ingress", title: "Incoming traffic", parts: &["ingress", "tls"] },
     Step {
         name: "Identity",
         title: "Sign-in (optional)",
@@ -50,7 +50,7 @@ pub const STEPS: [Step; 8] = [
     },
     Step {
         name: "Extras",
-        title: "Logs, data and the rest (optional)",
+        title: "Logs, data and more (optional)",
         parts: &[
             "target.*.registry",
             "target.*.postgres",

@@ -9,12 +9,16 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::app::{App, Effect, Input};
 use super::terminal::FullScreen;
 use super::work::Work;
-use super::{Ending, Exit};
+use super::{Exit, WizardOutcome};
 use crate::form::DraftKeeper;
 use crate::run;
 
 /// Shows `app` until it ends.
-pub async fn run(mut app: App, mut work: Work, drafts: DraftKeeper) -> anyhow::Result<Ending> {
+pub async fn run(
+    mut app: App,
+    mut work: Work,
+    drafts: DraftKeeper,
+) -> anyhow::Result<WizardOutcome> {
     let left = interact(&mut app, &mut work, &drafts).await;
     let is_draft_kept = drafts.finish();
     let exit = match left {
@@ -25,7 +29,7 @@ pub async fn run(mut app: App, mut work: Work, drafts: DraftKeeper) -> anyhow::R
             app.cut_short()
         }
     };
-    Ok(Ending { exit, saved_to: app.saved_to(), is_draft_kept, remarks: app.remarks })
+    Ok(WizardOutcome { exit, saved_to: app.saved_to(), is_draft_kept, remarks: app.remarks })
 }
 
 /// Returns how the user chose to leave, or nothing after a signal or a hang-up.
@@ -38,7 +42,7 @@ async fn interact(
     let mut hangup = signal(SignalKind::hangup())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut resumed = signal(SignalKind::from_raw(libc::SIGCONT))?;
-    let mut screen = FullScreen::enter(app.look())?;
+    let mut screen = FullScreen::enter(app.appearance())?;
     let (mut events, mut late_reply) = (EventStream::new(), LateReply::default());
     screen.draw(|frame| app.draw(frame))?;
     let mut is_stale = false;
@@ -85,7 +89,7 @@ async fn interact(
     }
 }
 
-/// A terminal that was too slow to tell its colours still does, and that reads as keys: Alt-]
+/// Swallows a terminal's late reply to the background colour query, which arrives as keys: Alt-]
 /// and then `11;rgb:…`.
 #[derive(Default)]
 struct LateReply {

@@ -1,4 +1,4 @@
-//! The front ends. They show plans and fold events, and hold no provisioning logic.
+//! The front ends. They show plans and run events, and hold no provisioning logic.
 //!
 //! ```text
 //! keys, replies, reports ──Input──▶ App ──Effect──▶ event loop ──▶ work ──▶ targets
@@ -8,9 +8,9 @@
 //! Only the event loop touches the terminal or a cloud, so tests drive the `App` with plain values.
 
 mod app;
+mod appearance;
 mod event_loop;
 mod follow;
-mod look;
 mod plain;
 #[cfg(test)]
 mod samples;
@@ -23,26 +23,26 @@ mod work;
 
 use std::path::PathBuf;
 
+pub use appearance::{Appearance, AppearanceOptions, banner};
 pub use follow::{Progress, follow};
-pub use look::{Look, Wishes, banner};
-pub use plain::{Asked, ask_line_by_line};
+pub use plain::{PlainOutcome, ask_line_by_line};
 
 use crate::answers::Shape;
 use crate::engine::{Outcome, Purpose, StateFolder};
-use crate::form::{Draft, DraftKeeper, Places};
+use crate::form::{Draft, DraftKeeper, WizardEnv};
 use crate::run::Prepared;
 use crate::targets::lookups::usual_aws_region;
 use app::App;
 use work::Work;
 
-/// How the wizard was left.
+/// How the wizard ended.
 #[derive(Debug)]
-pub struct Ending {
+pub struct WizardOutcome {
     pub exit: Exit,
     /// The file that holds the answers as they were at the end, if one does.
     pub saved_to: Option<PathBuf>,
     pub is_draft_kept: bool,
-    /// What saving had to say, which must not vanish with the screen.
+    /// Warnings from saving, printed after the full screen closes.
     pub remarks: Vec<String>,
 }
 
@@ -56,26 +56,29 @@ pub enum Exit {
     Ran(Purpose, text::Subject, Outcome),
 }
 
-pub fn places() -> Places {
+pub fn wizard_env() -> WizardEnv {
     let drafts = StateFolder::root().ok().map(|state| state.file("drafts"));
-    Places { answers: Some(".".into()), drafts, aws_region: usual_aws_region() }
+    WizardEnv { answers: Some(".".into()), drafts, aws_region: usual_aws_region() }
 }
 
 /// Asks the questions, then previews and runs. Without a `draft` it asks what to start from.
-pub async fn wizard(draft: Option<Draft>, look: Look) -> anyhow::Result<Ending> {
-    // The first screen needs no schema, so that is worked out behind it.
+pub async fn wizard(draft: Option<Draft>, appearance: Appearance) -> anyhow::Result<WizardOutcome> {
+    // The first screen needs no schema, so the schema is built in the background.
     std::thread::spawn(Shape::root);
-    let places = places();
-    let drafts = DraftKeeper::start(places.drafts.clone());
+    let wizard_env = wizard_env();
+    let drafts = DraftKeeper::start(wizard_env.drafts.clone());
     let app = match draft {
-        Some(draft) => App::asking(draft, look),
-        None => App::starting(places, look),
+        Some(draft) => App::asking(draft, appearance),
+        None => App::starting(wizard_env, appearance),
     };
     event_loop::run(app, Work::default(), drafts).await
 }
 
 /// Carries out a plan that is already confirmed, showing the dashboard and then the summary.
-pub async fn dashboard(prepared: Prepared, look: Look) -> anyhow::Result<Ending> {
-    let app = App::running(prepared.plan(), look);
+pub async fn dashboard(
+    prepared: Prepared,
+    appearance: Appearance,
+) -> anyhow::Result<WizardOutcome> {
+    let app = App::running(prepared.plan(), appearance);
     event_loop::run(app, Work::confirmed(prepared), DraftKeeper::start(None)).await
 }

@@ -19,7 +19,7 @@ use ratatui::backend::CrosstermBackend;
 use regex_lite::{Captures, Regex};
 use rustix::process::{Signal, kill_current_process_group};
 
-use super::Look;
+use super::Appearance;
 
 /// Buttons and the wheel. Crossterm's own command also asks for every movement, and would wake us.
 const REPORT_CLICKS: &str = "\x1b[?1000h\x1b[?1006h";
@@ -33,13 +33,14 @@ pub struct FullScreen {
 }
 
 impl FullScreen {
-    pub fn enter(look: &Look) -> anyhow::Result<Self> {
+    pub fn enter(appearance: &Appearance) -> anyhow::Result<Self> {
         ensure!(io::stdout().is_terminal(), "the full screen needs a terminal");
         restore_before_panics();
-        let output = Output { frame: Vec::new(), has_only_16_colours: look.has_only_16_colours };
+        let output =
+            Output { frame: Vec::new(), has_only_16_colours: appearance.has_only_16_colours };
         let terminal = ratatui::Terminal::new(CrosstermBackend::new(output));
         let terminal = ManuallyDrop::new(terminal.context("cannot measure the terminal")?);
-        let mut screen = Self { terminal, mouse: look.mouse };
+        let mut screen = Self { terminal, mouse: appearance.mouse };
         screen.take()?;
         Ok(screen)
     }
@@ -117,7 +118,7 @@ impl Write for Output {
     }
 }
 
-/// Crossterm asks even for the first 16 colours in the words for 256, which such terminals lack.
+/// Crossterm writes even the first 16 colours as 256-colour codes, which 16-colour terminals lack.
 fn with_basic_codes(frame: &str) -> String {
     static COLOUR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"([34])8;5;(\d+)").ok());
     let basic = |found: &Captures| {
@@ -191,7 +192,7 @@ mod tests {
     #[test]
     fn a_panic_restores_the_terminal_and_stays_readable() {
         if std::env::var_os(IN_PTY).is_some() {
-            let mut screen = FullScreen::enter(&Look::default()).unwrap();
+            let mut screen = FullScreen::enter(&Appearance::default()).unwrap();
             screen.draw(|frame| frame.render_widget("on the full screen", frame.area())).unwrap();
             screen.draw(|_| panic!("a planted fault")).unwrap();
         }

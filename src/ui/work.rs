@@ -1,4 +1,4 @@
-//! What goes on behind the screen, each in a task of its own so that no key waits for a cloud.
+//! Background tasks (look-ups, plan verification, the run), so that input never waits for a cloud.
 
 use std::future::pending;
 use std::time::{Duration, Instant};
@@ -23,14 +23,14 @@ const TICK: Duration = Duration::from_millis(250);
 /// How long calls in flight may take to finish once the screen is gone.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// Dropping it ends all of it.
+/// Dropping it aborts every task.
 #[derive(Default)]
 pub struct Work {
     lookups: JoinSet<Input>,
     verifying: Option<AbortOnDropHandle<Result<Prepared, Fault>>>,
-    /// What the verification is slow to hear from.
+    /// Messages about the slow services that the verification is waiting for.
     delays: Option<UnboundedReceiver<String>>,
-    /// Includes abandoned verifications, which hold the run lock until they have wound up.
+    /// Includes abandoned verifications, which hold the run lock until they have ended.
     verifiers: TaskTracker,
     prepared: Option<Prepared>,
     running: Option<Running>,

@@ -36,7 +36,8 @@ fn a_secret_typed_in_place_of_its_reference_is_neither_shown_nor_saved() {
 
 #[test]
 fn a_newcomer_gets_few_questions_and_needs_only_a_name() {
-    let questions = questions(&Draft::new(Document::default(), None, None), Reach::default());
+    let questions =
+        questions(&Draft::new(Document::default(), None, None), QuestionFilter::default());
     let to_answer = |q: &&Question| matches!(q.ask, Ask::Text | Ask::One(_));
     assert!(questions.iter().filter(to_answer).count() <= 15);
     let wrong = questions.iter().filter(|question| question.error.is_some());
@@ -49,9 +50,9 @@ fn an_idle_option_is_hidden_unless_it_is_wrong() {
     draft.choose(&KeyPath::dotted("ingress.controller"), json!("none"));
     assert!(asked(&draft, ADVANCED, "ingress.replicas").unwrap().idle.is_some());
     draft.type_in(&KeyPath::dotted("ingress.replicas"), "3");
-    assert!(asked(&draft, Reach::default(), "ingress.replicas").is_none());
+    assert!(asked(&draft, QuestionFilter::default(), "ingress.replicas").is_none());
     draft.type_in(&KeyPath::dotted("ingress.replicas"), "many");
-    assert!(asked(&draft, Reach::default(), "ingress.replicas").unwrap().error.is_some());
+    assert!(asked(&draft, QuestionFilter::default(), "ingress.replicas").unwrap().error.is_some());
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn what_a_file_got_wrong_has_a_row_to_put_it_right_on() {
     document.set(&KeyPath::dotted("dns"), json!("yes"));
     let draft = Draft::new(document, None, None);
     for path in ["ingress.controler", "dns"] {
-        let question = asked(&draft, Reach::default(), path).unwrap();
+        let question = asked(&draft, QuestionFilter::default(), path).unwrap();
         assert!(question.error.is_some() && question.takes_focus(), "{path}");
     }
 }

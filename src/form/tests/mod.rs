@@ -7,7 +7,7 @@ use serde_json::json;
 use super::*;
 use crate::answers::{Document, KeyPath, Source};
 
-const ADVANCED: Reach = Reach { advanced: true, focus: None };
+const ADVANCED: QuestionFilter = QuestionFilter { advanced: true, focus: None };
 
 fn path(dotted: &str) -> KeyPath {
     KeyPath::dotted(dotted)
@@ -20,9 +20,9 @@ fn named() -> Draft {
 }
 
 fn opened(file: &std::path::Path) -> Draft {
-    Beginning::File(file.to_owned()).open(&Places::default()).unwrap()
+    StartingPoint::File(file.to_owned()).open(&WizardEnv::default()).unwrap()
 }
 
-fn asked(draft: &Draft, reach: Reach, path: &str) -> Option<Question> {
-    questions(draft, reach).into_iter().find(|question| question.path.to_string() == path)
+fn asked(draft: &Draft, filter: QuestionFilter, path: &str) -> Option<Question> {
+    questions(draft, filter).into_iter().find(|question| question.path.to_string() == path)
 }

@@ -12,15 +12,15 @@ use super::{App, Popup, Stage};
 use crate::form::Draft;
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hits, cells, clip, key_bar, line, span, toned, wrap};
-use crate::ui::{Look, text};
+use crate::ui::{Appearance, text};
 
 const MIN_COLUMNS: u16 = 64;
 const MIN_ROWS: u16 = 20;
 
 impl App {
     pub fn draw(&mut self, frame: &mut Frame) {
-        let (area, theme) = (frame.area(), self.look.theme.clone());
-        let (buffer, ascii) = (frame.buffer_mut(), self.look.ascii);
+        let (area, theme) = (frame.area(), self.appearance.theme.clone());
+        let (buffer, ascii) = (frame.buffer_mut(), self.appearance.ascii);
         let mut canvas =
             Canvas { buffer, theme: &theme, ascii, cursor: None, hits: Hits::default() };
         self.is_too_small = area.width < MIN_COLUMNS || area.height < MIN_ROWS;
@@ -29,14 +29,15 @@ impl App {
             false => self.draw_all(&mut canvas, area),
         }
         let Canvas { buffer, cursor, hits, .. } = canvas;
-        finish(buffer, &self.look);
+        finish(buffer, &self.appearance);
         self.hits = hits;
         cursor.into_iter().for_each(|position| frame.set_cursor_position(position));
     }
 
     fn draw_all(&mut self, canvas: &mut Canvas, area: Rect) {
         let (theme, width) = (canvas.theme, usize::from(area.width));
-        let banner = wrap(self.look.banner.iter().map(|words| line(words, Style::new())), width);
+        let banner =
+            wrap(self.appearance.banner.iter().map(|words| line(words, Style::new())), width);
         let notice = self.notice.iter().map(|(tone, words)| (*tone, format!(" {words}")));
         let notice = wrap(toned(notice, theme), width);
         let at_most_two = |lines: &[Line]| Length(cells(lines.len().min(2)));
@@ -104,7 +105,7 @@ fn draw_too_small(canvas: &mut Canvas, area: Rect) {
     let lines = [
         line("The window is too small.", canvas.theme.strong),
         line(size, Style::new()),
-        line("Enlarge it, or press Ctrl-C twice to leave.", canvas.theme.muted),
+        line("Enlarge it, or press Ctrl-C twice to quit.", canvas.theme.muted),
     ];
     let lines = wrap(lines, area.width.into());
     let middle = area.centered_vertically(Length(cells(lines.len())));
@@ -120,10 +121,10 @@ fn file_status(draft: &Draft) -> String {
     }
 }
 
-/// Gives every cell the theme's ground and the terminal's symbols. It is also the last guard:
-/// whatever a screen let through, no cell steers the terminal.
-fn finish(buffer: &mut Buffer, look: &Look) {
-    let ground = look.theme.screen;
+/// Gives every cell the theme's base colours and any ASCII fallback. It is also the last guard:
+/// whatever a screen let through, no cell holds a control character.
+fn finish(buffer: &mut Buffer, appearance: &Appearance) {
+    let ground = appearance.theme.screen;
     for cell in &mut buffer.content {
         if let (Some(colour), Color::Reset) = (ground.fg, cell.fg) {
             cell.fg = colour;
@@ -137,8 +138,8 @@ fn finish(buffer: &mut Buffer, look: &Look) {
         if cell.symbol().contains(text::steers_terminal) {
             cell.set_char('\u{fffd}');
         }
-        if look.ascii
-            && let Some(plain) = cell.symbol().chars().next().and_then(text::stand_in)
+        if appearance.ascii
+            && let Some(plain) = cell.symbol().chars().next().and_then(text::ascii_fallback)
         {
             cell.set_char(plain);
         }

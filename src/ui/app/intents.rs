@@ -69,7 +69,7 @@ impl App {
         }
     }
 
-    /// Resuming, changing and destroying all take the answers, so no run starts without a file.
+    /// Resuming, changing and destroying all require the answers, so no run starts without a file.
     pub(super) fn offer_run(&mut self) {
         let Stage::Preview(preview) = &self.stage else { return };
         match (Confirmation::of(preview), self.saved_to()) {
@@ -92,7 +92,9 @@ impl App {
                 self.is_leaving = true;
                 self.effects.push(Effect::GiveUp);
             }
-            Stage::Run(_) => self.notify(Tone::Warning, "! The run is going. Ctrl-C stops it."),
+            Stage::Run(_) => {
+                self.notify(Tone::Warning, "! The run is in progress. Ctrl-C stops it.")
+            }
             _ => self.leave(Exit::Quit),
         }
     }

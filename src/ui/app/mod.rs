@@ -15,12 +15,12 @@ use crossterm::event::{KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKin
 use ratatui::layout::Position;
 
 use super::screens::{Commands, Form, Intent, Preview, Run, Screen, Start};
-use super::text::{Tone, Toned};
+use super::text::{Tone, TonedText};
 use super::widgets::{Hit, Hits, control, plain};
-use super::{Exit, Look};
+use super::{Appearance, Exit};
 use crate::answers::Answers;
 use crate::engine::{Fault, Outcome, Plan, Report};
-use crate::form::{Draft, DraftCopy, Places};
+use crate::form::{Draft, DraftCopy, WizardEnv};
 use crate::targets::lookups::{Lookup, Offer, Provider, SignedIn};
 use popup::{AfterSaving, Popup};
 
@@ -37,7 +37,7 @@ pub enum Input {
     Sketched(Plan),
     /// Which service the next reply is waiting for.
     Delayed(String),
-    /// What the account had to say, in a later reply to the same.
+    /// The plan as verified against the account, in a later reply to [`Effect::Preview`].
     Verified(Result<Plan, Fault>),
     /// What has happened in the run, and the time since it started.
     Progress(Vec<Report>, Duration),
@@ -66,7 +66,7 @@ pub enum Effect {
 }
 
 pub struct App {
-    look: Look,
+    appearance: Appearance,
     stage: Stage,
     /// None when the answers were named on the command line.
     start: Option<Start>,
@@ -75,8 +75,8 @@ pub struct App {
     kept: u64,
     popup: Option<Popup>,
     /// Shown until the next key.
-    notice: Option<Toned>,
-    /// What saving had to say, for printing once the screen is gone.
+    notice: Option<TonedText>,
+    /// Warnings from saving, printed after the full screen closes.
     pub remarks: Vec<String>,
     effects: Vec<Effect>,
     hits: Hits,
@@ -94,25 +94,25 @@ enum Stage {
 }
 
 impl App {
-    pub fn starting(places: Places, look: Look) -> Self {
-        let (start, effects) = (Some(Start::new(places)), vec![Effect::FindCredentials]);
-        Self { start, effects, ..Self::at(Stage::Start, look) }
+    pub fn starting(wizard_env: WizardEnv, appearance: Appearance) -> Self {
+        let (start, effects) = (Some(Start::new(wizard_env)), vec![Effect::FindCredentials]);
+        Self { start, effects, ..Self::at(Stage::Start, appearance) }
     }
 
-    pub fn asking(draft: Draft, look: Look) -> Self {
-        let mut app = Self::at(Stage::Questions, look);
+    pub fn asking(draft: Draft, appearance: Appearance) -> Self {
+        let mut app = Self::at(Stage::Questions, appearance);
         app.follow(Intent::Open(draft.into()));
         app
     }
 
-    pub fn running(plan: &Plan, look: Look) -> Self {
+    pub fn running(plan: &Plan, appearance: Appearance) -> Self {
         let stage = Stage::Run(Run::new(plan, None).into());
-        Self { effects: vec![Effect::Run], ..Self::at(stage, look) }
+        Self { effects: vec![Effect::Run], ..Self::at(stage, appearance) }
     }
 
-    fn at(stage: Stage, look: Look) -> Self {
+    fn at(stage: Stage, appearance: Appearance) -> Self {
         Self {
-            look,
+            appearance,
             stage,
             start: None,
             form: None,
@@ -179,13 +179,13 @@ impl App {
         effects
     }
 
-    /// Whether clocks are moving on the screen. Otherwise nothing is drawn unprompted.
+    /// Whether clocks are moving on the screen. Otherwise it is redrawn only on input.
     pub fn is_animated(&self) -> bool {
         matches!(&self.stage, Stage::Run(run) if !run.is_over() && !run.is_stalled())
     }
 
-    pub fn look(&self) -> &Look {
-        &self.look
+    pub fn appearance(&self) -> &Appearance {
+        &self.appearance
     }
 
     /// How it ends if it has to end now.

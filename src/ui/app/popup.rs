@@ -11,10 +11,10 @@ use secrecy::SecretString;
 use super::search::Search;
 use crate::answers::KeyPath;
 use crate::engine::ClusterLocation;
-use crate::form::{DraftCopy, Question, Spot};
+use crate::form::{DraftCopy, IndexedOption, Question};
 use crate::ui::Exit;
 use crate::ui::screens::Preview;
-use crate::ui::text::{self, Subject, Toned};
+use crate::ui::text::{self, Subject, TonedText};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{
     Canvas, Editor, Hint, cells, key_name, line, padded, span, toned, wrap_hanging,
@@ -33,7 +33,7 @@ pub enum Popup {
     Discard(Box<DraftCopy>),
     Overwrite(PathBuf, AfterSaving),
     Unsaved(Exit),
-    /// The only way to a run.
+    /// Every run from the wizard starts here.
     Confirm(Confirmation),
 }
 
@@ -46,15 +46,15 @@ pub struct Prompt {
 }
 
 pub enum Asking {
-    /// For this collection, and perhaps on the way to an option.
-    Entry(Box<Question>, Option<Spot>),
+    /// A new entry for this collection, and the option to jump to afterwards, if any.
+    Entry(Box<Question>, Option<IndexedOption>),
     Name(KeyPath),
     AnswersFile(AfterSaving),
     PrivateFile(KeyPath, SecretString),
     /// The cluster's name, which accepts these risks and starts the run.
     Consent {
         cluster: String,
-        risks: Vec<Toned>,
+        risks: Vec<TonedText>,
     },
 }
 
@@ -97,7 +97,7 @@ impl Confirmation {
         };
         let mut lines: Vec<Line> = facts.into_iter().filter_map(row).collect();
         let billing = match subject {
-            Subject::Cluster => "! What is created is billed until it is destroyed.",
+            Subject::Cluster => "! These resources are billed until you destroy them.",
             Subject::Addons => "! The cluster's provider may bill for a load balancer.",
         };
         lines.extend([Line::default(), line(billing, theme.warning)]);
@@ -204,20 +204,20 @@ impl Popup {
                 Asking::Name(entry) => said(
                     "Rename",
                     &format!(
-                        "A new name for {entry}. If it has been built, the next run builds it anew."
+                        "A new name for {entry}. If it already exists, the next run creates it again."
                     ),
                 ),
                 Asking::AnswersFile(AfterSaving::Run) => said(
                     "Save the answers first",
-                    "You need the file to resume the run, and later to change or remove what it makes.",
+                    "You need the file to resume the run, and later to change or destroy what it creates.",
                 ),
                 Asking::AnswersFile(_) => said(
                     "Save the answers",
                     "`keelup edit` reopens the file, and `--answers` replays it.",
                 ),
                 Asking::PrivateFile(..) => said(
-                    "Put it into a file",
-                    "The answers never hold this, only the name of a new file that only you can read. Keep a secret's file out of version control.",
+                    "Save it to a file",
+                    "This goes into a new file that only you can read, and the answers hold only its path. Keep secret files out of version control.",
                 ),
             },
             Self::Remove(entry) => said("Remove", &format!("Remove {entry} from the answers?")),
@@ -227,11 +227,11 @@ impl Popup {
             ),
             Self::Overwrite(path, _) => said(
                 "Overwrite",
-                &format!("{} holds something else. Replace it, and keep a backup?", path.display()),
+                &format!("{} has other contents. Replace it, and keep a backup?", path.display()),
             ),
             Self::Unsaved(_) => said(
                 "Unsaved answers",
-                "Your latest answers are only a draft. A draft that is kept is offered at the next start; Ctrl-C keeps it too.",
+                "Your latest answers are not saved. If you keep the draft, you can resume it at the next start. Ctrl-C also keeps it.",
             ),
             Self::Confirm(confirmation) => {
                 ("Start the run?".to_owned(), confirmation.lines(canvas.theme))

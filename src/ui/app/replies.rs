@@ -9,7 +9,7 @@ use super::popup::{AfterSaving, Asking, Popup, Prompt};
 use super::search::Found;
 use super::{App, Effect, Stage};
 use crate::files::with_home;
-use crate::form::{Arrival, Saved, Spot};
+use crate::form::{IndexedOption, JumpResult, Saved};
 use crate::ui::screens::{Commands, Run};
 use crate::ui::text::{self, Tone};
 use crate::ui::widgets::{Editor, plain};
@@ -49,7 +49,7 @@ impl App {
                 Some(Found::Step(step)) => {
                     self.form.iter_mut().for_each(|form| form.enter_step(*step))
                 }
-                Some(Found::Option(spot)) => self.head_for(spot),
+                Some(Found::Option(option)) => self.jump_to(option),
                 None => self.open(Popup::Search(search)),
             },
             (Popup::Search(mut search), _) => {
@@ -101,7 +101,7 @@ impl App {
         match asking {
             Asking::Entry(collection, then) => {
                 let entry = form.add(&collection.path, typed)?;
-                then.iter().for_each(|spot| self.head_for(&spot.through(&entry)));
+                then.iter().for_each(|option| self.jump_to(&option.through(&entry)));
             }
             Asking::Name(entry) => {
                 let renamed = form.draft.rename(entry, typed)?;
@@ -115,7 +115,7 @@ impl App {
                 );
                 kept.map_err(|error| format!("{error:#}"))?;
                 form.focus_on(key.clone());
-                self.notify(Tone::Good, format!("✓ Put into {typed}, which only you can read."));
+                self.notify(Tone::Good, format!("✓ Saved to {typed}, which only you can read."));
             }
             Asking::Consent { cluster, .. } if typed.trim() == cluster => self.start_run(),
             Asking::Consent { cluster, .. } => return Err(format!("That is not {cluster}.")),
@@ -124,20 +124,20 @@ impl App {
         Ok(())
     }
 
-    fn head_for(&mut self, spot: &Spot) {
+    fn jump_to(&mut self, option: &IndexedOption) {
         let Some(form) = &mut self.form else { return };
         let is_retargeted =
-            spot.other_target.is_some_and(|other| form.draft.target() != Some(other));
-        match form.draft.head_for(spot) {
-            Arrival::At(path) => form.focus_on(path),
-            Arrival::NeedsEntry(path) => {
+            option.other_target.is_some_and(|other| form.draft.target() != Some(other));
+        match form.draft.jump_to(option) {
+            JumpResult::At(path) => form.focus_on(path),
+            JumpResult::NeedsEntry(path) => {
                 form.focus_on(path);
                 if let Some(collection) = form.focused().cloned() {
-                    self.prompt(Asking::Entry(collection.into(), Some(spot.clone())), "");
+                    self.prompt(Asking::Entry(collection.into(), Some(option.clone())), "");
                 }
             }
         }
-        if let Some(target) = spot.other_target.filter(|_| is_retargeted) {
+        if let Some(target) = option.other_target.filter(|_| is_retargeted) {
             self.notify(
                 Tone::Warning,
                 format!("! The target is now {target}. Changing back restores your answers."),

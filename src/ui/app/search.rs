@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use crate::form::{Draft, STEPS, Spot, best_first, spots};
+use crate::form::{Draft, IndexedOption, STEPS, best_first, indexed_options};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Cursor, Editor, Hit, line, padded, plain, span, wrap};
 
@@ -22,16 +22,16 @@ pub struct Search {
 
 pub enum Found {
     Step(usize),
-    Option(Spot),
+    Option(IndexedOption),
 }
 
 impl Search {
     pub fn new(draft: &Draft) -> Self {
-        let options = spots(draft).into_iter().map(Found::Option);
+        let options = indexed_options(draft).into_iter().map(Found::Option);
         let all: Vec<Found> = (0..STEPS.len()).map(Found::Step).chain(options).collect();
         let words = all.iter().map(|found| match found {
             Found::Step(step) => format!("{} step {}", STEPS[*step].name, step + 1),
-            Found::Option(spot) => spot.words(),
+            Found::Option(option) => option.words(),
         });
         let (words, matches) = (words.collect(), (0..all.len()).collect());
         Self { all, words, matches, editor: Editor::default(), cursor: Cursor::default() }
@@ -63,10 +63,10 @@ impl Search {
     fn narrow(&mut self) {
         let query = self.editor.text().trim();
         self.matches = best_first(query, &self.words);
-        // A slip of the finger should not change the target.
+        // A typo should not change the target.
         self.matches.sort_by_cached_key(|index| match &self.all[*index] {
-            Found::Option(spot) if spot.path.to_string() == query => 0,
-            Found::Option(Spot { other_target: Some(_), .. }) => 2,
+            Found::Option(option) if option.path.to_string() == query => 0,
+            Found::Option(IndexedOption { other_target: Some(_), .. }) => 2,
             _ => 1,
         });
         self.cursor = Cursor::default();
@@ -87,11 +87,11 @@ impl Search {
         });
         let words = match self.selected() {
             Some(Found::Step(step)) => STEPS[*step].title.to_owned(),
-            Some(Found::Option(Spot { other_target: Some(other), help, .. })) => {
+            Some(Found::Option(IndexedOption { other_target: Some(other), help, .. })) => {
                 format!("Changes the target to {other}. {help}")
             }
-            Some(Found::Option(spot)) => spot.help.to_owned(),
-            None => "No option has these letters.".to_owned(),
+            Some(Found::Option(option)) => option.help.to_owned(),
+            None => "No match.".to_owned(),
         };
         let rule = line("─".repeat(help.width.into()), theme.border);
         canvas.lines(help, wrap([rule, line(words, Style::new())], help.width.into()));
@@ -105,12 +105,12 @@ fn row(found: &Found, width: usize, theme: &Theme) -> Line<'static> {
             padded(STEPS[*step].name, label_width, theme.lead()),
             span(format!("step {}", step + 1), theme.muted),
         ],
-        Found::Option(spot) => {
-            let style = if spot.other_target.is_some() { theme.muted } else { theme.strong };
-            let only = spot.other_target.map(|other| format!(" ({other})")).unwrap_or_default();
+        Found::Option(option) => {
+            let style = if option.other_target.is_some() { theme.muted } else { theme.strong };
+            let only = option.other_target.map(|other| format!(" ({other})")).unwrap_or_default();
             vec![
-                padded(format!("{}{only}", spot.label), label_width - 1, style),
-                span(format!(" {}", spot.path), theme.muted),
+                padded(format!("{}{only}", option.label), label_width - 1, style),
+                span(format!(" {}", option.path), theme.muted),
             ]
         }
     }

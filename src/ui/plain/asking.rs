@@ -1,26 +1,28 @@
-//! Putting one question, until its answer is right or the user insists.
+//! Asks one question, until the answer is valid or the user repeats it.
 
 use inquire::error::InquireResult;
 use serde_json::Value;
 
-use super::Talk;
-use super::prompts::{Offers, agrees, choose, say, suggest, tick, type_hidden, type_in};
+use super::PlainWizard;
+use super::prompts::{
+    Offers, agrees, choose, say, say_wrapped, suggest, tick, type_hidden, type_in,
+};
 use crate::answers::{Format, KeyPath, Secret, Shape};
 use crate::files::with_home;
-use crate::form::{Alternative, Ask, Question, Reach, is_pem, questions};
+use crate::form::{Alternative, Ask, Question, QuestionFilter, is_pem, questions};
 use crate::ui::text;
 
-impl Talk<'_> {
+impl PlainWizard<'_> {
     pub(super) fn ask(&mut self, path: &KeyPath) -> InquireResult<()> {
         let mut refused = None;
         loop {
-            let all = questions(&self.draft, Reach { advanced: false, focus: Some(path) });
+            let all = questions(&self.draft, QuestionFilter { advanced: false, focus: Some(path) });
             let Some(at) = all.iter().position(|question| question.path == *path) else {
                 return Ok(());
             };
             let question = &all[at];
             if let Some(earlier) = &refused {
-                // A rule that spans answers may be met by the next one, so the same answer twice goes on.
+                // A later answer may satisfy a cross-field rule, so a repeat is accepted.
                 let insists = *earlier == Some(question.given.clone()) && !question.required;
                 match question.error.as_ref().filter(|_| question.ask == Ask::Text && !insists) {
                     Some(error) => say(format!("Error: {}", text::complaint(error))),
@@ -28,7 +30,7 @@ impl Talk<'_> {
                 }
             }
             refused = Some(refused.is_some().then(|| question.given.clone()));
-            // Spoken, a label needs the headings above it.
+            // With a screen reader, a label needs the headings above it.
             let is_above = |it: &&Question| {
                 path.starts_with(&it.path)
                     && it.depth < question.depth
@@ -49,7 +51,7 @@ impl Talk<'_> {
         let path = &question.path;
         let described =
             |it: &Alternative| [&*it.label, &it.help].join(": ").trim_end_matches(": ").to_owned();
-        say(&question.help);
+        say_wrapped(&question.help);
         match &question.ask {
             Ask::One(all) => {
                 let current = all.iter().position(|it| it.chosen);
@@ -87,7 +89,7 @@ impl Talk<'_> {
         let (path, is_secret) = (&question.path, question.format() == Some(Format::Secret));
         let now = question.masked(question.current_text());
         let typed = if is_secret {
-            say(
+            say_wrapped(
                 "Write env:NAME, file:PATH or generate, or the secret itself to put it in a private file.",
             );
             type_hidden(&if now.is_empty() {
@@ -123,7 +125,7 @@ impl Talk<'_> {
     fn keep_in_file(&mut self, key: &KeyPath, contents: &str) -> InquireResult<()> {
         loop {
             let file =
-                type_in("Put it into this new private file", &self.draft.file_for(key, contents))?;
+                type_in("Save it to this new private file", &self.draft.file_for(key, contents))?;
             match self.draft.keep_in_file(key, &with_home(file.trim()), contents) {
                 Ok(()) => return Ok(()),
                 Err(error) => say(format!("Error: {error:#}")),
@@ -131,16 +133,17 @@ impl Talk<'_> {
         }
     }
 
-    /// Returns false once the user wants to go on.
+    /// Returns false once the user wants to continue.
     fn edit_entries(&mut self, collection: &KeyPath, label: &str) -> InquireResult<bool> {
-        let all = questions(&self.draft, Reach { advanced: false, focus: Some(collection) });
+        let all =
+            questions(&self.draft, QuestionFilter { advanced: false, focus: Some(collection) });
         let entries: Vec<&Question> = all
             .iter()
             .filter(|it| it.is_entry() && it.path.parent().as_ref() == Some(collection))
             .collect();
         let names: Vec<&str> = entries.iter().map(|entry| &*entry.label).collect();
         let go_on = format!(
-            "Go on with {}",
+            "Continue with {}",
             if names.is_empty() { "none".to_owned() } else { names.join(", ") }
         );
         let renamable = names

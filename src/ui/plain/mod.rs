@@ -10,11 +10,12 @@ use inquire::InquireError;
 use inquire::error::InquireResult;
 use tokio::runtime::Handle;
 
-use super::{Ending, Exit, banner, places, text};
+use super::{Exit, WizardOutcome, banner, text, wizard_env};
 use crate::answers::{KeyPath, Problem};
 use crate::files::with_home;
 use crate::form::{
-    Arrival, Beginning, Draft, DraftKeeper, Question, Reach, STEPS, Saved, questions, spots,
+    Draft, DraftKeeper, JumpResult, Question, QuestionFilter, STEPS, Saved, StartingPoint,
+    indexed_options, questions,
 };
 use crate::run;
 use crate::targets::lookups::{Lookup, Provider};
@@ -22,18 +23,18 @@ use crate::targets::{self, cost};
 use prompts::{Offers, agrees, choose, say, type_in};
 
 /// How long the list of credentials may hold up the first question.
-const CREDENTIALS_PATIENCE: Duration = Duration::from_secs(2);
+const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub enum Asked {
+pub enum PlainOutcome {
     /// The answers are in this file, and the user wants to go on to a run.
     Run(PathBuf),
-    Left(Ending),
+    Left(WizardOutcome),
 }
 
-/// Gives the terminal its usual modes back, should a signal end the wait for a prompt.
-struct CookedAgain;
+/// Takes the terminal out of raw mode if a signal interrupts a prompt.
+struct RawModeGuard;
 
-impl Drop for CookedAgain {
+impl Drop for RawModeGuard {
     fn drop(&mut self) {
         if crossterm::terminal::is_raw_mode_enabled().unwrap_or(false) {
             crossterm::terminal::disable_raw_mode().ok();
@@ -43,8 +44,8 @@ impl Drop for CookedAgain {
     }
 }
 
-pub async fn ask_line_by_line(draft: Option<Draft>) -> anyhow::Result<Asked> {
-    let _guard = CookedAgain;
+pub async fn ask_line_by_line(draft: Option<Draft>) -> anyhow::Result<PlainOutcome> {
+    let _guard = RawModeGuard;
     prompts::keep_to_ascii();
     banner().iter().for_each(say);
     if draft.is_none() {
@@ -56,8 +57,8 @@ pub async fn ask_line_by_line(draft: Option<Draft>) -> anyhow::Result<Asked> {
 
 async fn list_credentials() {
     let line = async |provider: Provider| {
-        let state = tokio::time::timeout(CREDENTIALS_PATIENCE, provider.signed_in()).await;
-        // The mark is left out, since the words say the same.
+        let state = tokio::time::timeout(CREDENTIALS_TIMEOUT, provider.signed_in()).await;
+        // The leading symbol is left out, since the words say the same.
         let words =
             state.map(|state| text::signed_in(&state).1.chars().skip(2).collect::<String>());
         format!("{} credentials: {}", provider.name(), words.as_deref().unwrap_or("no answer yet"))
@@ -65,31 +66,31 @@ async fn list_credentials() {
     futures::future::join_all(Provider::ALL.map(line)).await.iter().for_each(say);
 }
 
-fn converse(draft: Option<Draft>, runtime: Handle) -> anyhow::Result<Asked> {
-    let drafts = DraftKeeper::start(places().drafts);
+fn converse(draft: Option<Draft>, runtime: Handle) -> anyhow::Result<PlainOutcome> {
+    let drafts = DraftKeeper::start(wizard_env().drafts);
     let (result, saved_to) = match draft.map_or_else(begin, Ok) {
         Err(error) => (Err(error), None),
         Ok(draft) => {
-            let mut talk = Talk { draft, drafts: &drafts, runtime, lists: Vec::new() };
-            (talk.go_on(), talk.draft.saved_to().map(PathBuf::from))
+            let mut wizard = PlainWizard { draft, drafts: &drafts, runtime, lists: Vec::new() };
+            (wizard.go_on(), wizard.draft.saved_to().map(PathBuf::from))
         }
     };
     let is_draft_kept = drafts.finish();
     let exit = match (result, &saved_to) {
-        (Ok(Next::Run), Some(file)) => return Ok(Asked::Run(file.clone())),
+        (Ok(Next::Run), Some(file)) => return Ok(PlainOutcome::Run(file.clone())),
         (Ok(_) | Err(InquireError::OperationCanceled), _) => Exit::Quit,
         (Err(InquireError::OperationInterrupted), _) => Exit::Interrupted,
         (Err(error), _) => return Err(error.into()),
     };
-    Ok(Asked::Left(Ending { exit, saved_to, is_draft_kept, remarks: Vec::new() }))
+    Ok(PlainOutcome::Left(WizardOutcome { exit, saved_to, is_draft_kept, remarks: Vec::new() }))
 }
 
 fn begin() -> InquireResult<Draft> {
-    let places = places();
-    let all = Beginning::all(&places);
+    let wizard_env = wizard_env();
+    let all = StartingPoint::all(&wizard_env);
     loop {
         let named = all.iter().map(|it| format!("{}: {}", it.name(), it.summary()));
-        match all[choose("Start from", named, 0)?].open(&places) {
+        match all[choose("Start from", named, 0)?].open(&wizard_env) {
             Ok(draft) => return Ok(draft),
             Err(problems) => say(format!("Error: {problems}")),
         }
@@ -107,7 +108,7 @@ enum Next {
 }
 
 const MENU: [(&str, Next); 6] = [
-    ("Save, run the checks, and be asked whether to run", Next::Run),
+    ("Save, run the checks, then confirm the run", Next::Run),
     ("Show the preview and the cost", Next::Preview),
     ("Change an answer, or find any option", Next::Change),
     ("Go through the advanced options of a step", Next::Advanced),
@@ -115,21 +116,21 @@ const MENU: [(&str, Next); 6] = [
     ("Quit", Next::Quit),
 ];
 
-struct Talk<'a> {
+struct PlainWizard<'a> {
     draft: Draft,
     drafts: &'a DraftKeeper,
     runtime: Handle,
     lists: Vec<(Lookup, Offers)>,
 }
 
-impl Talk<'_> {
+impl PlainWizard<'_> {
     fn go_on(&mut self) -> InquireResult<Next> {
-        say(
+        prompts::say_wrapped(
             "Enter takes the default. Escape goes back one question. Ctrl-C quits, and keeps a draft.",
         );
         self.walk(false, |_| true)?;
         loop {
-            self.tell_how_it_stands();
+            self.print_problems_and_cost();
             let chosen = choose("What next?", MENU.iter().map(|(words, _)| *words), 0);
             match chosen.and_then(|index| self.act(MENU[index].1)) {
                 Ok(Some(last)) => return Ok(last),
@@ -139,10 +140,10 @@ impl Talk<'_> {
         }
     }
 
-    /// Returns `next` if it ends the talk.
+    /// Returns `next` if it ends the wizard.
     fn act(&mut self, next: Next) -> InquireResult<Option<Next>> {
         match (next, self.draft.answers()) {
-            (Next::Run | Next::Preview, None) => self.put_right()?,
+            (Next::Run | Next::Preview, None) => self.fix_errors()?,
             (Next::Run, _) if self.draft.is_saved() => return Ok(Some(next)),
             (Next::Run, _) => return self.save().map(|()| Some(next)),
             (Next::Preview, Some(answers)) => {
@@ -168,7 +169,7 @@ impl Talk<'_> {
     fn walk(&mut self, advanced: bool, is_wanted: impl Fn(&Question) -> bool) -> InquireResult<()> {
         let (mut asked, mut step) = (Vec::<KeyPath>::new(), None);
         loop {
-            let all = questions(&self.draft, Reach { advanced, focus: None });
+            let all = questions(&self.draft, QuestionFilter { advanced, focus: None });
             let is_due =
                 |q: &&Question| q.wants_answer() && is_wanted(q) && !asked.contains(&q.path);
             let Some(question) = all.iter().find(is_due) else { return Ok(()) };
@@ -192,26 +193,28 @@ impl Talk<'_> {
     }
 
     fn find(&mut self) -> InquireResult<()> {
-        let all = spots(&self.draft);
-        let named = all.iter().map(|spot| {
-            let other = spot.other_target.map(|other| format!(", changes the target to {other}"));
-            format!("{} ({}){}", spot.label, spot.path, other.unwrap_or_default())
+        let all = indexed_options(&self.draft);
+        let named = all.iter().map(|option| {
+            let other = option.other_target.map(|other| format!(", changes the target to {other}"));
+            format!("{} ({}){}", option.label, option.path, other.unwrap_or_default())
         });
-        let mut spot = all[choose("Type to find an option", named, 0)?].clone();
+        let mut option = all[choose("Type to find an option", named, 0)?].clone();
         loop {
-            match self.draft.head_for(&spot) {
-                Arrival::At(path) => return self.ask(&path),
-                Arrival::NeedsEntry(collection) => spot = spot.through(&self.add_to(&collection)?),
+            match self.draft.jump_to(&option) {
+                JumpResult::At(path) => return self.ask(&path),
+                JumpResult::NeedsEntry(collection) => {
+                    option = option.through(&self.add_to(&collection)?)
+                }
             }
         }
     }
 
-    fn put_right(&mut self) -> InquireResult<()> {
-        let all = questions(&self.draft, Reach::default());
+    fn fix_errors(&mut self) -> InquireResult<()> {
+        let all = questions(&self.draft, QuestionFilter::default());
         all.iter().filter(|question| question.error.is_some()).try_for_each(|it| self.ask(&it.path))
     }
 
-    fn tell_how_it_stands(&self) {
+    fn print_problems_and_cost(&self) {
         let told = |kind: &str, problem: &Problem| {
             say(format!("{kind}: {}: {}; {}", problem.key, problem.message, problem.fix))
         };
@@ -232,7 +235,7 @@ impl Talk<'_> {
             let path = with_home(typed.trim());
             let mut saved = self.draft.save(&path, false);
             if matches!(saved, Ok(Saved::NotOverwritten))
-                && agrees("It holds something else. Replace it, and keep a backup?")?
+                && agrees("The file has other contents. Replace it, and keep a backup?")?
             {
                 saved = self.draft.save(&path, true);
             }

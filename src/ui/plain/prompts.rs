@@ -1,9 +1,10 @@
-//! The prompts themselves. Everything that they show passes the same guard as the full screen.
+//! The prompts themselves. They escape control characters, as the full screen does.
 
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 use inquire::error::InquireResult;
+use inquire::list_option::ListOption;
 use inquire::ui::RenderConfig;
 use inquire::{
     Autocomplete, Confirm, CustomUserError, MultiSelect, Password, PasswordDisplayMode, Select,
@@ -31,13 +32,49 @@ fn safe(words: impl AsRef<str>) -> String {
     in_ascii(&text::one_line(words.as_ref()))
 }
 
+/// Like [`say`], for prose. The terminal would otherwise break its lines in mid-word.
+pub fn say_wrapped(words: &str) {
+    say(wrapped(words, ""));
+}
+
+/// Breaks `words` at spaces to fit the terminal, with room for a list's cursor and tick box.
+fn wrapped(words: &str, indent: &str) -> String {
+    const MARGIN: usize = 8;
+    let columns = crossterm::terminal::size().map_or(0, |(columns, _)| usize::from(columns));
+    let width = if columns > MARGIN { columns } else { 80 };
+    let options = textwrap::Options::new(width - MARGIN)
+        .subsequent_indent(indent)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(words, options)
+}
+
+fn list_item(words: impl AsRef<str>) -> String {
+    wrapped(&safe(words), "      ")
+}
+
+/// Separates a label from the answer that is printed after it.
+fn with_colon(label: &str) -> String {
+    if label.ends_with('?') { safe(label) } else { format!("{}:", safe(label)) }
+}
+
+/// A chosen item on one line, without the help that follows its name.
+fn name_of(item: &str) -> String {
+    let line = item.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.split(": ").next().unwrap_or_default().to_owned()
+}
+
 pub fn choose(
     label: &str,
     options: impl Iterator<Item = impl AsRef<str>>,
     current: usize,
 ) -> InquireResult<usize> {
-    let label = safe(label);
-    let select = Select::new(&label, options.map(safe).collect()).with_starting_cursor(current);
+    let label = with_colon(label);
+    let shown = |option: ListOption<&String>| name_of(option.value);
+    let select = Select::new(&label, options.map(list_item).collect())
+        .with_starting_cursor(current)
+        .with_formatter(&shown);
     Ok(select
         .with_help_message("Up and Down move, letters filter, Enter chooses")
         .raw_prompt()?
@@ -49,10 +86,15 @@ pub fn tick(
     options: impl Iterator<Item = String>,
     current: &[usize],
 ) -> InquireResult<Vec<usize>> {
-    let label = safe(label);
-    let select = MultiSelect::new(&label, options.map(safe).collect()).with_default(current);
+    let label = with_colon(label);
+    let shown = |ticked: &[ListOption<&String>]| {
+        ticked.iter().map(|option| name_of(option.value)).collect::<Vec<_>>().join(", ")
+    };
+    let select = MultiSelect::new(&label, options.map(list_item).collect())
+        .with_default(current)
+        .with_formatter(&shown);
     let ticked =
-        select.with_help_message("Up and Down move, Space ticks, Enter goes on").raw_prompt()?;
+        select.with_help_message("Up and Down move, Space ticks, Enter continues").raw_prompt()?;
     Ok(ticked.iter().map(|option| option.index).collect())
 }
 

@@ -14,7 +14,7 @@ pub use preview::{Commands, Preview};
 pub use run::Run;
 pub use start::Start;
 
-use super::text::Toned;
+use super::text::TonedText;
 use super::widgets::{Canvas, Hint, Hit};
 use crate::answers::KeyPath;
 use crate::form::{Draft, DraftCopy, Question};
@@ -67,6 +67,6 @@ pub enum Intent {
     Retry(Vec<usize>),
     /// End a run that waits for a retry.
     GiveUp,
-    Notify(Toned),
+    Notify(TonedText),
     Quit,
 }

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{Intent, Screen, WIDE};
-use crate::form::{Beginning, Places};
+use crate::form::{StartingPoint, WizardEnv};
 use crate::targets::cost;
 use crate::targets::lookups::{Provider, SignedIn};
 use crate::ui::text::{self, Tone};
@@ -22,26 +22,26 @@ const NAME_WIDTH: usize = 20;
 
 const TOUR: [(&str, &str); 3] = [
     ("1 Questions", "Account, network, nodes, DNS, ingress and sign-in. Enter takes the default."),
-    ("2 Preview", "Every resource, what it costs, and what the account says to it."),
-    ("3 Run", "Starts only when you confirm. Until then nothing is made."),
+    ("2 Preview", "Every resource, its cost, and the preflight checks on your account."),
+    ("3 Run", "Starts only when you confirm. Until then nothing is created."),
 ];
 
 pub struct Start {
-    places: Places,
-    beginnings: Vec<Beginning>,
+    wizard_env: WizardEnv,
+    starting_points: Vec<StartingPoint>,
     cursor: Cursor,
-    /// Those that have answered so far.
+    /// The providers whose credentials have been checked so far.
     accounts: Vec<(Provider, SignedIn)>,
-    /// What the selected beginning holds, once it has been read.
+    /// What the selected starting point holds, once it has been read.
     about: Option<Vec<Line<'static>>>,
     scroll: Scroll,
 }
 
 impl Start {
-    pub fn new(places: Places) -> Self {
-        let (beginnings, accounts) = (Beginning::all(&places), Vec::new());
+    pub fn new(wizard_env: WizardEnv) -> Self {
+        let (starting_points, accounts) = (StartingPoint::all(&wizard_env), Vec::new());
         let (cursor, scroll) = Default::default();
-        Self { places, beginnings, cursor, accounts, about: None, scroll }
+        Self { wizard_env, starting_points, cursor, accounts, about: None, scroll }
     }
 
     pub fn signed_in(&mut self, provider: Provider, state: SignedIn) {
@@ -49,14 +49,14 @@ impl Start {
     }
 
     pub fn forget_selected(&mut self) {
-        if let Some(Beginning::Unfinished(_)) = self.selected() {
-            self.beginnings.remove(self.cursor.at);
+        if let Some(StartingPoint::Unfinished(_)) = self.selected() {
+            self.starting_points.remove(self.cursor.at);
             self.select(self.cursor.at);
         }
     }
 
-    fn selected(&self) -> Option<&Beginning> {
-        self.beginnings.get(self.cursor.at)
+    fn selected(&self) -> Option<&StartingPoint> {
+        self.starting_points.get(self.cursor.at)
     }
 
     fn select(&mut self, index: usize) {
@@ -65,22 +65,22 @@ impl Start {
     }
 
     fn open(&self) -> Option<Intent> {
-        Some(match self.selected()?.open(&self.places) {
+        Some(match self.selected()?.open(&self.wizard_env) {
             Ok(draft) => Intent::Open(draft.into()),
             Err(problems) => Intent::Notify((Tone::Bad, format!("✗ {problems}"))),
         })
     }
 
     fn describe(&self, theme: &Theme) -> Vec<Line<'static>> {
-        let Some(beginning) = self.selected() else { return Vec::new() };
-        let mut lines = vec![line(beginning.summary(), Style::new()), Line::default()];
-        if let Beginning::Blank = beginning {
+        let Some(starting_point) = self.selected() else { return Vec::new() };
+        let mut lines = vec![line(starting_point.summary(), Style::new()), Line::default()];
+        if let StartingPoint::Blank = starting_point {
             for (stage, words) in TOUR {
                 lines.extend([line(stage, theme.lead()), line(format!("  {words}"), theme.muted)]);
             }
             return lines;
         }
-        match beginning.open(&self.places) {
+        match starting_point.open(&self.wizard_env) {
             Ok(draft) => {
                 let estimate = draft.provisional().as_ref().and_then(cost::estimate);
                 let price =
@@ -125,7 +125,7 @@ impl Screen for Start {
     }
 
     fn hints(&self) -> Vec<Hint> {
-        let is_draft = matches!(self.selected(), Some(Beginning::Unfinished(_)));
+        let is_draft = matches!(self.selected(), Some(StartingPoint::Unfinished(_)));
         let mut hints = vec![("Enter", "open"), ("↑↓", "select")];
         hints.extend(is_draft.then_some(("d", "discard")));
         hints.push(("q", "quit"));
@@ -136,12 +136,12 @@ impl Screen for Start {
         match (plain(key), self.selected()) {
             (KeyCode::Enter, _) => return self.open(),
             (KeyCode::Char('q'), _) => return Some(Intent::Quit),
-            (KeyCode::Char('d') | KeyCode::Delete, Some(Beginning::Unfinished(copy))) => {
+            (KeyCode::Char('d') | KeyCode::Delete, Some(StartingPoint::Unfinished(copy))) => {
                 return Some(Intent::Discard(copy.clone().into()));
             }
             (code @ (KeyCode::PageUp | KeyCode::PageDown), _) => self.scroll.press(code),
             (code, _) => {
-                if self.cursor.press(code, self.beginnings.len()) {
+                if self.cursor.press(code, self.starting_points.len()) {
                     self.select(self.cursor.at);
                 }
             }
@@ -177,7 +177,7 @@ impl Screen for Start {
         canvas.lines(inner, accounts);
 
         let inner = canvas.pane(list, "Start from", true);
-        let all = &self.beginnings;
+        let all = &self.starting_points;
         self.cursor.draw(canvas, inner, (all.len(), Hit::Row), true, |index| {
             let (this, before) = (&all[index], index.checked_sub(1).map(|at| all[at].kind()));
             let kind = if before == Some(this.kind()) { "" } else { this.kind() };
@@ -192,8 +192,11 @@ impl Screen for Start {
             row.into()
         });
 
-        let inner =
-            canvas.pane(about, &self.selected().map(Beginning::name).unwrap_or_default(), false);
+        let inner = canvas.pane(
+            about,
+            &self.selected().map(StartingPoint::name).unwrap_or_default(),
+            false,
+        );
         let lines = self.about.take().unwrap_or_else(|| self.describe(theme));
         self.scroll.draw(canvas, inner, &wrap(lines.iter().cloned(), inner.width.into()));
         self.about = Some(lines);

@@ -37,6 +37,6 @@ pub(in crate::ui) fn brief(estimate: &Estimate) -> String {
 pub(in crate::ui) fn basis(estimate: &Estimate) -> String {
     let Estimate { price_region, price_date, .. } = estimate;
     format!(
-        "List prices for {price_region} (machines as of {price_date}), with pools at their smallest."
+        "List prices for {price_region} (nodes as of {price_date}), with pools at minimum size."
     )
 }

@@ -11,12 +11,12 @@ use std::time::Duration;
 use crate::answers::Problem;
 use crate::targets::lookups::SignedIn;
 
+pub(super) use ascii::ascii_fallback;
 pub use ascii::in_ascii;
-pub(super) use ascii::stand_in;
 pub use cost::estimate;
 pub(super) use cost::{basis, brief, price, total};
 pub(super) use outcome::{failure_lines, headline, is_echo, summary_lines, update};
-pub use outcome::{outputs, summary};
+pub use outcome::{outputs, summary, with_status_command};
 pub(super) use place::place_title;
 pub use place::{Subject, location};
 pub(super) use plan::{counts, document, finding_lines, notes, risk_lines, sign, verb};
@@ -33,9 +33,9 @@ pub(super) enum Tone {
     Bad,
 }
 
-pub(super) type Toned = (Tone, String);
+pub(super) type TonedText = (Tone, String);
 
-/// `text` with everything that could steer a terminal spelt out. Line breaks are kept.
+/// `text` with terminal control characters escaped. Line breaks are kept.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
@@ -82,7 +82,7 @@ pub(super) fn complaint(problem: &Problem) -> String {
 }
 
 /// Whose the credentials are, or why there are none.
-pub(super) fn signed_in(state: &SignedIn) -> Toned {
+pub(super) fn signed_in(state: &SignedIn) -> TonedText {
     match state {
         SignedIn::As(who) => (Tone::Good, format!("✓ {who}")),
         SignedIn::No(advice) => (Tone::Muted, format!("- {advice}")),
@@ -90,7 +90,7 @@ pub(super) fn signed_in(state: &SignedIn) -> Toned {
     }
 }
 
-fn without_tones(lines: Vec<Toned>) -> String {
+fn without_tones(lines: Vec<TonedText>) -> String {
     lines.iter().map(|(_, text)| one_line(text)).collect::<Vec<_>>().join("\n")
 }
 

@@ -1,7 +1,10 @@
-//! A run's news and its outcome in words.
+//! A run's progress updates and its outcome as text.
 
-use super::{Subject, Tone, Toned, counted, without_tones};
+use std::path::Path;
+
+use super::{Subject, Tone, TonedText, counted, without_tones};
 use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepUpdate};
+use crate::form::status_command;
 
 /// How a run ended and what to do now, without a final line break.
 pub fn summary(purpose: Purpose, subject: Subject, outcome: &Outcome) -> String {
@@ -14,16 +17,27 @@ pub fn summary(purpose: Purpose, subject: Subject, outcome: &Outcome) -> String 
     without_tones(lines)
 }
 
+/// `outcome` with the exact status command as the URL's hint, if the answers `file` is known.
+pub fn with_status_command(outcome: &Outcome, file: Option<&Path>) -> Outcome {
+    let mut outcome = outcome.clone();
+    if let Some(file) = file {
+        for output in outcome.outputs.iter_mut().filter(|output| output.key == "url") {
+            output.hint = Some(format!("to wait until it works, run: {}", status_command(file)));
+        }
+    }
+    outcome
+}
+
 /// Each output with its hint, without a final line break.
 pub fn outputs(outputs: &[Output]) -> String {
     without_tones(output_lines(outputs))
 }
 
-pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outcome) -> Toned {
+pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outcome) -> TonedText {
     let achieved = match (purpose, subject) {
         (Purpose::Apply, Subject::Cluster) => "The cluster is ready.",
         (Purpose::Apply, Subject::Addons) => "The add-ons are ready.",
-        (Purpose::Destroy, Subject::Cluster) => "The cluster is gone.",
+        (Purpose::Destroy, Subject::Cluster) => "The cluster is deleted.",
         (Purpose::Destroy, Subject::Addons) => "The add-ons are removed. The cluster stays.",
     };
     match outcome.status {
@@ -40,27 +54,27 @@ pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outc
 }
 
 /// The parts below the headline, each after a blank line.
-pub(in crate::ui) fn summary_lines(outcome: &Outcome) -> Vec<Toned> {
+pub(in crate::ui) fn summary_lines(outcome: &Outcome) -> Vec<TonedText> {
     let failures = outcome.failures.iter();
     (failures.map(|failure| failure_lines(&failure.address, &failure.error)))
         .chain([
             output_lines(&outcome.outputs),
             item_lines("Kept on purpose", &outcome.kept),
-            item_lines("Still there", &outcome.remaining),
+            item_lines("Not deleted", &outcome.remaining),
         ])
         .filter(|part| !part.is_empty())
         .flat_map(|part| std::iter::once(blank()).chain(part))
         .collect()
 }
 
-pub(in crate::ui) fn failure_lines(address: &Address, fault: &Fault) -> Vec<Toned> {
+pub(in crate::ui) fn failure_lines(address: &Address, fault: &Fault) -> Vec<TonedText> {
     let mut lines =
         vec![(Tone::Bad, format!("{address} failed")), (Tone::Plain, format!("  {fault}"))];
     lines.extend(fault.advice.iter().map(|advice| (Tone::Strong, format!("  next: {advice}"))));
     lines
 }
 
-fn output_lines(outputs: &[Output]) -> Vec<Toned> {
+fn output_lines(outputs: &[Output]) -> Vec<TonedText> {
     let mut lines = Vec::new();
     for output in outputs {
         lines.push((Tone::Strong, output.label.clone()));
@@ -71,7 +85,7 @@ fn output_lines(outputs: &[Output]) -> Vec<Toned> {
     lines
 }
 
-fn item_lines(title: &str, items: &[Item]) -> Vec<Toned> {
+fn item_lines(title: &str, items: &[Item]) -> Vec<TonedText> {
     let line = |item: &Item| {
         let note = item.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
         (Tone::Plain, format!("  {} ({} {}){note}", item.address, item.kind, item.id))
@@ -80,12 +94,12 @@ fn item_lines(title: &str, items: &[Item]) -> Vec<Toned> {
     title.into_iter().chain(items.iter().map(line)).collect()
 }
 
-fn blank() -> Toned {
+fn blank() -> TonedText {
     (Tone::Plain, String::new())
 }
 
-/// A step's news, to follow its address.
-pub(in crate::ui) fn update(action: Action, update: &StepUpdate) -> Toned {
+/// A step's progress update, printed after its address.
+pub(in crate::ui) fn update(action: Action, update: &StepUpdate) -> TonedText {
     let (doing, done) = match action {
         Action::Create => ("creating", "created"),
         Action::Update => ("updating", "updated"),
@@ -114,6 +128,16 @@ pub(in crate::ui) fn is_echo(action: Action, latest: &StepUpdate) -> bool {
 mod tests {
     use super::*;
     use crate::ui::samples;
+
+    #[test]
+    fn the_urls_hint_gives_the_command_only_if_the_file_is_known() {
+        let mut outcome = samples::outcome(Status::Done);
+        outcome.outputs[0].key = "url".to_owned();
+        assert_eq!(with_status_command(&outcome, None).outputs, outcome.outputs);
+        let shown = with_status_command(&outcome, Some(Path::new("shop.yaml"))).outputs;
+        assert!(outputs(&shown[..1]).ends_with("keelup status --answers shop.yaml --wait 15m"));
+        assert_eq!(shown[1], outcome.outputs[1]);
+    }
 
     #[test]
     fn each_ending_says_what_to_do_next() {

@@ -1,5 +1,5 @@
-//! What a run works on, and where. On a cluster that keelup did not build, that is only the add-ons,
-//! and a place's region and account are a context and the cluster's id.
+//! What a run works on, and where. On an existing cluster it works only on the add-ons, and the
+//! location's region and account hold the kubeconfig context and the cluster's id.
 
 use crate::answers::TargetKind;
 use crate::engine::ClusterLocation;
@@ -15,7 +15,7 @@ impl Subject {
         if place.target == TargetKind::Existing.key() { Self::Addons } else { Self::Cluster }
     }
 
-    /// What to call a place's name, account and region.
+    /// The labels for a location's name, account and region.
     pub(in crate::ui) fn labels(self) -> [&'static str; 3] {
         match self {
             Self::Cluster => ["Cluster", "Account", "Region"],

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Subject, Tone, Toned, without_tones};
+use super::{Subject, Tone, TonedText, without_tones};
 use crate::answers::yaml;
 use crate::engine::{
     Action, Cause, ClusterLocation, Entry, FieldChange, Finding, Plan, Risk, Severity, Syntax,
@@ -41,14 +41,14 @@ fn place(place: &ClusterLocation) -> Vec<String> {
     let account = match (&place.account, &place.caller) {
         (Some(account), Some(caller)) => format!("{account}, as {caller}"),
         (Some(account), None) => account.clone(),
-        (None, _) => "unverified: the cloud was not asked, so placeholders stand in".to_owned(),
+        (None, _) => "unverified: the cloud was not contacted, so ids are placeholders".to_owned(),
     };
     let facts = [format!("{} ({})", place.cluster, place.target), account, place.region.clone()];
     let labels = Subject::of(place).labels();
     labels.iter().zip(facts).map(|(label, fact)| format!("{label:<9}{fact}")).collect()
 }
 
-/// Each risk of the plan on a line, the gravest first. Empty if there is none.
+/// Each risk of the plan on a line, the most serious first. Empty if there is none.
 pub fn risks(plan: &Plan) -> String {
     let mut lines = risk_lines(plan);
     if !lines.is_empty() {
@@ -57,8 +57,8 @@ pub fn risks(plan: &Plan) -> String {
     without_tones(lines)
 }
 
-pub(in crate::ui) fn risk_lines(plan: &Plan) -> Vec<Toned> {
-    // What is held back does not happen, and has its risks beside it.
+pub(in crate::ui) fn risk_lines(plan: &Plan) -> Vec<TonedText> {
+    // A held-back change does not run, and its risks are shown on its own entry.
     let is_held = |entry: &Entry| {
         entry.serves.is_some() || (entry.action == Action::Delete && !entry.is_work())
     };
@@ -116,13 +116,16 @@ pub(in crate::ui) fn counts(plan: &Plan) -> String {
         parts.join(", "),
     ) {
         (true, parts) => format!("{parts}."),
+        // An error follows, so "Nothing to do" would mislead.
+        (false, parts) if plan.is_blocked() && parts.is_empty() => "0 resources.".to_owned(),
+        (false, parts) if plan.is_blocked() => format!("{parts}."),
         (false, parts) if parts.is_empty() => "Nothing to do.".to_owned(),
         (false, parts) => format!("Nothing to do: {parts}."),
     }
 }
 
 /// What there is to say about an entry beyond its action and its changed fields.
-pub(in crate::ui) fn notes(entry: &Entry) -> Vec<Toned> {
+pub(in crate::ui) fn notes(entry: &Entry) -> Vec<TonedText> {
     let mut remarks =
         Vec::from_iter(entry.note.iter().map(|it| (Tone::Plain, format!("note: {it}"))));
     remarks
@@ -131,7 +134,7 @@ pub(in crate::ui) fn notes(entry: &Entry) -> Vec<Toned> {
         remarks.push((Tone::Plain, format!("note: it only prepares the deletion of {deletion}")));
     }
     if let Some(flag) = &entry.requires {
-        remarks.push((Tone::Warning, format!("held back: done only with {flag}")));
+        remarks.push((Tone::Warning, format!("held back: requires {flag}")));
     }
     remarks
 }
@@ -157,7 +160,7 @@ pub fn finding(finding: &Finding) -> String {
     without_tones(finding_lines(finding))
 }
 
-pub(in crate::ui) fn finding_lines(finding: &Finding) -> Vec<Toned> {
+pub(in crate::ui) fn finding_lines(finding: &Finding) -> Vec<TonedText> {
     let (tone, severity) = match finding.severity {
         Severity::Error => (Tone::Bad, "error"),
         Severity::Warning => (Tone::Warning, "warning"),

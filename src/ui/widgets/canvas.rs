@@ -1,4 +1,4 @@
-//! One frame in the making: its cells, its text cursor, and what a click would hit.
+//! The frame being drawn: its cells, its text cursor, and what a click would hit.
 
 use crossterm::event::KeyEvent;
 use ratatui::buffer::Buffer;
@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use super::{Editor, cells, clip, line, span};
-use crate::ui::text::stand_in;
+use crate::ui::text::ascii_fallback;
 use crate::ui::theme::Theme;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,7 +112,7 @@ impl Canvas<'_> {
     fn put_simply(&mut self, place: Rect, words: &Line) -> bool {
         let mut room = place.width;
         for symbol in words.spans.iter().flat_map(|span| span.content.chars()) {
-            if room == 0 || !(matches!(symbol, ' '..='~') || stand_in(symbol).is_some()) {
+            if room == 0 || !(matches!(symbol, ' '..='~') || ascii_fallback(symbol).is_some()) {
                 return false;
             }
             room -= 1;

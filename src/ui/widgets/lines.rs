@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use crate::ui::text::{self, Toned};
+use crate::ui::text::{self, TonedText};
 use crate::ui::theme::Theme;
 
 pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
@@ -19,7 +19,7 @@ pub fn gap(width: usize) -> Span<'static> {
     Span::raw(" ".repeat(width))
 }
 
-pub fn toned(lines: impl IntoIterator<Item = Toned>, theme: &Theme) -> Vec<Line<'static>> {
+pub fn toned(lines: impl IntoIterator<Item = TonedText>, theme: &Theme) -> Vec<Line<'static>> {
     lines.into_iter().map(|(tone, text)| line(text, theme.tone(tone))).collect()
 }
 

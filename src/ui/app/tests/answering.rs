@@ -116,7 +116,7 @@ fn secrets_and_pem_blocks_go_into_private_files_unseen() {
     assert_eq!(fs::read_to_string(driver.file()).unwrap(), pem.replace('\r', "\n"));
 
     driver.find("target.rosa.admin.password").paste("Canary").shows("••••••").hides("Canary");
-    driver.keys("\n").name_file().shows("could not be made");
+    driver.keys("\n").name_file().shows("could not be created");
     fs::remove_file(driver.file()).unwrap();
     driver.keys("\n").shows("file:/");
     assert_eq!(fs::read_to_string(driver.file()).unwrap(), "Canary");

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;
 
-use super::{App, Driver, Input, look, samples};
+use super::{App, Driver, Input, appearance, samples};
 use crate::engine::{Action, Address, Entry, Event, Plan, Report, StepInfo, StepUpdate};
 
 const RESOURCES: usize = 1000;
@@ -71,7 +71,7 @@ fn a_frame_with_a_thousand_resources() {
         preview.resize(columns, rows).shows("Resources 1000");
         medians.push(median("preview, next resource", &mut preview, down));
 
-        let mut run = Driver::of(App::running(&plan, look()));
+        let mut run = Driver::of(App::running(&plan, appearance()));
         run.send(Input::Progress(half_a_run(&plan), Duration::ZERO));
         run.resize(columns, rows).shows("500 of 1000 done");
         medians.push(median("dashboard, clock tick", &mut run, tick));

@@ -14,10 +14,10 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use termprofile::TermProfile;
 
-use super::{App, Effect, Input, Look};
+use super::{App, Appearance, Effect, Input};
 use crate::answers::{Answers, KeyPath};
 use crate::engine::{Plan, Report};
-use crate::form::Places;
+use crate::form::WizardEnv;
 use crate::targets::lookups::Offer;
 use crate::ui::samples;
 use crate::ui::theme::Theme;
@@ -31,8 +31,11 @@ struct Driver {
     folder: tempfile::TempDir,
 }
 
-fn look() -> Look {
-    Look { theme: Theme::built_in("dark", TermProfile::TrueColor).unwrap(), ..Look::default() }
+fn appearance() -> Appearance {
+    Appearance {
+        theme: Theme::built_in("dark", TermProfile::TrueColor).unwrap(),
+        ..Appearance::default()
+    }
 }
 
 impl Driver {
@@ -46,7 +49,7 @@ impl Driver {
     }
 
     fn starting() -> Self {
-        Self::of(App::starting(Places::default(), look()))
+        Self::of(App::starting(WizardEnv::default(), appearance()))
     }
 
     fn blank() -> Self {
@@ -69,7 +72,7 @@ impl Driver {
     }
 
     fn running(reports: Vec<Report>) -> Self {
-        let mut driver = Self::of(App::running(&samples::verified_plan(), look()));
+        let mut driver = Self::of(App::running(&samples::verified_plan(), appearance()));
         driver.send(Input::Progress(reports, Duration::from_secs(75)));
         driver
     }

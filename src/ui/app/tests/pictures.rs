@@ -14,9 +14,9 @@ fn picture(name: &str, driver: &mut Driver) {
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name.to_owned(), screen);
     });
-    driver.app.look.ascii = true;
+    driver.app.appearance.ascii = true;
     assert!(driver.draw().screen().is_ascii(), "{}", driver.screen());
-    driver.app.look.ascii = false;
+    driver.app.appearance.ascii = false;
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn previews() {
 fn dashboards() {
     picture("dashboard", &mut Driver::running(samples::run_under_way()));
     let mut driver = Driver::running(samples::failing_run());
-    driver.app.look.banner = Some("Sandbox: nothing here is real".to_owned());
+    driver.app.appearance.banner = Some("Sandbox: nothing here is real".to_owned());
     picture("dashboard_failing", driver.control('c'));
 }
 

@@ -88,7 +88,7 @@ fn the_bell_rings_once_and_together_with_the_summary() {
 fn each_step_has_its_own_log() {
     let mut driver = Driver::running(samples::run_under_way());
     driver.click("✓ network.vpc").shows("Log of network.vpc").shows("0:04 created");
-    driver.press(KeyCode::End).shows("Waits for cluster.control-plane, nodes.pool.general");
+    driver.press(KeyCode::End).shows("Waiting for cluster.control-plane, nodes.pool.general");
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Form {
                 return Some(Intent::KeepInFile(question.path, contents.into()));
             }
             _ if is_pem(pasted) => {
-                let words = "✗ That is a PEM block, which only a file or a secret can take.";
+                let words = "✗ That is a PEM block. Only file and secret options accept one.";
                 return Some(Intent::Notify((Tone::Bad, words.to_owned())));
             }
             // Indentation has meaning in a patch, so it becomes JSON, which fits on one line.

@@ -12,7 +12,7 @@ use crate::form::{Ask, Question, best_offers};
 use crate::targets::lookups::{Lookup, Offer};
 use crate::ui::widgets::{Canvas, Cursor, Editor, Hint, Hit, cells, line, padded, span};
 
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 #[derive(Default)]
 pub struct Lists {
@@ -106,9 +106,9 @@ impl Form {
 
     pub(super) fn dropdown_hints(&self) -> Option<Vec<Hint>> {
         Some(match self.shown_dropdown()?.is_pointing {
-            true => vec![("Enter", "take"), ("↑↓", "select"), ("Esc", "close")],
+            true => vec![("Enter", "choose"), ("↑↓", "select"), ("Esc", "close")],
             false => vec![
-                ("Tab", "take the first"),
+                ("Tab", "choose the first"),
                 ("Enter", "keep as typed"),
                 ("↑↓", "select"),
                 ("Esc", "close"),
@@ -196,7 +196,7 @@ impl Form {
             let value_width = widest(|it| &it.value).min(usize::from(bounds.width) * 3 / 5) + 2;
             let width =
                 cells((value_width + widest(|it| &it.detail) + 6).max(30)).min(bounds.width);
-            let wanted = cells(dropdown.matches.len().min(MOST_ROWS) + 2);
+            let wanted = cells(dropdown.matches.len().min(MAX_ROWS) + 2);
             let (below, above) =
                 (bounds.bottom().saturating_sub(field.bottom()), field.y.saturating_sub(bounds.y));
             let (y, height) = match below >= wanted.min(above) {

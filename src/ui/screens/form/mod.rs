@@ -2,9 +2,9 @@
 
 mod answering;
 mod choices;
-mod outlook;
 mod rows;
 mod side;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -17,12 +17,12 @@ use ratatui::layout::Rect;
 
 use super::{Intent, Screen};
 use crate::answers::{Format, KeyPath, Problem};
-use crate::form::{Ask, Draft, Question, Reach, STEPS, questions};
+use crate::form::{Ask, Draft, Question, QuestionFilter, STEPS, questions};
 use crate::targets::cost::Estimate;
 use crate::ui::widgets::{Canvas, Editor, Hint, Hit, Scroll, control, plain};
 use answering::removable;
 use choices::{Dropdown, Lists};
-use outlook::Outlook;
+use summary::DraftSummary;
 
 pub struct Form {
     pub draft: Draft,
@@ -38,7 +38,7 @@ pub struct Form {
     counted: u64,
     /// Steps that were left at least once.
     passed: BTreeSet<usize>,
-    outlook: Outlook,
+    summary: DraftSummary,
     scroll: Scroll,
     file_scroll: Scroll,
 }
@@ -72,7 +72,7 @@ impl Form {
             totals: OnceCell::new(),
             counted: 0,
             passed,
-            outlook: Outlook::default(),
+            summary: DraftSummary::default(),
             scroll: Scroll::default(),
             file_scroll: Scroll::default(),
         };
@@ -83,7 +83,7 @@ impl Form {
 
     /// The latest estimate, and whether it is for the answers as they are now.
     pub fn estimate(&self) -> Option<(&Estimate, bool)> {
-        self.outlook.estimate.as_ref().map(|estimate| (estimate, self.outlook.is_current))
+        self.summary.estimate.as_ref().map(|estimate| (estimate, self.summary.is_current))
     }
 
     pub fn add(&mut self, collection: &KeyPath, word: &str) -> Result<KeyPath, String> {
@@ -143,17 +143,17 @@ impl Form {
     }
 
     fn refresh(&mut self) {
-        let reach = Reach { advanced: self.advanced, focus: self.focus.as_ref() };
-        self.questions = questions(&self.draft, reach);
-        self.outlook.update(&self.draft);
-        self.outlook.mark_cautions(&mut self.questions);
+        let filter = QuestionFilter { advanced: self.advanced, focus: self.focus.as_ref() };
+        self.questions = questions(&self.draft, filter);
+        self.summary.update(&self.draft);
+        self.summary.mark_cautions(&mut self.questions);
     }
 
     /// How many questions `step` has in the advanced view.
     fn total_in(&self, step: usize) -> usize {
         let count = || {
             let mut totals = [0; STEPS.len()];
-            let all = questions(&self.draft, Reach { advanced: true, focus: None });
+            let all = questions(&self.draft, QuestionFilter { advanced: true, focus: None });
             all.iter().filter(|q| q.wants_answer()).for_each(|q| totals[q.step()] += 1);
             totals
         };
@@ -228,11 +228,11 @@ impl Form {
                 self.field.editor.text().into(),
             ));
         }
-        // What is wrong with a heading or a collection is put right on the rows below it.
+        // An error on a heading or a collection is fixed on the rows below it.
         let blocks = |q: &Question| {
             q.error.is_some() && !matches!(q.ask, Ask::Heading | Ask::Collection { .. })
         };
-        // So may a broken rule be, as when `min` passes `max`: a second Enter goes on.
+        // A later row may also fix a rule, as when `min` exceeds `max`: a second Enter continues.
         if self.focused().is_some_and(|q| blocks(q) && (q.required || !self.field.is_refused)) {
             (self.field.is_refused, self.field.is_typing, self.field.dropdown) =
                 (true, false, None);
@@ -267,13 +267,13 @@ impl Form {
 impl Screen for Form {
     fn keys(&self) -> &'static [Hint] {
         &[
-            ("Enter", "accept the answer and go on"),
+            ("Enter", "accept the answer and continue"),
             ("↑↓ Tab", "move between questions"),
             ("PgUp PgDn", "previous or next step; Esc goes back too"),
             ("Alt-1 to Alt-8", "go to that step"),
             ("/ Ctrl-F", "find any option or step"),
-            ("←→ Space", "choose, or list what there is to choose from"),
-            ("→ Ctrl-U", "take the default up for editing; go back to it"),
+            ("←→ Space", "choose, or list the choices"),
+            ("→ Ctrl-U", "edit the default; reset to the default"),
             ("+ Ctrl-N Ctrl-X", "add, rename or remove an entry"),
             ("Ctrl-O", "show or hide the advanced options"),
             ("Ctrl-R", "review: go to the preview"),

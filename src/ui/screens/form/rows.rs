@@ -16,7 +16,7 @@ use crate::ui::widgets::{gap, line, padded, span, wrap_hanging};
 const GAP: usize = 2;
 
 /// A question with more alternatives shows them all only while it has the focus.
-const MOST_ALTERNATIVES: usize = 6;
+const MAX_ALTERNATIVES: usize = 6;
 
 #[derive(Default)]
 pub struct Row {
@@ -113,7 +113,7 @@ impl Form {
             span(format!("{} {}", marks[usize::from(alternative.chosen)], alternative.label), style)
         };
         match &question.ask {
-            Ask::One(all) | Ask::Several(all) if all.len() > MOST_ALTERNATIVES && !has_focus => {
+            Ask::One(all) | Ask::Several(all) if all.len() > MAX_ALTERNATIVES && !has_focus => {
                 let chosen: Vec<&str> =
                     all.iter().filter(|it| it.chosen).map(|it| &*it.label).collect();
                 let answer = match chosen.is_empty() {
@@ -175,7 +175,7 @@ impl Form {
         spans.into()
     }
 
-    /// The one thing most worth saying below a question.
+    /// The most important message to show below a question.
     fn remark(
         &self,
         question: &Question,
@@ -188,7 +188,7 @@ impl Form {
                 ("✗ Type an answer here.".to_owned(), theme.bad)
             }
             _ if has_focus && question.holds_literal_secret() => (
-                "! Enter puts this secret into a private file, and refers to that.".to_owned(),
+                "! Enter saves this secret to a private file and uses its path.".to_owned(),
                 theme.warning,
             ),
             (Some(_), ..) if self.is_being_typed(question) && self.dropdown_hints().is_some() => {
@@ -209,11 +209,11 @@ impl Form {
         })
     }
 
-    /// How the focused question's list stands.
+    /// The loading state of the focused question's list.
     pub(super) fn list_status(&self) -> Option<String> {
         Some(match self.listing()? {
             Listing::Waiting => "… fetching the list".to_owned(),
-            Listing::Failed(_) => "Space asks again".to_owned(),
+            Listing::Failed(_) => "Space retries".to_owned(),
             Listing::Ready(offers) if offers.is_empty() => "nothing to choose from".to_owned(),
             Listing::Ready(offers) => format!("▾ {} to choose from", offers.len()),
         })

@@ -48,7 +48,7 @@ impl Form {
                         "Write env:NAME, file:PATH or generate. Or paste the secret, to put it in a private file.",
                     ),
                     Some(Format::File) => Some("Write a path, or paste the contents."),
-                    _ => question.is_list().then_some("Put commas between them."),
+                    _ => question.is_list().then_some("Separate values with commas."),
                 };
                 lines.extend(how.map(|words| line(words, theme.muted)));
             }
@@ -66,12 +66,12 @@ impl Form {
     }
 
     pub(super) fn cost_height(&self) -> u16 {
-        self.outlook.estimate.as_ref().map_or(0, |estimate| cells(estimate.items.len() + 2))
+        self.summary.estimate.as_ref().map_or(0, |estimate| cells(estimate.items.len() + 2))
     }
 
     pub(super) fn draw_cost(&self, canvas: &mut Canvas, area: Rect) {
         let Some((estimate, is_current)) = self.estimate() else { return };
-        let (inner, theme) = (canvas.pane(area, "Cost a month", false), canvas.theme);
+        let (inner, theme) = (canvas.pane(area, "Monthly cost", false), canvas.theme);
         let fitting = usize::from(inner.height);
         let shown =
             if estimate.items.len() > fitting { fitting.saturating_sub(1) } else { fitting };
@@ -94,7 +94,7 @@ impl Form {
 
     pub(super) fn draw_file(&mut self, canvas: &mut Canvas, area: Rect) {
         let (inner, theme) = (canvas.pane(area, "Answers file", false), canvas.theme);
-        let lines = self.outlook.file.get_or_insert_with(|| match self.draft.yaml_to_show() {
+        let lines = self.summary.file.get_or_insert_with(|| match self.draft.yaml_to_show() {
             Some(yaml) => highlight(&yaml, theme),
             None => vec![line("Shown once the unknown keys are removed.", theme.muted)],
         });
@@ -102,7 +102,7 @@ impl Form {
     }
 
     fn subnets(&self) -> Option<&SubnetLayout> {
-        self.outlook.layout.as_ref().filter(|_| STEPS[self.step].name == "Network")
+        self.summary.layout.as_ref().filter(|_| STEPS[self.step].name == "Network")
     }
 
     pub(super) fn subnets_height(&self) -> u16 {
@@ -112,7 +112,7 @@ impl Form {
     pub(super) fn draw_subnets(&self, canvas: &mut Canvas, area: Rect) {
         let Some(layout) = self.subnets() else { return };
         let theme = canvas.theme;
-        if !self.outlook.is_current {
+        if !self.summary.is_current {
             let inner = canvas.pane(area, "Subnets", false);
             canvas.put(inner, 0, line("Shown once the answers are valid.", theme.muted));
             return;

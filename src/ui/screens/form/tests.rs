@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::answers::{Document, Shape};
-use crate::form::{Arrival, Spot, spots};
+use crate::form::{IndexedOption, JumpResult, indexed_options};
 
 /// Each option's path, with `*` for an entry's name.
 fn all_options(shape: &Shape, path: &KeyPath, found: &mut BTreeSet<KeyPath>) {
@@ -28,11 +28,13 @@ fn blank() -> Draft {
     Draft::new(Document::default(), None, None)
 }
 
-fn arrive(draft: &mut Draft, mut spot: Spot) -> KeyPath {
+fn arrive(draft: &mut Draft, mut option: IndexedOption) -> KeyPath {
     loop {
-        match draft.head_for(&spot) {
-            Arrival::At(path) => return path,
-            Arrival::NeedsEntry(map) => spot = spot.through(&draft.add(&map, "extra").unwrap()),
+        match draft.jump_to(&option) {
+            JumpResult::At(path) => return path,
+            JumpResult::NeedsEntry(map) => {
+                option = option.through(&draft.add(&map, "extra").unwrap())
+            }
         }
     }
 }
@@ -49,10 +51,10 @@ fn every_option_has_help_and_can_be_found_and_set() {
     unseen.remove(&KeyPath::dotted("format"));
 
     let mut form = Form::new(blank());
-    for spot in spots(&blank()) {
-        unseen.remove(&unnamed(&spot.path));
+    for option in indexed_options(&blank()) {
+        unseen.remove(&unnamed(&option.path));
         form.draft = blank();
-        let path = arrive(&mut form.draft, spot);
+        let path = arrive(&mut form.draft, option);
         form.focus_on(path.clone());
         let question = form
             .focused()
@@ -88,7 +90,7 @@ fn the_advanced_view_has_each_of_a_targets_options_that_needs_no_entry() {
     for target in Shape::root().child("target").unwrap().fields() {
         let mut draft = blank();
         draft.choose(&KeyPath::dotted("target"), target.key.as_str().into());
-        let asked = questions(&draft, Reach { advanced: true, focus: None });
+        let asked = questions(&draft, QuestionFilter { advanced: true, focus: None });
         // What is below a choice or in an entry shows once that has been chosen or added.
         let is_direct = |path: &KeyPath| {
             std::iter::successors(path.parent(), KeyPath::parent).all(|above| {
@@ -96,10 +98,16 @@ fn the_advanced_view_has_each_of_a_targets_options_that_needs_no_entry() {
                     || matches!(Shape::root().at(&above), Some(Shape::Group(_)))
             })
         };
-        for spot in
-            spots(&draft).iter().filter(|it| it.other_target.is_none() && is_direct(&it.path))
+        for option in indexed_options(&draft)
+            .iter()
+            .filter(|it| it.other_target.is_none() && is_direct(&it.path))
         {
-            assert!(asked.iter().any(|it| it.path == spot.path), "{} on {}", spot.path, target.key);
+            assert!(
+                asked.iter().any(|it| it.path == option.path),
+                "{} on {}",
+                option.path,
+                target.key
+            );
         }
     }
 }

@@ -114,7 +114,7 @@ impl Form {
             let words = if more > 0 {
                 "Everything in this step is advanced."
             } else {
-                "This target has no use for this step."
+                "This step does not apply to this target."
             };
             canvas.put(inner, 0, line(format!(" {words}"), theme.muted));
         }

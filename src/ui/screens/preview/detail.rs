@@ -29,7 +29,7 @@ impl Preview {
             return self.entry_lines(&self.plan.entries[entry], theme);
         }
         let Some(group) = self.tree.group() else {
-            return vec![line("No address, kind or document has that.", theme.muted)];
+            return vec![line("No address, kind or document matches.", theme.muted)];
         };
         let mut kinds = indexmap::IndexMap::<_, usize>::new();
         for entry in self.tree.groups[group].entries.iter().map(|at| &self.plan.entries[*at]) {
@@ -62,20 +62,20 @@ impl Preview {
         match self.findings.get(self.finding.at) {
             Some(finding) => toned(text::finding_lines(finding), theme),
             None if self.check == Check::Waiting => {
-                vec![line("The checks have yet to finish.", theme.muted)]
+                vec![line("The checks are still running.", theme.muted)]
             }
-            None => vec![line("✓ The preflight found nothing in the way.", theme.good)],
+            None => vec![line("✓ The preflight checks passed.", theme.good)],
         }
     }
 
     fn cost_lines(&self, theme: &Theme) -> Vec<Line<'static>> {
         match &self.estimate {
             Some(estimate) => vec![
-                line(format!("In all {}.", text::total(estimate)), theme.strong),
+                line(format!("Total: {}.", text::total(estimate)), theme.strong),
                 line(text::basis(estimate), theme.muted),
             ],
             None => {
-                let words = "There is no estimate, since keelup cannot know what the cluster's provider charges. An ingress controller asks it for a load balancer.";
+                let words = "There is no estimate, since keelup cannot know what the cluster's provider charges. An ingress controller requests a load balancer from it.";
                 vec![line(words, Style::new())]
             }
         }

@@ -25,9 +25,9 @@ pub struct Preview {
     check: Check,
     /// Why the check is taking long.
     pub delay: Option<String>,
-    /// What the offline checks had to say.
+    /// Warnings from the offline checks.
     warnings: Vec<Finding>,
-    /// Those, the account's and the cautions, with errors first.
+    /// The offline warnings, the preflight findings and the answer warnings, errors first.
     findings: Vec<Finding>,
     estimate: Option<Estimate>,
     commands: Commands,
@@ -62,9 +62,9 @@ enum Page {
 
 const PAGES: [Page; 4] = [Page::Resources, Page::Checks, Page::Cost, Page::Replay];
 
-/// What does the same without the wizard.
+/// The commands that repeat this run without the wizard.
 pub struct Commands {
-    /// The file that holds these very answers, if one does.
+    /// The file that holds exactly these answers, if one does.
     saved_to: Option<PathBuf>,
     usual_file: PathBuf,
     spelt_out: String,
@@ -143,7 +143,7 @@ impl Preview {
         self.findings.iter().filter(|finding| !finding.is_error()).count()
     }
 
-    /// With a file and without, each with the flags that stand in for accepting the risks.
+    /// With a file and without, each with the flags that accept the risks.
     fn replays(&self) -> [String; 2] {
         let flags: Vec<&str> = self.plan.to_accept().into_iter().chain(["--yes"]).collect();
         [
@@ -155,7 +155,7 @@ impl Preview {
     fn gather_findings(&mut self) {
         let mut all = self.plan.findings.clone();
         if let Check::Failed(fault) = &self.check {
-            let advice = fault.advice.as_deref().unwrap_or("put the cause right, and press r");
+            let advice = fault.advice.as_deref().unwrap_or("fix the cause, then press r");
             all.insert(0, Finding::error(fault.to_string(), advice));
         }
         all.extend(self.warnings.iter().filter(|it| !self.plan.findings.contains(it)).cloned());

@@ -12,7 +12,7 @@ pub(super) struct Tree {
     pub rows: Vec<Row>,
     pub cursor: Cursor,
     pub query: Editor,
-    /// Each entry's document in small letters, made at the first search.
+    /// Each entry's document in lower case, built at the first search.
     documents: Vec<String>,
 }
 

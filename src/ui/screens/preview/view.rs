@@ -10,7 +10,7 @@ use super::{Check, Page, Preview};
 use crate::engine::{Cause, Entry, Finding};
 use crate::targets::cost::dollars;
 use crate::ui::screens::WIDE;
-use crate::ui::text::{self, Subject, Tone, Toned, place_title};
+use crate::ui::text::{self, Subject, Tone, TonedText, place_title};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hit, cells, line, padded, span, toned, wrap, wrap_hanging};
 
@@ -56,7 +56,7 @@ impl Preview {
         self.draw_detail(canvas, detail);
     }
 
-    fn status(&self) -> Vec<Toned> {
+    fn status(&self) -> Vec<TonedText> {
         let errors = self.findings.len() - self.warning_count();
         let verdict = match &self.check {
             Check::Waiting => {
@@ -67,7 +67,7 @@ impl Preview {
                 let words = match &self.delay {
                     Some(delay) => format!("… Checking the {asked}: {delay}."),
                     None => {
-                        format!("… Checking the {asked}. Until it answers, placeholders stand in.")
+                        format!("… Checking the {asked}. Placeholders are shown until then.")
                     }
                 };
                 (Tone::Warning, words)
@@ -75,10 +75,7 @@ impl Preview {
             Check::Failed(fault) => (Tone::Bad, format!("✗ Cannot run: {}", fault.message)),
             Check::Done if errors > 0 => (
                 Tone::Bad,
-                format!(
-                    "✗ Cannot run: put right the {} under Checks.",
-                    text::counted(errors, "error")
-                ),
+                format!("✗ Fix {} to continue. See Checks.", text::counted(errors, "error")),
             ),
             Check::Done => {
                 let caller = self.plan.place.caller.as_ref().map(|caller| format!(" as {caller}"));
@@ -99,7 +96,10 @@ impl Preview {
         let flags: Vec<&str> = flags.collect::<indexmap::IndexSet<_>>().into_iter().collect();
         if !flags.is_empty() {
             let first = if self.commands.saved_to.is_some() { "" } else { "save the answers, " };
-            lines.push((Tone::Warning, format!("! To do what is held back, {first}quit and run:")));
+            lines.push((
+                Tone::Warning,
+                format!("! To apply held-back changes, {first}quit and run:"),
+            ));
             lines.push((Tone::Plain, format!("  {}", self.commands.with_file(&flags))));
         }
         lines
@@ -185,7 +185,7 @@ impl Preview {
     }
 
     fn draw_costs(&mut self, canvas: &mut Canvas, area: Rect) {
-        let (inner, theme) = (canvas.pane(area, "A month, in US dollars", true), canvas.theme);
+        let (inner, theme) = (canvas.pane(area, "Monthly cost in US dollars", true), canvas.theme);
         let items = self.estimate.as_ref().map_or(&[][..], |estimate| &estimate.items);
         let widest = items
             .iter()
@@ -229,7 +229,7 @@ impl Preview {
         let title = match (self.page, self.tree.entry(), self.tree.group()) {
             (Page::Resources, Some(entry), _) => self.plan.entries[entry].address.as_str(),
             (Page::Resources, _, Some(group)) => &self.tree.groups[group].name,
-            (Page::Checks, ..) if !self.findings.is_empty() => "In full",
+            (Page::Checks, ..) if !self.findings.is_empty() => "Details",
             (Page::Cost, ..) if self.estimate.is_some() => "Total",
             (Page::Replay, ..) => "One line",
             _ => "",

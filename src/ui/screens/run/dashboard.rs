@@ -65,20 +65,17 @@ impl Run {
         match self.holding_up() {
             _ if self.is_over() => {}
             _ if self.is_stopping => lines.extend([
-                line(
-                    "! Finishing the calls in flight. Ctrl-C again leaves at once.",
-                    theme.warning,
-                ),
+                line("! Finishing the calls in flight. Ctrl-C again exits now.", theme.warning),
                 line(format!("  {}", self.how_to_resume()), Style::new()),
             ]),
             _ if self.is_stalled => {
                 lines.push(line(
-                    format!("✗ The run failed in {failed}. Put the cause right, and press r."),
+                    format!("✗ The run failed in {failed}. Fix the cause, then press r to retry."),
                     theme.bad,
                 ));
             }
             _ if failures > 0 => lines.push(line(
-                format!("✗ {failed} failed. The rest goes on, and r tries again."),
+                format!("✗ {failed} failed. The others continue. Press r to retry."),
                 theme.bad,
             )),
             Some(step) => {
@@ -90,7 +87,7 @@ impl Run {
                 };
                 lines.push(Line::from(vec![
                     span("◆ ", theme.warning),
-                    span("The end waits for ", theme.muted),
+                    span("Waiting for ", theme.muted),
                     span(step.info.address.as_str(), Style::new()),
                     span(usual, theme.muted),
                 ]));
@@ -121,7 +118,7 @@ impl Run {
         canvas.top_right(area, line(step.info.kind.as_str(), theme.muted));
         let (mut lines, mut entries) = (Vec::new(), step.log.len());
         if let StepState::Failed(fault) = &step.state {
-            // The cause and the way out come first, in place of the last entry, which is the same.
+            // The cause and the fix come first, in place of the last entry, which is the same.
             lines =
                 toned(text::failure_lines(&step.info.address, fault).into_iter().skip(1), theme);
             lines = wrap(lines, inner.width.into());
@@ -138,7 +135,7 @@ impl Run {
             let words = if awaited.is_empty() {
                 "Queued.".to_owned()
             } else {
-                format!("Waits for {}.", awaited.join(", "))
+                format!("Waiting for {}.", awaited.join(", "))
             };
             lines.extend(wrap([line(words, theme.muted)], inner.width.into()));
         }
@@ -162,7 +159,7 @@ impl Run {
     }
 }
 
-/// No finer than typical durations can bear.
+/// Rounded to minutes, since typical durations are only estimates.
 fn roughly(time: Duration) -> String {
     match time.as_secs() {
         ..60 => "under a minute".to_owned(),

@@ -35,7 +35,7 @@ pub struct Run {
     is_stopping: bool,
     /// The wizard's answers. Without them, the run came from a command that can be repeated.
     file: Option<PathBuf>,
-    /// A place in `order`. Without one, the timeline follows what is going on.
+    /// A position in `order`. Without one, the timeline follows what is going on.
     selection: Option<Cursor>,
     scroll: Scroll,
     is_looking_back: bool,
@@ -88,7 +88,7 @@ impl Run {
         self.is_stalled
     }
 
-    /// Notes the wish to stop. Returns false if there is nothing more to stop by asking.
+    /// Records a stop request. Returns false if the run is over or already stopping.
     pub fn begin_stopping(&mut self) -> bool {
         !self.is_over() && !std::mem::replace(&mut self.is_stopping, true)
     }
@@ -167,7 +167,8 @@ impl Run {
         if outcome.status != Status::Done {
             lines.push(line(format!("  {}", self.how_to_resume()), Style::new()));
         }
-        lines.extend(toned(text::summary_lines(outcome), theme));
+        let outcome = text::with_status_command(outcome, self.file.as_deref());
+        lines.extend(toned(text::summary_lines(&outcome), theme));
         lines
     }
 }
@@ -179,13 +180,13 @@ impl Screen for Run {
             ("Esc", "follow the run again"),
             ("PgUp PgDn", "scroll the step's log"),
             ("r", "try the selected failed step again, or all of them"),
-            ("Ctrl-C", "start nothing more, and stop; the run can be resumed"),
-            ("Ctrl-C twice", "leave at once"),
+            ("Ctrl-C", "start no more steps and stop; the run can be resumed"),
+            ("Ctrl-C twice", "exit now"),
             ("d", "after the run: switch between summary and timeline"),
             ("q", "after the run: quit"),
             ("", ""),
             ("■ ╌", "time taken, and time expected"),
-            ("◆", "on the longest path, so the end waits for it"),
+            ("◆", "on the critical path: it sets the finish time"),
         ]
     }
 
@@ -198,7 +199,7 @@ impl Screen for Run {
         hints.extend(self.selection.map(|_| ("Esc", "follow")));
         hints.extend(match () {
             () if self.is_over() => &[("d", "summary"), ("q", "quit")][..],
-            () if self.is_stopping => &[("^C", "leave at once")],
+            () if self.is_stopping => &[("^C", "exit now")],
             () if self.is_stalled => &[("Enter", "end the run"), ("q", "quit")],
             () => &[("^C", "stop")],
         });

@@ -11,7 +11,7 @@ use ratatui::text::{Line, Span};
 
 use super::Run;
 use crate::engine::{StepProgress, StepState, StepUpdate};
-use crate::ui::text::{self, Tone, Toned};
+use crate::ui::text::{self, Tone, TonedText};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hit, gap, line, padded, span};
 
@@ -112,8 +112,8 @@ impl Run {
         }
     }
 
-    /// The places in `order` of the `count` steps that say most: those that have failed or are
-    /// running, the longest of those that are done, the rest of the longest path, and what is next.
+    /// The positions in `order` of the `count` most useful steps: those that have failed or are
+    /// running, the longest of those that are done, the rest of the critical path, and the next.
     pub(super) fn most_telling(&self, count: usize) -> Vec<usize> {
         let (mut ranks, mut done): ([Vec<usize>; 5], Vec<_>) = Default::default();
         for (place, step) in self.order.iter().enumerate() {
@@ -193,8 +193,8 @@ impl Run {
         ]
     }
 
-    /// A step's mark, and in words what it is doing or waiting for.
-    fn condition(&self, step: &StepProgress) -> (&'static str, Toned) {
+    /// A step's symbol, and in words what it is doing or waiting for.
+    fn condition(&self, step: &StepProgress) -> (&'static str, TonedText) {
         let said = |update| text::update(step.info.action, &update);
         match &step.state {
             StepState::Queued => {

@@ -1,4 +1,4 @@
-//! What the answers so far come to. It is worked out after an edit, not for each frame.
+//! The draft's cost estimate, subnets and warnings. Computed after an edit, not for each frame.
 
 use ratatui::text::Line;
 
@@ -10,10 +10,10 @@ use crate::targets::cost::{self, Estimate};
 use crate::targets::{SubnetLayout, answer_warnings};
 
 #[derive(Default)]
-pub(super) struct Outlook {
+pub(super) struct DraftSummary {
     revision: Option<u64>,
     target: Option<TargetKind>,
-    /// False while an answer is wrong. The estimate is then the last one that could be made.
+    /// False while an answer is invalid. The estimate is then the last one that could be made.
     pub is_current: bool,
     pub estimate: Option<Estimate>,
     pub layout: Option<SubnetLayout>,
@@ -22,7 +22,7 @@ pub(super) struct Outlook {
     pub file: Option<Vec<Line<'static>>>,
 }
 
-impl Outlook {
+impl DraftSummary {
     pub fn update(&mut self, draft: &Draft) {
         if self.revision == Some(draft.revision()) {
             return;

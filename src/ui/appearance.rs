@@ -1,4 +1,4 @@
-//! Settles how things look, from flags, variables, the user's theme and the terminal itself.
+//! Resolves the theme and display modes from flags, the environment, a theme file and the terminal.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,12 +13,12 @@ use super::theme::{BUILT_IN, Theme};
 use crate::answers::{text, yaml};
 use crate::files::with_home;
 
-/// How long the terminal may take to tell its background, since the first frame waits for it.
-const NEARBY_PATIENCE: Duration = Duration::from_millis(30);
-const REMOTE_PATIENCE: Duration = Duration::from_millis(500);
+/// How long the terminal may take to report its background colour. The first frame waits for it.
+const LOCAL_TIMEOUT: Duration = Duration::from_millis(30);
+const REMOTE_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Default)]
-pub struct Wishes {
+pub struct AppearanceOptions {
     /// The name of a built-in theme, or a file.
     pub theme: Option<String>,
     pub ascii: bool,
@@ -26,7 +26,7 @@ pub struct Wishes {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Look {
+pub struct Appearance {
     pub(super) theme: Theme,
     pub(super) has_only_16_colours: bool,
     pub(super) ascii: bool,
@@ -34,13 +34,13 @@ pub struct Look {
     pub(super) banner: Option<String>,
 }
 
-impl Wishes {
+impl AppearanceOptions {
     pub fn ascii(&self) -> bool {
         self.ascii || variable("KEELUP_ASCII").is_some()
     }
 
-    /// May ask the terminal, so it has to come before anything else reads keys.
-    pub fn look(&self) -> anyhow::Result<Look> {
+    /// May query the terminal, so it must run before anything else reads keys.
+    pub fn resolve(&self) -> anyhow::Result<Appearance> {
         let settings = DetectorSettings::new().enable_tmux_info(false);
         let mut colours = TermProfile::detect(&std::io::stdout(), settings);
         let wish = self.theme.clone().or_else(|| variable("KEELUP_THEME"));
@@ -64,7 +64,7 @@ impl Wishes {
         };
         let name = || path.clone().unwrap_or_default().display().to_string();
         let theme = read().with_context(|| format!("the theme {} cannot be used", name()))?;
-        Ok(Look {
+        Ok(Appearance {
             theme,
             has_only_16_colours: colours <= TermProfile::Ansi16,
             ascii: self.ascii(),
@@ -88,7 +88,7 @@ fn users_theme() -> Option<PathBuf> {
 
 fn read_theme(path: &Path) -> anyhow::Result<Value> {
     let names = BUILT_IN.map(|(name, _)| name).join(", ");
-    anyhow::ensure!(path.exists(), "it is none of {names}, nor a file");
+    anyhow::ensure!(path.exists(), "it is not a file or a built-in theme ({names})");
     Ok(match yaml::from_str(&text::read(path)?)? {
         Value::Object(roles) => {
             roles.into_iter().map(|(role, style)| (role.trim().to_lowercase(), style)).collect()
@@ -100,7 +100,7 @@ fn read_theme(path: &Path) -> anyhow::Result<Value> {
 fn for_background() -> Option<&'static str> {
     let mut options = QueryOptions::default();
     let is_remote = variable("SSH_CONNECTION").is_some();
-    options.timeout = if is_remote { REMOTE_PATIENCE } else { NEARBY_PATIENCE };
+    options.timeout = if is_remote { REMOTE_TIMEOUT } else { LOCAL_TIMEOUT };
     Some(match terminal_colorsaurus::theme_mode(options).ok()? {
         ThemeMode::Dark => "dark",
         ThemeMode::Light => "light",
