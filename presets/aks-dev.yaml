@@ -1,4 +1,4 @@
-# The smallest AKS cluster: the free tier, one node that may become three, and Traefik.
+# The smallest AKS cluster: the free tier, one to three nodes, and Traefik.
 format: 1
 target:
   aks:

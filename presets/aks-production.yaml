@@ -1,4 +1,4 @@
-# AKS for real work: three zones, a NAT gateway, Cilium, Azure Monitor and Entra ID sign-in.
+# AKS for production: three zones, a NAT gateway, Cilium, Azure Monitor and Entra ID sign-in.
 format: 1
 target:
   aks:

@@ -1,4 +1,4 @@
-# Built to outlive a zone: three zones with a NAT gateway each, audit logs, its own KMS key.
+# Survives a zone outage: three zones with a NAT gateway each, audit logs, its own KMS key.
 format: 1
 target:
   eks:

@@ -1,5 +1,5 @@
-//! When versions leave support, as the vendors had published it by December 2026. It serves what
-//! asks no cloud. The preflight does ask, and has the last word.
+//! End-of-support dates, as the vendors had published them by December 2026. They are for offline
+//! checks. The preflight asks the cloud, and its answer wins.
 
 use jiff::civil::{Date, date};
 use serde_json::Value;
@@ -23,7 +23,7 @@ const AKS: Ends =
     &[((1, 34), date(2026, 11, 30)), ((1, 35), date(2027, 3, 31)), ((1, 36), date(2027, 6, 30))];
 const ROSA: Ends = &[((4, 19), date(2026, 10, 21)), ((4, 20), date(2027, 2, 21))];
 
-/// How a version stands once its standard support has ended.
+/// A version's status after its standard support has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SupportLapse {
     /// EKS still runs it, for more money.
@@ -87,7 +87,7 @@ pub fn lapses(answers: &Value) -> Vec<(SupportLapse, Problem)> {
     std::iter::once((target.clone(), settings)).chain(pools).filter_map(lapse).collect()
 }
 
-/// No cluster can be made with these. One that runs on them can still be planned and destroyed.
+/// The versions that no new cluster can use. Existing ones can still be planned and destroyed.
 pub fn ended_versions(answers: &super::Answers) -> Vec<Problem> {
     let all = lapses(&serde_json::json!(answers)).into_iter();
     all.filter(|it| it.0 == SupportLapse::Ended).map(|it| it.1).collect()

@@ -1,4 +1,4 @@
-//! Turns what was typed into values of the right type and spelling, noting every misfit.
+//! Converts what was typed into values of the right type and spelling, and reports invalid ones.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -27,7 +27,11 @@ pub(super) fn conform(
 ) -> Option<Value> {
     match (shape, value) {
         (Shape::Text(Format::Secret), _) => Secret::tidy(value).or_else(|| {
-            report.error(path, "takes a reference to a secret, never the secret", secret::ADVICE);
+            report.error(
+                path,
+                "must be a reference to a secret, never the secret itself",
+                secret::ADVICE,
+            );
             None
         }),
         (Shape::List { item, length }, _) => list(item, length, value, path, report),
@@ -49,7 +53,7 @@ pub(super) fn conform(
             None
         }
         (_, Value::Array(_) | Value::Object(_)) => {
-            report.error(path, "takes a single value", "remove the brackets or the nested keys");
+            report.error(path, "must be a single value", "remove the brackets or the nested keys");
             None
         }
         (_, value) => {

@@ -1,4 +1,4 @@
-//! What follows from several answers together.
+//! Values derived from several answers.
 
 use std::sync::LazyLock;
 
@@ -57,7 +57,7 @@ impl Answers {
         self.tls.enabled && self.tls.solver.is_none()
     }
 
-    /// ROSA's settings, if its cluster leaves through a proxy.
+    /// ROSA's settings, if the cluster's egress goes through a proxy.
     pub fn behind_proxy(&self) -> Option<&super::Rosa> {
         let super::Target::Rosa(rosa) = &self.target else { return None };
         Some(&**rosa).filter(|it| it.proxy.http.is_some() || it.proxy.https.is_some())
@@ -96,7 +96,7 @@ impl Answers {
             .filter(|it| self.gets_record(it))
     }
 
-    /// The host of the URL that shows that everything works.
+    /// The host of the URL that the status checks request.
     pub fn main_host(&self) -> Option<String> {
         Some(self.ingress_hosts().first()?.replace('*', "ingress"))
     }

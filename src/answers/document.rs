@@ -119,7 +119,7 @@ impl Document {
         located
     }
 
-    /// Lays `layer` over the value at `path`: keys merge, anything else replaces, and null removes.
+    /// Merges `layer` into the value at `path`: maps merge, other values replace, and null removes.
     pub(super) fn merge(
         &mut self,
         path: &KeyPath,
@@ -239,14 +239,14 @@ impl Merge<'_> {
     ) -> Result<(), Problem> {
         let proper = |key: &str| shape.field(key).map_or(key.trim(), |field| &field.key).to_owned();
         let earlier = self.document.get(path).and_then(Value::as_object);
-        let chooses_anew = matches!(shape, Shape::OneOf(_))
+        let changes_choice = matches!(shape, Shape::OneOf(_))
             && entries.keys().any(|key| earlier.is_some_and(|e| !e.contains_key(&proper(key))));
-        // A null beside the new choice withdraws the old one, and does not ask for it afresh.
-        let withdrawn = earlier.filter(|_| chooses_anew).and_then(|it| it.keys().next().cloned());
+        // A null beside the new choice withdraws the old one, and does not select it again.
+        let withdrawn = earlier.filter(|_| changes_choice).and_then(|it| it.keys().next().cloned());
         if let Some(old) = withdrawn.as_ref().filter(|_| *path == KeyPath::dotted("target")) {
             self.refuse_stray_target(old, written, shape, entries)?;
         }
-        if earlier.is_none() || chooses_anew {
+        if earlier.is_none() || changes_choice {
             self.document.set(path, json!({}));
         }
         let mut seen = HashSet::new();
@@ -264,8 +264,8 @@ impl Merge<'_> {
         Ok(())
     }
 
-    /// One key under the wrong target would otherwise drop all that was said about the cluster,
-    /// and plan another in another cloud.
+    /// Without this, one key under the wrong target would drop all the cluster's answers, and plan
+    /// a different cluster in another cloud.
     fn refuse_stray_target(
         &self,
         old: &str,
@@ -299,8 +299,8 @@ impl Merge<'_> {
     }
 }
 
-/// Gives each valid value its proper type and puts keys in the schema's order. It drops nothing but
-/// what stands where a reference to a secret belongs, which may be the secret.
+/// Gives each valid value its proper type and puts keys in the schema's order. It drops only an
+/// invalid secret reference, which may be the secret itself.
 fn tidy_for_saving(shape: &Shape, value: &Value) -> Value {
     if *shape == Shape::Text(Format::Secret) {
         return Secret::tidy(value).unwrap_or_else(|| "".into());

@@ -42,7 +42,7 @@ pub fn explain(typed: &str) -> Result<String, Problem> {
 fn unknown(path: &KeyPath, shape: &Shape, key: &str) -> Problem {
     let fix = match closest(key, shape.fields().iter().map(|field| field.key.as_str())) {
         Some(near) => format!("did you mean `{}`?", path.child(near)),
-        None => format!("`{}` says what is there", format!("keelup explain {path}").trim_end()),
+        None => format!("`{}` lists the keys", format!("keelup explain {path}").trim_end()),
     };
     Problem::new(path.child(key), "is not a known key", fix)
 }

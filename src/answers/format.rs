@@ -1,4 +1,4 @@
-//! The kinds of text that answers hold: how each is tidied, and what it must then look like.
+//! The text formats of answers: how each is normalised and validated.
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -120,7 +120,7 @@ macro_rules! label_key {
 }
 
 impl Format {
-    /// The tidy spelling of `typed`, or advice on how to write it.
+    /// The normalised spelling of `typed`, or advice on how to write it.
     pub fn clean(self, typed: &str) -> Result<String, String> {
         let typed = typed.trim();
         if self == Self::Patch {
@@ -153,7 +153,7 @@ impl Format {
         self.rule().1
     }
 
-    /// Whether nothing at all is a value, as for a tag without one.
+    /// Whether the empty string is valid, as for a tag without a value.
     pub fn allows_empty(self) -> bool {
         self == Self::TagValue
     }
@@ -168,7 +168,7 @@ impl Format {
             Self::ShortLabel => 15,
             Self::RolePrefix => 32,
             Self::Name | Self::AppName => 40,
-            // EKS takes no longer keys for labels and taints, prefix included.
+            // EKS allows no longer keys for labels and taints, prefix included.
             Self::LabelKey | Self::LabelName | Self::LabelValue => 63,
             Self::ClusterName => 100,
             Self::TagKey | Self::OwnerId | Self::RoleName => 128,
@@ -226,7 +226,7 @@ impl Format {
     fn rule(self) -> (&'static str, &'static str) {
         match self {
             Self::Any => (".+", "some text"),
-            Self::AppName => (dns_label!(), "small letters, digits and `-`"),
+            Self::AppName => (dns_label!(), "lowercase letters, digits and `-`"),
             Self::AvailabilityZone => (r"[a-z]{2,4}(-[a-z]+)+-\d{1,2}[a-z]", "a zone such as us-east-2a; Local Zones cannot be used"),
             Self::AwsAccount => (r"\d{12}", "the account's twelve digits"),
             Self::AwsRegion => (r"[a-z]{2,4}(-[a-z]+)+-\d{1,2}", "a region code such as us-east-1"),
@@ -265,14 +265,14 @@ impl Format {
             Self::Login => (r"[A-Za-z]\w{0,31}", "up to 32 letters, digits and `_`, starting with a letter"),
             Self::MinorVersion => (r"1\.[1-9]\d{0,2}", "a minor version such as 1.36, without the patch number"),
             Self::Mirror => (r"[\w-][\w.-]*(:\d{1,5})?(/[a-z0-9._-]+)*", "a registry without https://, such as registry.example.com/mirror"),
-            Self::Namespace => (dns_label!(), "up to 63 small letters, digits and `-`"),
+            Self::Namespace => (dns_label!(), "up to 63 lowercase letters, digits and `-`"),
             Self::OcmId => (r"[\w-]{1,64}", "an id as the `rosa` command lists it"),
             Self::OpenshiftVersion => (r"[4-9]\.\d{1,3}(\.\d{1,3}(-[a-z0-9.]+)?)?", "a version such as 4.20 or 4.20.3"),
             Self::OwnerId => (r"[\w.:/-]+", "letters, digits and `. : / _ -`"),
             Self::Parameter => (r"[a-z][a-z0-9_.]*", "a parameter's name, such as max_connections"),
             Self::Patch => (".+", "keys with values, as in {spec: {replicas: 3}}"),
             Self::PolicyArn => (r"arn:aws[a-z-]*:iam::(\d{12}|aws):policy/[!-~]+", "a policy's ARN, such as arn:aws:iam::ACCOUNT:policy/NAME"),
-            Self::PoolName => ("[a-z][a-z0-9]{0,11}", "up to 12 small letters and digits, starting with a letter"),
+            Self::PoolName => ("[a-z][a-z0-9]{0,11}", "up to 12 lowercase letters and digits, starting with a letter"),
             Self::Ports => (r"\d{1,5}(-\d{1,5})?", "a port such as 443, or a range such as 8000-8100"),
             Self::PostgresSize => (r"(B|GP|MO)_Standard_\w+", "a tier and a size, such as GP_Standard_D4s_v3 or B_Standard_B1ms"),
             Self::Price => (r"\d{1,4}(\.\d{1,6})?", "an amount such as 0.25"),
@@ -290,7 +290,7 @@ impl Format {
             Self::SecurityGroupId => ("sg-[0-9a-f]{8,17}", "a security group id such as sg-0a1b2c3d4e5f6a7b8"),
             Self::Service => (concat!(dns_label!(), "/", dns_label!()), "a namespace and a Service, such as git/forge"),
             Self::Sha256 => ("[0-9a-f]{64}", "the 64 hexadecimal digits of a SHA-256 checksum"),
-            Self::ShortLabel => ("[a-z]([a-z0-9-]*[a-z0-9])?", "small letters, digits and `-`, starting with a letter and not ending in `-`"),
+            Self::ShortLabel => ("[a-z]([a-z0-9-]*[a-z0-9])?", "lowercase letters, digits and `-`, starting with a letter and not ending in `-`"),
             Self::SshKey => (r"ssh-(rsa|ed25519) [A-Za-z0-9+/]+=*( .*)?", "the one line of a public key's .pub file"),
             Self::SubjectPrefix => (r"\S+", "a prefix without spaces, such as corp:"),
             Self::SubnetId => ("subnet-[0-9a-f]{8,17}", "a subnet id such as subnet-0a1b2c3d4e5f6a7b8"),
@@ -313,15 +313,15 @@ impl Format {
         compiled.entry(self).or_insert_with(whole).as_ref().is_some_and(|re| re.is_match(text))
     }
 
-    /// What a pattern cannot say.
+    /// The checks that a pattern cannot express.
     fn objection(self, text: &str) -> Option<String> {
         let lower = text.to_lowercase();
-        // The characters that every AWS service takes in a tag.
-
         let advice = match self {
             Self::Cidr => match text.parse::<Ipv4Net>() {
                 Ok(range) if range == range.trunc() => return None,
-                Ok(range) => return Some(format!("write the range's start: {}", range.trunc())),
+                Ok(range) => {
+                    return Some(format!("write the range's network address: {}", range.trunc()));
+                }
                 Err(_) => return Some(format!("write {}", self.rule().1)),
             },
             Self::IpAddress if text.parse::<std::net::Ipv4Addr>().is_err() => {

@@ -20,8 +20,8 @@ pub enum Accelerator {
 }
 
 impl Machine {
-    /// Goes by EC2's naming scheme: series, generation, options, as in `c7gn`. It serves where
-    /// EC2 cannot be asked.
+    /// Follows EC2's naming scheme: series, generation, options, as in `c7gn`. It is the fallback
+    /// for when EC2 cannot be asked.
     pub fn guess(instance_type: &str) -> Self {
         let family = instance_type.split(['.', '-']).next().unwrap_or_default();
         let mut parts = family.split(|c: char| c.is_ascii_digit());

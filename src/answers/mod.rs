@@ -1,4 +1,4 @@
-//! The answers: their types, and the way from files and flags to checked values.
+//! The answers: their types, and how files and flags become checked values.
 //!
 //! ```text
 //! preset, file, --set ──merge──▶ Document ──conform──▶ typed values ──rules──▶ Answers

@@ -30,7 +30,7 @@ impl Patch {
         merge(object, &self.0);
     }
 
-    /// Whether it sets or removes what is at this JSON pointer, or anything on the way there.
+    /// Whether it sets or removes the value at this JSON pointer, or any of its ancestors.
     pub fn touches(&self, pointer: &str) -> bool {
         let mut keys = pointer.split('/').skip(1);
         keys.try_fold(
@@ -76,7 +76,7 @@ pub(super) fn tidy(typed: &str) -> Option<String> {
     (keys.is_object() && is_printable(&keys)).then(|| keys.to_string())
 }
 
-/// The engine fences its references with control characters, so no answer may hold any.
+/// The engine delimits its references with control characters, so no answer may hold any.
 fn is_printable(value: &Value) -> bool {
     let is_plain = |text: &str| !text.contains(|c: char| c.is_control() && !"\n\t".contains(c));
     match value {

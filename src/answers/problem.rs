@@ -1,4 +1,4 @@
-//! What is wrong with the answers, where, and how to put it right.
+//! A problem in the answers: what is wrong, where, and how to fix it.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -91,7 +91,7 @@ impl From<Problem> for Problems {
 pub(super) struct Report {
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
-    /// The target that the answers choose, on which some defaults turn.
+    /// The chosen target, on which some defaults depend.
     pub target: Option<TargetKind>,
 }
 
@@ -105,7 +105,7 @@ impl Report {
     }
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate that `typed` is most likely a typo of.
 pub(super) fn closest<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str>,

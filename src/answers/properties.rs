@@ -1,4 +1,4 @@
-//! Seeded property tests of `--set` and of the way from answers to a file and back.
+//! Seeded property tests of `--set`, and of saving and reloading answers.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -23,7 +23,7 @@ fn loaded(text: &str) -> Document {
     document
 }
 
-/// Text that YAML would take for something else, or any other.
+/// Text that YAML would read as another type, or arbitrary text.
 fn texts() -> impl Strategy<Value = String> {
     let traps = "null ~ Null no on 1.30 007 1e3 0x1F 1_000 .inf 2024-01-01 12:30 << = --- ... - ? \
                  *a &a !a |- >+ %a @a `a` [a] {a} # a,b 'a' \"a\" \\n é 日本 true";

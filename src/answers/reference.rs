@@ -7,7 +7,7 @@ use super::{Field, Shape};
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/options.md");
 const HEAD: &str = "# Options
 
-Made from the answers' types by `KEELUP_UPDATE_DOCS=1 cargo test reference`. `NAME` stands for a key
+Generated from the answers' types by `KEELUP_UPDATE_DOCS=1 cargo test reference`. `NAME` stands for a key
 of your choice. [Answers](answers.md) describes the file itself.
 ";
 

@@ -41,7 +41,7 @@ impl Secret {
         }
     }
 
-    /// Whether `text` is a reference, or on its way to being one.
+    /// Whether `text` is a reference, or the start of one.
     pub fn begins_like_one(text: &str) -> bool {
         let text = text.trim_start_matches(['{', ' ']).to_lowercase();
         "generate".starts_with(&text)

@@ -54,7 +54,7 @@ pub struct Field {
     pub condition: Option<Condition>,
     /// The only targets that the option is for.
     pub target: Option<TargetSet>,
-    /// What stands in for `default` on certain targets.
+    /// What replaces `default` on certain targets.
     pub target_defaults: Map<String, Value>,
 }
 
@@ -135,7 +135,7 @@ impl Field {
     }
 }
 
-/// False for nothing, and for lists and maps of nothing.
+/// False for null and blank text, and for lists and maps that hold nothing else.
 pub(super) fn has_content(value: &Value) -> bool {
     match value {
         Value::Null => false,

@@ -42,7 +42,7 @@ impl Source {
     }
 }
 
-/// Lays `--set` flags over the document.
+/// Merges `--set` flags into the document.
 pub fn merge_settings(document: &mut Document, settings: &[String]) -> Result<(), Problems> {
     let had_pools = document.lists_pools();
     let problems: Vec<Problem> = (settings.iter())
@@ -90,7 +90,7 @@ pub(super) fn merge_text(
             .within(origin));
     }
     if layer.tree["kind"] == "ClusterConfig" {
-        let fault = Unreadable::new("is a file for eksctl", "convert it with `keelup import`");
+        let fault = Unreadable::new("is an eksctl file", "convert it with `keelup import`");
         return Err(fault.within(origin));
     }
     document.merge(&KeyPath::root(), &layer, origin)

@@ -1,4 +1,4 @@
-//! Reading a file that a person saved, and saying why one cannot be read.
+//! Reads text files that users wrote, and explains why one cannot be read.
 
 use std::path::Path;
 
@@ -48,7 +48,7 @@ pub fn read(file: &Path) -> Result<String, Unreadable> {
     })
 }
 
-/// Whether `c` looks like a space, or like nothing, without being one to a parser.
+/// Whether `c` looks like a space or is invisible, but is not whitespace to a parser.
 pub(super) fn is_false_space(c: char) -> bool {
     (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
 }
@@ -67,14 +67,14 @@ pub(super) fn false_space(c: char) -> Unreadable {
     Unreadable::new(format!("has {}", describe_space(c)), fix)
 }
 
-/// What pasting or merging left in a text, in any syntax, whose parser gave up at `failed_at`.
+/// Finds debris from pasting or merging in a text of any syntax that failed at line `failed_at`.
 pub fn leftover(text: &str, failed_at: Option<u64>) -> Option<Unreadable> {
     let marker = |line: &str| {
         if line.trim_start().starts_with("```") || line.starts_with("~~~") {
             let fix = "remove the fences, and any text outside them";
             return Some(Unreadable::new("has a Markdown code fence", fix));
         }
-        let conflict = || Unreadable::new("has a merge conflict's marker", "resolve the conflict");
+        let conflict = || Unreadable::new("has a merge conflict marker", "resolve the conflict");
         line.starts_with("<<<<<<< ").then(conflict)
     };
     let look_alike = |line: &str| {

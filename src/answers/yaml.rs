@@ -128,7 +128,7 @@ fn explain(error: &Error, text: &str) -> Unreadable {
     fault.at(line)
 }
 
-/// Likewise for a file of several documents. Empty ones are left out.
+/// Like [`from_str`], for a file of several documents. Empty ones are left out.
 pub fn documents(text: &str) -> anyhow::Result<Vec<Value>> {
     Ok(serde_saphyr::from_multiple_with_options(text, foreign_options())?)
 }
@@ -165,7 +165,7 @@ fn options() -> Options {
     options
 }
 
-/// What the paths below `node` would take in memory, if its own takes `own`.
+/// The memory that the paths below `node` would use, if its own path uses `own` bytes.
 fn path_bytes(node: &Node, own: usize) -> usize {
     const PER_KEY: usize = 48;
     let below = |key: usize, child: &Node| {

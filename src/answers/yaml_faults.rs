@@ -1,4 +1,4 @@
-//! Slips in writing YAML, which its parser would misread or report by their symptoms.
+//! Common YAML mistakes, which the parser would misread or report confusingly.
 
 use super::text::{Unreadable, false_space, first_line_with, is_false_space, leftover, near};
 

@@ -37,9 +37,13 @@ fn check_name_and_tags(answers: &Answers, aks: &Aks, report: &mut Report) {
         && name.len() <= MAX_NAME_LENGTH;
     if !is_fit {
         let fix = format!(
-            "use up to {MAX_NAME_LENGTH} small letters, digits and inner `-`, starting with a letter"
+            "use up to {MAX_NAME_LENGTH} lowercase letters, digits and inner `-`, starting with a letter"
         );
-        report.error(&KeyPath::dotted("name"), "cannot start the names of Azure resources", fix);
+        report.error(
+            &KeyPath::dotted("name"),
+            "is not a valid prefix for Azure resource names",
+            fix,
+        );
     }
     let tags = KeyPath::dotted("tags");
     let makes_zone = answers.dns.zones.values().any(|zone| zone.create)
@@ -55,7 +59,7 @@ fn check_name_and_tags(answers: &Answers, aks: &Aks, report: &mut Report) {
     } else if answers.tags.keys().map(|tag| tag.len() + 1).sum::<usize>() > MAX_TAG_KEYS_LENGTH {
         report.error(
             &tags,
-            "has keys that are too long together",
+            "has keys whose total length is too long",
             format!("keep them under {MAX_TAG_KEYS_LENGTH} characters in all"),
         );
     }
@@ -74,7 +78,7 @@ fn check_pools(aks: &Aks, report: &mut Report) {
     if system.vm_size.starts_with("Standard_B") {
         report.error(
             &key("system_pool.vm_size"),
-            "is a B-series size, which AKS refuses here",
+            "is a B-series size, which AKS does not allow in the system pool",
             "use one such as Standard_D4s_v5",
         );
     }
@@ -87,7 +91,7 @@ fn check_pools(aks: &Aks, report: &mut Report) {
         if aks.nodes.proximity_placement && name != system.name && !pool.zones.is_empty() {
             report.error(
                 &path.child("zones"),
-                "cannot be chosen with proximity placement",
+                "cannot be used with proximity placement",
                 "remove one of the two",
             );
         }
@@ -106,7 +110,7 @@ fn check_pools(aks: &Aks, report: &mut Report) {
     }
 }
 
-/// Nodes with public addresses of their own leave by those, which are not known beforehand.
+/// Nodes with public IPs use them for egress, and those addresses are not known in advance.
 fn check_own_addresses(aks: &Aks, path: &KeyPath, report: &mut Report) {
     let has_closed_registry = aks.registry.as_ref().is_some_and(|it| !it.allowed_cidrs.is_empty());
     if !aks.endpoint.allowed_cidrs.is_empty() {
@@ -118,8 +122,8 @@ fn check_own_addresses(aks: &Aks, path: &KeyPath, report: &mut Report) {
     } else if has_closed_registry || aks.postgres.values().any(|server| !server.private) {
         report.warn(
             path,
-            "puts these nodes outside the ranges that the registry or a public server lets in",
-            "keep the pods that need those on another pool",
+            "puts these nodes outside the ranges that the registry or a public server allows",
+            "run the pods that need that access on another pool",
         );
     }
 }
@@ -145,21 +149,25 @@ fn check_access(answers: &Answers, aks: &Aks, report: &mut Report) {
                 format!("use one such as privatelink.{}.azmk8s.io", aks.location),
             );
         } else if principal.is_some() {
-            report.error(&path, "needs a managed identity", "remove it, or the service principal");
+            report.error(
+                &path,
+                "requires a managed identity",
+                "remove it, or the service principal",
+            );
         }
     }
     let providers = KeyPath::dotted("identity.providers");
     if let Some(extra) = answers.identity.providers.keys().nth(1) {
         report.error(
             &providers.child(extra),
-            "is a second provider, but AKS takes only one",
+            "is a second provider, but AKS allows only one",
             "keep one",
         );
     }
     for group in answers.identity.groups.keys().filter(|it| Format::Guid.clean(it).is_err()) {
         report.error(
             &KeyPath::dotted("identity.groups").child(group),
-            "is not a group's object id, which is all that a token names",
+            "is not a group's object id, and tokens name groups only by object id",
             "look it up with `az ad group show`",
         );
     }
@@ -167,7 +175,7 @@ fn check_access(answers: &Answers, aks: &Aks, report: &mut Report) {
         if aks.kubeconfig == Some(KubeconfigUser::Entra) {
             report.error(
                 &key("kubeconfig"),
-                "is `entra`, but nobody can sign in that way",
+                "is `entra`, but Entra ID sign-in is not set up",
                 "add an `entra` provider under identity.providers",
             );
         }
@@ -180,7 +188,7 @@ fn check_access(answers: &Answers, aks: &Aks, report: &mut Report) {
         let path = providers.child(name).child("entra").child("local_accounts");
         report.error(
             &path,
-            "is off, so nobody could get in",
+            "is off, so nobody could sign in",
             "list admin_groups, or turn on azure_rbac",
         );
     }
@@ -203,7 +211,7 @@ fn check_public(ranges: &[Ipv4Net], path: &KeyPath, report: &mut Report) {
     }
 }
 
-/// One controller serves the public zones and one the private, each in a single group.
+/// One controller serves the public zones and one the private, each in one resource group.
 fn check_zones(answers: &Answers, report: &mut Report) {
     let zones = answers.cloud_zones();
     for (name, zone) in zones {
@@ -219,7 +227,7 @@ fn check_zones(answers: &Answers, report: &mut Report) {
         if answers.dns.controller().is_some()
             && first.is_some_and(|it| it.resource_group != zone.resource_group)
         {
-            let message = "is in another resource group than the first zone of its kind";
+            let message = "is in a different resource group from the first zone of its type";
             report.error(&path, message, "keep the public zones in one group and the private ones in one, as external-dns needs");
         }
     }
@@ -235,7 +243,7 @@ fn check_storage(aks: &Aks, report: &mut Report) {
         if is_egress_unknown(aks) {
             report.warn(
                 path,
-                "may shut out the nodes, whose public address is not known",
+                "may block the nodes, whose public address is not known",
                 "include your firewall's address, or name it in network.egress.public_ip",
             );
         }
@@ -253,7 +261,7 @@ fn check_storage(aks: &Aks, report: &mut Report) {
         {
             report.error(
                 &key("registry").child(option),
-                "takes the Premium tier",
+                "requires the Premium tier",
                 "set `sku` to Premium, or remove it",
             );
         }
@@ -262,7 +270,7 @@ fn check_storage(aks: &Aks, report: &mut Report) {
         {
             report.error(
                 &key("registry.replicas").child(index),
-                "is a region that the registry is in already",
+                "is a region that the registry is already in",
                 "remove it",
             );
         }
@@ -294,7 +302,11 @@ fn check_server(aks: &Aks, server: &Postgres, path: &KeyPath, report: &mut Repor
     } else if server.name.is_some()
         && aks.postgres.values().filter(|it| it.name == server.name).count() > 1
     {
-        report.error(&path.child("name"), "is also another server's name", "give each its own");
+        report.error(
+            &path.child("name"),
+            "is also another server's name",
+            "give each server its own name",
+        );
     }
     if server.parameters.contains_key("require_secure_transport") {
         report.error(

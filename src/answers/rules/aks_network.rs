@@ -10,9 +10,9 @@ use super::{overlap, range};
 use crate::answers::problem::Report;
 use crate::answers::{Aks, AksSubnet, Answers, EgressKind, NetworkPlugin, NetworkPolicy};
 
-/// That of the rule which lets the internet reach the ingress controller.
+/// The priority of the rule that lets the internet reach the ingress controller.
 pub const INGRESS_PRIORITY: u16 = 1000;
-/// That of the rules which let pods reach each other.
+/// The priority of the rules that let pods reach each other.
 pub const PODS_PRIORITY: u16 = 1001;
 const RESERVED: [Ipv4Net; 4] = [
     range(169, 254, 16),
@@ -20,7 +20,7 @@ const RESERVED: [Ipv4Net; 4] = [
     range(172, 31, 16),
     Ipv4Net::new_assert(Ipv4Addr::new(192, 0, 2, 0), 24),
 ];
-/// Azure keeps this many addresses in every subnet.
+/// Azure reserves this many addresses in every subnet.
 const KEPT_ADDRESSES: u64 = 5;
 
 pub(super) fn check(answers: &Answers, aks: &Aks, report: &mut Report) {
@@ -50,8 +50,8 @@ pub(super) fn check(answers: &Answers, aks: &Aks, report: &mut Report) {
     for (option, _) in existing.iter().filter(|(_, name)| name.is_some() && !has_existing_group) {
         report.error(
             &key(option),
-            "names something in a resource group that is yet to be made",
-            "say where it is with target.aks.network.resource_group",
+            "names a resource in a resource group that does not exist yet",
+            "set target.aks.network.resource_group to the group that it is in",
         );
     }
 }
@@ -78,7 +78,11 @@ fn check_ranges(aks: &Aks, report: &mut Report) {
         } else if let Some((other, theirs)) =
             ranges[..index].iter().find(|(_, it)| overlap(*it, *range))
         {
-            report.error(&key(option), format!("overlaps {other}, {theirs}"), "move one of them");
+            report.error(
+                &key(option),
+                format!("overlaps {other}, {theirs}"),
+                "change one of the ranges",
+            );
         }
     }
     if network.vnet.is_none() && !(8..=24).contains(&network.cidr.prefix_len()) {
@@ -147,13 +151,13 @@ fn check_subnets(aks: &Aks, report: &mut Report) {
             if plan.given.existing.is_some() && network.vnet.is_none() {
                 report.error(
                     &path.child("existing"),
-                    "names a subnet of a network that is yet to be made",
+                    "names a subnet of a network that does not exist yet",
                     "name the network in target.aks.network.vnet",
                 );
             } else if plan.given.existing.is_none() && network.vnet.is_some() {
                 report.error(
                     &path.child("cidr"),
-                    "is needed in an existing network",
+                    "is required in an existing network",
                     "give a free range, or name a subnet in `existing`",
                 );
             }
@@ -166,13 +170,13 @@ fn check_subnets(aks: &Aks, report: &mut Report) {
             report.error(
                 &path,
                 format!("lies outside the network, {}", network.cidr),
-                "move one of them",
+                "change one of the ranges",
             );
         } else if let Some(other) = clash {
             report.error(
                 &path,
                 format!("is {range}, which overlaps the {} subnet", other.key),
-                "move one of them",
+                "change one of the ranges",
             );
         } else if range.prefix_len() > 28 {
             report.error(&path, "is too small", "use a /28 or larger");
@@ -209,7 +213,7 @@ fn check_egress(answers: &Answers, aks: &Aks, report: &mut Report) {
         report.error(
             &path.child(option),
             "cannot be attached to an existing subnet, which keelup never changes",
-            "remove it: the subnet's own is used",
+            "remove it: the subnet's existing egress is used",
         );
     }
     if egress.via == EgressKind::NatGateway
@@ -219,7 +223,7 @@ fn check_egress(answers: &Answers, aks: &Aks, report: &mut Report) {
         report.error(
             &path.child("public_ip"),
             "cannot be added to an existing NAT gateway",
-            "remove it: the gateway's own is used",
+            "remove it: the gateway's existing address is used",
         );
     }
     if egress.via != EgressKind::UserRoutes {
@@ -250,13 +254,17 @@ fn check_rules(aks: &Aks, report: &mut Report) {
         if !has_group {
             report.error(
                 &path,
-                "has no security group to go in",
-                "name the subnet's in target.aks.network.security_group",
+                "has no security group to be added to",
+                "name the subnet's group in target.aks.network.security_group",
             );
         } else if ["ingress", "pods-in", "pods-out"].contains(&name.as_str()) {
-            report.error(&path, "has the name of one of keelup's own rules", "choose another");
+            report.error(&path, "has the name of one of keelup's own rules", "choose another name");
         } else if !priorities.insert(rule.priority) {
-            report.error(&path.child("priority"), "is taken by another rule", "choose another");
+            report.error(
+                &path.child("priority"),
+                "is taken by another rule",
+                "choose another priority",
+            );
         }
     }
 }

@@ -60,7 +60,7 @@ fn check_zones(answers: &Answers, report: &mut Report) {
     }
 }
 
-/// Warns of records that would be refused, or would be seen by more people than is meant.
+/// Warns of records that would be refused, or would be more widely visible than intended.
 fn check_records(answers: &Answers, controller: &ExternalDns, report: &mut Report) {
     let (ingress, is_route53) = (&answers.ingress, controller.provider == Some(DnsProvider::Aws));
     let zones = || answers.dns.zones.iter().filter(|(_, zone)| controller.serves(zone.private));
@@ -73,7 +73,7 @@ fn check_records(answers: &Answers, controller: &ExternalDns, report: &mut Repor
         report.warn(&KeyPath::dotted("dns.zones").child(name), message, fix);
     }
 
-    // An AWS load balancer has a name and no fixed address, and a zone's own name can be no CNAME.
+    // An AWS load balancer has a name and no fixed address, and a zone apex cannot be a CNAME.
     let (is_on_aws, is_govcloud) = match &answers.target {
         Target::Aks(_) => (false, false),
         Target::Eks(eks) => (true, eks.region.starts_with("us-gov-")),
@@ -88,7 +88,7 @@ fn check_records(answers: &Answers, controller: &ExternalDns, report: &mut Repor
         answers.ingress_hosts().into_iter().find(is_apex).filter(|_| is_on_aws && !has_aliases)
     {
         let message = format!(
-            "needs a record at {host}, the zone's own name, where this DNS service takes no CNAME to an AWS load balancer"
+            "needs a record at {host}, the zone apex, where this DNS provider allows no CNAME to an AWS load balancer"
         );
         report.warn(
             &KeyPath::dotted("ingress"),
@@ -98,7 +98,7 @@ fn check_records(answers: &Answers, controller: &ExternalDns, report: &mut Repor
     }
 }
 
-/// Which zones, names and objects the controller attends to.
+/// Checks which zones, names and objects the controller manages.
 fn check_reach(answers: &Answers, controller: &ExternalDns, report: &mut Report) {
     let zones = || answers.dns.zones.values();
     for (index, filter) in controller.domain_filters.iter().enumerate() {
@@ -112,15 +112,21 @@ fn check_reach(answers: &Answers, controller: &ExternalDns, report: &mut Report)
             match controller.provider {
                 None | Some(DnsProvider::Aws | DnsProvider::Azure) => {}
                 Some(DnsProvider::Google | DnsProvider::Cloudflare) => {
-                    report.error(&key, "is below its zone, so external-dns would skip that", fix);
+                    report.error(
+                        &key,
+                        "is below its zone, so external-dns would skip that zone",
+                        fix,
+                    );
                 }
-                _ => report.warn(&key, "is below its zone, so external-dns may skip that", fix),
+                _ => {
+                    report.warn(&key, "is below its zone, so external-dns may skip that zone", fix)
+                }
             }
         }
     }
     if !zones().any(|zone| controller.serves(zone.private)) {
         let fix = "remove it, or correct the zones' `private`";
-        report.error(&key("zone_type"), "leaves out every zone", fix);
+        report.error(&key("zone_type"), "excludes every zone", fix);
     }
     let narrows_services = controller.service_types != ExternalDns::default().service_types;
     if narrows_services && !controller.sources.contains(&RecordSource::Service) {
@@ -159,8 +165,8 @@ fn check_provider(
         report.warn(&key(option), format!("has no effect with these zones at {name}"), "remove it");
     }
     if controller.credentials.is_some() && provider.handover().is_none() {
-        let fix = "give the variables that it reads under `secret_env`";
-        report.error(&key("credentials"), format!("is not how {name} takes its secrets"), fix);
+        let fix = "set the provider's environment variables under `secret_env`";
+        report.error(&key("credentials"), format!("is not supported for {name}"), fix);
     }
     let needs_secret = is_azure || provider == DnsProvider::Cloudflare;
     let has_secret = controller.credentials.is_some() || !controller.secret_env.is_empty();
@@ -197,7 +203,7 @@ fn check_pod(controller: &ExternalDns, report: &mut Report) {
         report.error(&key("env").child(name), "is also under `secret_env`", "keep one of the two");
     }
     if controller.image.as_ref().is_some_and(|image| image.contains("bitnami")) {
-        let message = "is Bitnami's, which has been withdrawn and no longer pulls";
+        let message = "is Bitnami's image, which was withdrawn and can no longer be pulled";
         report.error(&key("image"), message, "remove it and `tag`, to run the official image");
     }
     let resources = &controller.resources;

@@ -1,4 +1,4 @@
-//! Checks the flags that users give external-dns, which exits at any that it cannot parse.
+//! Checks user-provided external-dns flags: it exits on any flag that it cannot parse.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::answers::problem::{Report, closest};
 use crate::answers::{ExternalDns, Format, KeyPath, RecordSource};
 
-/// The flags of the pinned release, by the value that they take.
+/// The flags of the pinned release, by the type of their value.
 #[derive(Default, Deserialize)]
 struct Flags {
     switches: Vec<String>,
@@ -144,14 +144,17 @@ fn wrong_value(name: &str, value: Option<&str>) -> Option<Objection> {
         }
         _ => return None,
     };
-    Some((format!("is not how --{name} is given"), format!("follow it with `=` and {wanted}")))
+    Some((
+        format!("has a missing or invalid value for --{name}"),
+        format!("follow it with `=` and {wanted}"),
+    ))
 }
 
 fn is_duration(text: &str) -> bool {
     text == "0" || Format::Duration.clean(text).is_ok_and(|clean| clean == text)
 }
 
-/// Another release may well have the flag.
+/// Only a warning if the image is overridden, since another release may have the flag.
 fn report_unknown(controller: &ExternalDns, key: &KeyPath, name: &str, report: &mut Report) {
     let message = format!("has --{name}, which the pinned external-dns does not know");
     let near = closest(name, FLAGS.names());
@@ -174,7 +177,8 @@ fn check_custom(
     }
     for source in controller.custom_args.iter().filter_map(|it| it.strip_prefix("--source=")) {
         if serde_json::from_value::<RecordSource>(source.into()).is_err() {
-            let message = format!("has the source {source}, whose rights keelup does not know");
+            let message =
+                format!("has the source {source}, whose RBAC permissions keelup does not know");
             report.warn(key, message, "grant them with a patch to dns.cluster-role");
         }
     }

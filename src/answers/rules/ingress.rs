@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::answers::problem::Report;
 use crate::answers::{Answers, HostCloud, Ingress, IngressController, KeyPath, Target};
 
-/// A network load balancer takes 50 listeners, and two are for HTTP and HTTPS.
+/// A network load balancer allows 50 listeners, and two are for HTTP and HTTPS.
 const MAX_FORWARDS: usize = 48;
 /// ingress-nginx listens on these itself, and skips a forward from one with only a line in its log.
 const NGINX_PORTS: [u16; 8] = [80, 442, 443, 8181, 10245, 10246, 10247, 10254];
@@ -32,7 +32,7 @@ pub(super) fn check(answers: &Answers, report: &mut Report) {
     if ingress.internal && is_cloud_unknown && ingress.annotations.is_empty() {
         report.error(
             &key("internal"),
-            "is asked for differently in each cloud, so the load balancer could be public",
+            "needs a different annotation in each cloud, so the load balancer could be public",
             "set target.existing.cloud, or give the annotation under ingress.annotations",
         );
     }
@@ -59,7 +59,7 @@ fn check_forwards(ingress: &Ingress, report: &mut Report) {
                 report.error(&path, format!("is {port}, which is listed twice"), "keep one");
             } else if !ingress.internal && ingress.source_ranges.is_empty() {
                 let message = format!("opens port {port} to the whole internet");
-                report.warn(&path, message, "if that is not meant, set ingress.source_ranges");
+                report.warn(&path, message, "to restrict it, set ingress.source_ranges");
             }
         }
     }
@@ -106,13 +106,13 @@ fn version_of(image: &str) -> Option<Vec<u32>> {
     numbers.map(|number| number.parse().ok()).collect()
 }
 
-/// Which addresses there are is for the blueprint to say.
+/// Patch addresses are checked later, against the blueprint.
 fn check_patches(answers: &Answers, report: &mut Report) {
     let identity = ["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"];
     for (address, patch) in &answers.patches {
         if let Some(field) = identity.iter().find(|pointer| patch.touches(pointer)) {
             let message =
-                format!("sets {}, which says what the object is", field[1..].replace('/', "."));
+                format!("sets {}, which identifies the object", field[1..].replace('/', "."));
             report.error(&KeyPath::dotted("patches").child(address), message, "leave it out");
         }
     }

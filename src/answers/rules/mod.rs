@@ -22,17 +22,17 @@ pub use aks_network::{INGRESS_PRIORITY, PODS_PRIORITY, cluster_ranges, crowding}
 pub use rosa::{POOL_VERSION_LAG, version_floors};
 pub use rosa_network::range_problems;
 
-/// AWS takes 50 tags on a resource. The rest are for keelup's own and for those that EKS adds.
+/// AWS allows 50 tags on a resource. The other ten are left for keelup and EKS.
 const MAX_TAGS: usize = 40;
 
-/// The values that CloudWatch Logs' `PutRetentionPolicy` takes.
+/// The values that CloudWatch Logs' `PutRetentionPolicy` accepts.
 const RETENTION_DAYS: [u16; 22] = [
     1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922,
     3288, 3653,
 ];
 
-/// Checks the rules. A value that was refused has its default in `answers`, so a rule broken next
-/// to one is left for the next attempt rather than blamed on a value that nobody gave.
+/// Checks the rules. An invalid value has its default in `answers`, so rule errors next to one are
+/// dropped until the next attempt, rather than blamed on a value that nobody gave.
 pub(super) fn check_what_conformed(answers: &Answers, report: &mut Report) {
     let mut found = Report { target: report.target, ..Report::default() };
     check_tags(answers, &mut found);
@@ -68,7 +68,7 @@ fn check_tags(answers: &Answers, report: &mut Report) {
     let mut seen = HashSet::new();
     for key in answers.tags.keys().filter(|key| !seen.insert(key.to_lowercase())) {
         let message =
-            "differs from another tag only in letter case, which clouds do not tell apart";
+            "differs from another tag only in letter case, which clouds treat as the same tag";
         report.error(&path.child(key), message, "keep one of the two");
     }
 }
@@ -98,20 +98,20 @@ fn check_eks(answers: &Answers, eks: &Eks, report: &mut Report) {
     if let Some(arn) = &eks.encryption.key_arn {
         let key = path.child("encryption").child("key_arn");
         if eks.encryption.create_key {
-            report.error(&key, "is given although `create_key` is on", "keep one of the two");
+            report.error(&key, "is set, but `create_key` is on too", "keep one of the two");
         } else if arn.split(':').nth(3) != Some(&eks.region) {
             report.error(&key, "is in another region", format!("use a key in {}", eks.region));
         }
     }
     if let Some(extra) = answers.identity.providers.keys().nth(1) {
         let key = KeyPath::dotted("identity.providers").child(extra);
-        report.error(&key, "is a second provider, but EKS takes only one", "keep one");
+        report.error(&key, "is a second provider, but EKS allows only one", "keep one");
     }
     let needs_public_subnets = answers.ingress.runs_proxy() && !answers.ingress.internal;
     if needs_public_subnets && eks.network.subnets.as_ref().is_some_and(|s| s.public.is_empty()) {
         report.error(
             &path.child("network").child("subnets").child("public"),
-            "is empty, so the public load balancer has nowhere to go",
+            "is empty, but a public load balancer needs public subnets",
             "list public subnets, or set ingress.internal to true",
         );
     }
@@ -135,9 +135,13 @@ fn check_network(network: &Network, path: &KeyPath, report: &mut Report) {
         let key = path.child("service_cidr");
         if !is_private(services) || !(12..=24).contains(&services.prefix_len()) {
             let fix = "use a /12 to /24 within 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16";
-            report.error(&key, "is not a range that EKS takes", fix);
+            report.error(&key, "is not a range that EKS accepts", fix);
         } else if network.subnets.is_none() && overlap(services, network.cidr) {
-            report.error(&key, format!("overlaps the VPC, {}", network.cidr), "move one of them");
+            report.error(
+                &key,
+                format!("overlaps the VPC, {}", network.cidr),
+                "change one of the ranges",
+            );
         }
     }
 }
@@ -149,7 +153,7 @@ fn check_new_vpc(cidr: Ipv4Net, path: &KeyPath, report: &mut Report) {
         report.error(path, message, "use a size from /16 to /23");
     } else if RESERVED_RANGES.iter().any(|reserved| overlap(*reserved, cidr)) {
         let fix = "use a private range such as 10.0.0.0/16";
-        report.error(path, "is a range that AWS allows no VPC in", fix);
+        report.error(path, "is a range that AWS does not allow for a VPC", fix);
     }
 }
 
@@ -182,7 +186,7 @@ fn check_pools(eks: &Eks, path: &KeyPath, report: &mut Report) {
         for (key, _) in pool.labels.iter().filter(|(_, value)| value.is_empty()) {
             report.error(
                 &labels.child(key),
-                "is empty, which EKS does not take",
+                "is empty, which EKS does not allow",
                 "give it a value, such as `true`",
             );
         }

@@ -1,4 +1,4 @@
-//! Rules for a ROSA cluster and its machines.
+//! Rules for a ROSA cluster and its nodes.
 
 use std::collections::HashSet;
 
@@ -42,16 +42,16 @@ fn check_name(name: &str, report: &mut Report) {
         || !name.chars().all(is_fit)
     {
         let fix = format!(
-            "write up to {MAX_NAME_LENGTH} small letters, digits and `-`, starting with a letter and not ending in `-`"
+            "write up to {MAX_NAME_LENGTH} lowercase letters, digits and `-`, starting with a letter and not ending in `-`"
         );
-        report.error(&KeyPath::dotted("name"), "is not a name that ROSA takes", fix);
+        report.error(&KeyPath::dotted("name"), "is not a name that ROSA accepts", fix);
     }
 }
 
 fn check_tags(tags: &IndexMap<String, String>, path: &KeyPath, report: &mut Report) {
     super::tags_and_labels::check_aws_tags(tags, path, report);
     if tags.len() > MAX_TAGS {
-        report.error(path, "has more tags than ROSA takes", format!("keep at most {MAX_TAGS}"));
+        report.error(path, "has more tags than ROSA allows", format!("keep at most {MAX_TAGS}"));
     }
     let reserved =
         ["api.openshift.com/", "red-hat-managed", "red-hat-clustertype", "rosa_", "operator_name"];
@@ -118,7 +118,7 @@ fn check_versions(answers: &Answers, rosa: &Rosa, report: &mut Report) {
             let fix =
                 format!("use {version}, or one of the {POOL_VERSION_LAG} minor versions before");
             let path = key("node_pools").child(name).child("version");
-            report.error(&path, "does not fit the control plane's version", fix);
+            report.error(&path, "is not compatible with the control plane's version", fix);
         }
     }
 }
@@ -149,8 +149,7 @@ fn check_govcloud(rosa: &Rosa, report: &mut Report) {
 fn check_account(rosa: &Rosa, report: &mut Report) {
     let oidc = &rosa.iam.oidc;
     if rosa.iam.external_id.is_some() && !oidc.managed && oidc.config_id.is_none() {
-        let message =
-            "keeps Red Hat from reading the key of an OIDC configuration that it does not manage";
+        let message = "prevents Red Hat from reading the key of an OIDC configuration that it does not manage";
         report.error(
             &key("iam.external_id"),
             message,
@@ -168,12 +167,16 @@ fn check_account(rosa: &Rosa, report: &mut Report) {
         report.error(
             &key("iam.oidc.config_id"),
             "is required, since existing operator roles cannot trust a new OIDC configuration",
-            "give the id of the one that they trust, or let keelup create the roles",
+            "give the id of the configuration that they trust, or let keelup create the roles",
         );
     }
     if !iam.account_roles.create && !iam.worker_policies.is_empty() {
-        let message = "is for a worker role that keelup does not make, and never changes";
-        report.error(&key("iam.worker_policies"), message, "attach them yourself, and remove it");
+        let message = "is for an existing worker role, which keelup never changes";
+        report.error(
+            &key("iam.worker_policies"),
+            message,
+            "attach the policies yourself, and remove this option",
+        );
     }
     for name in rosa.properties.keys() {
         if name == "rosa_creator_arn" || name.starts_with("keelup_") {
@@ -213,14 +216,18 @@ fn check_machines(rosa: &Rosa, report: &mut Report) {
         if pool.subnet.is_none() && u16::from(pool.zone) > pools {
             report.error(
                 &path.child("zone"),
-                "is not one of the cluster's",
+                "is not one of the cluster's zones",
                 format!("use 1 to {pools}"),
             );
         }
         if pool.kubelet_config.as_ref().is_some_and(|name| !rosa.kubelet_configs.contains_key(name))
         {
             let fix = "add it under target.rosa.kubelet_configs";
-            report.error(&path.child("kubelet_config"), "names none that the answers have", fix);
+            report.error(
+                &path.child("kubelet_config"),
+                "names a kubelet configuration that is not defined",
+                fix,
+            );
         }
         check_pool(pool, &path, report);
     }
@@ -236,7 +243,7 @@ fn check_pool(pool: &RosaPool, path: &KeyPath, report: &mut Report) {
     if pool.spot && (is_reserved || pool.capacity_preference.is_some()) {
         report.error(
             &path.child("spot"),
-            "cannot go with a capacity reservation or preference",
+            "cannot be combined with a capacity reservation or preference",
             "keep one of the two",
         );
     }
@@ -290,7 +297,7 @@ fn check_workloads(answers: &Answers, rosa: &Rosa, report: &mut Report) {
     if answers.has_rosa_workloads() && !rosa.external_auth && !rosa.admin.create {
         report.error(
             &key("admin.create"),
-            "is off, so keelup could not get in to install external-dns, a router or group roles",
+            "is off, so keelup could not sign in to install external-dns, a router or group roles",
             "turn it on, or leave those out",
         );
     }

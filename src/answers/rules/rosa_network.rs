@@ -16,7 +16,7 @@ const TAKEN_BY_OPENSHIFT: [Ipv4Net; 4] = [
     range(100, 88, 16),
     range(169, 254, 17),
 ];
-/// The pod range must have room for 2 to this power nodes.
+/// The pod range must have room for `2^NODE_BITS` nodes.
 const NODE_BITS: u8 = 5;
 
 pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
@@ -55,8 +55,8 @@ pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
     check_proxy(&rosa.proxy, report);
 }
 
-/// A router serves a Route whatever its host name, so each is as open as the most open router that
-/// takes it. The built-in one cannot be told to leave any out.
+/// A router serves a Route whatever its host name, so a Route is as exposed as the most exposed
+/// router that admits it. The built-in router cannot be told to exclude any.
 fn check_routers(answers: &Answers, endpoint: &RosaEndpoint, report: &mut Report) {
     let ingress = &answers.ingress;
     let is_limited = ingress.internal || ingress.source_ranges.iter().any(|it| it.prefix_len() > 0);
@@ -76,8 +76,8 @@ fn check_routers(answers: &Answers, endpoint: &RosaEndpoint, report: &mut Report
     if is_public && endpoint.has_private_router() && endpoint.route_labels.is_empty() {
         report.error(
             &key("endpoint.router"),
-            "is private, but the public router for your domain would serve every Route, the console's too",
-            "turn ingress.internal on, or set target.rosa.endpoint.route_labels to the labels of the Routes that are to be public",
+            "is private, but the public router for your domain would serve every Route, including the console's",
+            "turn ingress.internal on, or set target.rosa.endpoint.route_labels to the labels of the Routes that should be public",
         );
     }
 }
@@ -86,7 +86,7 @@ fn check_zone_names(rosa: &Rosa, report: &mut Report) {
     let (names, path) = (&rosa.network.zone_names, key("network.zone_names"));
     if !names.is_empty() && names.len() != usize::from(rosa.network.zones) {
         let message = format!("has {}, but `zones` is {}", names.len(), rosa.network.zones);
-        report.error(&path, message, "make them agree");
+        report.error(&path, message, "list as many names as `zones`, or change `zones`");
     }
     if let Some(name) =
         names.iter().find(|name| name.strip_prefix(&rosa.region).is_none_or(|rest| rest.len() != 1))
@@ -100,7 +100,7 @@ fn check_subnets(rosa: &Rosa, subnets: &RosaSubnets, report: &mut Report) {
     if subnets.private.is_empty() {
         report.error(
             &path.child("private"),
-            "is empty, so the workers have nowhere to go",
+            "is empty, but the workers need a private subnet",
             "list at least one",
         );
     }
@@ -124,7 +124,7 @@ fn check_subnets(rosa: &Rosa, subnets: &RosaSubnets, report: &mut Report) {
     report.error(&path.child("public"), message, fix);
 }
 
-/// What is wrong with the cluster's three ranges, as the option under `network`, a message and a fix.
+/// Problems with the cluster's three ranges: the option under `network`, a message and a fix.
 pub fn range_problems(
     network: &RosaNetwork,
     machines: Option<Ipv4Net>,
@@ -157,7 +157,7 @@ pub fn range_problems(
             ranges[..index].iter().find(|(.., other)| overlap(*other, range))
         {
             let message = format!("is {range}, which overlaps the {name} range, {other}");
-            problems.push((option, message, "move one of them".to_owned()));
+            problems.push((option, message, "change one of the ranges".to_owned()));
         }
     }
     problems
@@ -168,7 +168,7 @@ fn check_proxy(proxy: &Proxy, report: &mut Report) {
         report.error(
             &key("proxy.http"),
             "is not an http:// URL",
-            "ROSA takes https:// only for `https`",
+            "ROSA accepts https:// only for `https`",
         );
     }
     if !proxy.no_proxy.is_empty() && proxy.http.is_none() && proxy.https.is_none() {

@@ -12,28 +12,27 @@ pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
         if name.split(['-', '_']).any(str::is_empty) {
             report.error(
                 &path,
-                "is not a name that ROSA takes",
+                "is not a name that ROSA accepts",
                 "put a letter or digit after each `-` and `_`",
             );
         } else if name.eq_ignore_ascii_case(Admin::PROVIDER) {
-            report.error(&path, "is the name of the admin user's provider", "choose another");
+            report.error(&path, "is the name of the admin user's provider", "choose another name");
         }
         let settings = path.child(provider.key());
         if let Some((option, Secret::Generate)) = provider.client_secret() {
-            let fix = "give the provider's own, as { env: NAME } or { file: PATH }";
+            let fix = "give the provider's secret, as { env: NAME } or { file: PATH }";
             report.error(&settings.child(option), "cannot be generated", fix);
         }
         match provider {
             IdentityProvider::Openid(openid) if rosa.external_auth && index == 0 => {
                 if name.contains(|c: char| c.is_ascii_uppercase() || c == '_') {
-                    let message = "is not a name that ROSA takes with external authentication";
-                    report.error(&path, message, "write small letters, digits and `-`");
+                    let message = "is not a name that ROSA accepts with external authentication";
+                    report.error(&path, message, "write lowercase letters, digits and `-`");
                 }
                 check_token_issuer(openid, &settings, report);
             }
             _ if rosa.external_auth => {
-                let message =
-                    "cannot be used with external authentication, which takes one openid provider";
+                let message = "cannot be used with external authentication, which allows only one openid provider";
                 report.error(&path, message, "remove it, or turn target.rosa.external_auth off");
             }
             IdentityProvider::Openid(openid) => check_openid(openid, &settings, report),
@@ -75,7 +74,7 @@ pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
         report.warn(
             &KeyPath::dotted("identity.groups"),
             "names groups that no provider puts users in",
-            "set an openid provider's `claims.groups`, or make the groups in the cluster",
+            "set an openid provider's `claims.groups`, or create the groups in the cluster",
         );
     }
 }
@@ -97,7 +96,11 @@ fn check_github(github: &Github, path: &KeyPath, report: &mut Report) {
     }
     match &github.hostname {
         Some(host) if is_within(host, "github.com") => {
-            report.error(&path.child("hostname"), "is GitHub's own", "leave it out");
+            report.error(
+                &path.child("hostname"),
+                "is github.com, not an Enterprise server",
+                "leave it out",
+            );
         }
         None if github.ca_file.is_some() => {
             report.error(
@@ -136,8 +139,8 @@ fn check_openid(openid: &OpenId, path: &KeyPath, report: &mut Report) {
     if [email, name, preferred_username].iter().all(|claims| claims.is_empty()) {
         report.error(
             &path.child("claims"),
-            "has none that identifies a user",
-            "list one for the email or a name",
+            "has no claim that identifies a user",
+            "list a claim under `email`, `name` or `preferred_username`",
         );
     }
     let options = [

@@ -1,11 +1,11 @@
-//! What each cloud takes as a tag, and the kubelet as a label of its node.
+//! Which tags each cloud accepts, and which node labels the kubelet accepts.
 
 use indexmap::IndexMap;
 
 use crate::answers::problem::Report;
 use crate::answers::{KeyPath, is_within};
 
-/// The characters that all of AWS's services take.
+/// Allows only the characters that every AWS service accepts.
 pub(super) fn check_aws_tags(tags: &IndexMap<String, String>, path: &KeyPath, report: &mut Report) {
     for (key, value) in tags {
         let Some(unfit) = key
@@ -21,7 +21,7 @@ pub(super) fn check_aws_tags(tags: &IndexMap<String, String>, path: &KeyPath, re
             }
             _ => "use only letters, digits, spaces and `_ . : / = + - @`",
         };
-        report.error(&path.child(key), "has a character that AWS does not take in a tag", fix);
+        report.error(&path.child(key), "has a character that AWS does not allow in a tag", fix);
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) fn check_azure_tags(
             && (key.contains([' ', ':', '(', ')']) || key.starts_with(|c: char| c.is_ascii_digit()))
         {
             (
-                "is not a key that a DNS zone takes",
+                "is not a tag key that a DNS zone accepts",
                 "start with a letter, and leave out spaces, colons and parentheses",
             )
         } else {
@@ -53,8 +53,8 @@ pub(super) fn check_azure_tags(
     }
 }
 
-/// For clouds that hand a pool's labels to the kubelet, which does not start with a reserved one.
-/// `own_domain` is that of the labels which the cloud sets itself.
+/// For clouds that pass a pool's labels to the kubelet, which fails to start on a reserved one.
+/// `own_domain` is the prefix of the labels that the cloud sets itself.
 pub(super) fn check_node_labels(
     labels: &IndexMap<String, String>,
     own_domain: &str,
@@ -68,7 +68,7 @@ pub(super) fn check_node_labels(
                 && !is_among(&["node.kubernetes.io", "kubelet.kubernetes.io"]))
     };
     for key in labels.keys().filter(|key| key.split_once('/').is_some_and(|it| is_reserved(it.0))) {
-        let message = "has a reserved prefix, with which the nodes would never join";
+        let message = "has a reserved prefix, so the nodes would never join";
         report.error(&path.child(key), message, "use a prefix of your own, or node.kubernetes.io/");
     }
 }

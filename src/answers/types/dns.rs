@@ -15,12 +15,12 @@ pub type Zones = IndexMap<String, Zone>;
 #[serde(default, deny_unknown_fields)]
 pub struct Dns {
     /// # DNS zones
-    /// Zones for the cluster's host names, each under a short name of your choice.
+    /// List zones for the cluster's host names, each under a short name of your choice.
     #[schemars(extend("x-basic" = true, "x-key" = Format::Name))]
     pub zones: Zones,
 
     /// # external-dns
-    /// Keeps a record in the zones for each Ingress and load balancer.
+    /// external-dns keeps a DNS record in the zones for each Ingress and load balancer.
     #[schemars(extend("x-when" = Condition::present("zones")))]
     pub external_dns: ExternalDns,
 }
@@ -35,7 +35,7 @@ impl Dns {
         self.zones.values().filter(|zone| !zone.private)
     }
 
-    /// The zone that `host` belongs in. Of two for one domain, the one with this privacy.
+    /// The zone that contains `host`. If two share a domain, the one that matches `private`.
     pub fn zone_of(&self, host: &str, private: bool) -> Option<&Zone> {
         let around = self.zones.values().filter(|zone| is_within(host, &zone.domain));
         around.max_by_key(|zone| (zone.domain.len(), zone.private == private))
@@ -51,18 +51,18 @@ pub fn is_within(name: &str, domain: &str) -> bool {
 #[serde(deny_unknown_fields)]
 pub struct Zone {
     /// # Domain
-    /// The zone's domain name.
+    /// Enter the zone's domain name.
     #[schemars(example = &"shop.example.com", extend("x-basic" = true, "x-format" = Format::Domain))]
     pub domain: String,
 
     /// # Create the zone
-    /// Make a new zone. Otherwise it must exist, and keelup never deletes it.
+    /// Create a new zone. Otherwise the zone must already exist, and keelup never deletes it.
     #[serde(default)]
     #[schemars(extend("x-basic" = true, "x-target" = CLOUDS))]
     pub create: bool,
 
     /// # Private zone
-    /// The zone answers only inside the cluster's network.
+    /// The zone resolves only inside the cluster's network.
     #[serde(default)]
     pub private: bool,
 
@@ -73,15 +73,16 @@ pub struct Zone {
     pub delegate: bool,
 
     /// # Zone id
-    /// Says which existing Route 53 zone is meant when several share the domain.
+    /// Name the existing Route 53 hosted zone to use when several have the same domain.
     #[schemars(
         example = &"Z0123456789ABCDEFGHIJ",
         extend("x-format" = Format::HostedZoneId, "x-when" = Condition::is("create", false))
     )]
     pub id: Option<String>,
 
-    /// # Zone's resource group
-    /// An existing group that the zone is in, or is made in. Left out, the cluster's.
+    /// # Zone resource group
+    /// Name the existing resource group that holds the zone, or that it is created in. The default
+    /// is the cluster's group.
     #[schemars(example = &"dns-rg", extend("x-format" = Format::AzureName, "x-target" = AKS))]
     pub resource_group: Option<String>,
 }

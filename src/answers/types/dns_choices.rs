@@ -1,4 +1,4 @@
-//! The fixed sets that external-dns's options choose from.
+//! The enumerated values of external-dns's options.
 
 use super::EKS;
 use schemars::JsonSchema;
@@ -41,15 +41,15 @@ pub enum DnsProvider {
     Pdns,
     /// Pi-hole.
     Pihole,
-    /// Any server that takes dynamic updates, such as BIND.
+    /// Any server that accepts dynamic updates, such as BIND.
     Rfc2136,
     /// Scaleway.
     Scaleway,
-    /// A program of your own, which a patch can add as a second container.
+    /// Your own webhook provider, which a patch can add as a second container.
     Webhook,
 }
 
-/// How a provider is handed the secret in `credentials`.
+/// How the secret in `credentials` is passed to a provider.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Handover {
     Variable(&'static str),
@@ -70,7 +70,7 @@ impl DnsProvider {
         })
     }
 
-    /// What the provider's flags for the size of batches, and the pause between them, start with.
+    /// The prefix of the provider's flags for batch size and batch interval.
     pub fn batch_flags(self) -> Option<&'static str> {
         match self {
             Self::Aws => Some("--aws-batch-change"),
@@ -103,9 +103,9 @@ impl DnsProvider {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ZoneType {
-    /// Only zones that answer on the internet.
+    /// Only zones that resolve on the internet.
     Public,
-    /// Only zones that answer inside a network.
+    /// Only zones that resolve inside a private network.
     Private,
 }
 
@@ -120,7 +120,7 @@ impl ZoneType {
 pub enum RecordPolicy {
     /// Create and update records, but never delete one.
     UpsertOnly,
-    /// Also delete a record when its source goes.
+    /// Also delete a record when its source is deleted.
     Sync,
     /// Create records and never touch them again.
     CreateOnly,
@@ -143,7 +143,7 @@ pub enum RecordSource {
     Service,
     /// The hosts of Ingresses.
     Ingress,
-    /// The hosts of Routes, including those that OpenShift makes for Ingresses.
+    /// The hosts of Routes, including those that OpenShift creates for Ingresses.
     OpenshiftRoute,
     /// Istio Gateways. Istio must be installed first.
     IstioGateway,

@@ -8,52 +8,52 @@ use serde::{Deserialize, Serialize};
 use crate::answers::Format;
 use crate::answers::shape::Condition;
 
-/// The most availability zones that the subnet layout has room for.
+/// The maximum number of availability zones that the subnet layout has room for.
 pub const MAX_ZONES: u8 = 5;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Eks {
     /// # Region
-    /// The AWS region to build in.
+    /// Choose the AWS region to build in.
     #[schemars(example = &"us-east-1", extend("x-basic" = true, "x-format" = Format::AwsRegion))]
     pub region: String,
 
     /// # AWS profile
-    /// A profile from your AWS configuration. Left out, credentials are found as the AWS CLI
-    /// finds them.
+    /// Name a profile from your AWS configuration. If unset, keelup finds credentials as the AWS
+    /// CLI does.
     #[schemars(example = &"staging", extend("x-basic" = true))]
     pub profile: Option<String>,
 
     /// # Account id
-    /// The account these answers are meant for. keelup stops if the credentials belong to another.
+    /// keelup stops if the credentials belong to any AWS account other than this one.
     #[schemars(example = &"111122223333", extend("x-format" = Format::AwsAccount))]
     pub account: Option<String>,
 
     /// # Kubernetes version
-    /// Left out, a new cluster gets the newest version in standard support and then stays on it.
-    /// Raise it by one minor version at a time to upgrade.
+    /// If unset, a new cluster gets the newest version in standard support and stays on it. To
+    /// upgrade, raise it by one minor version at a time.
     #[schemars(example = &"1.36", extend("x-basic" = true, "x-format" = Format::MinorVersion))]
     pub version: Option<String>,
 
     /// # End of support
-    /// What happens when the version leaves standard support.
+    /// Choose what happens when the version leaves standard support.
     #[serde(default)]
     pub support: Support,
 
     /// # Network
-    /// A new VPC, or subnets that you already have.
+    /// Create a new VPC, or use existing subnets.
     #[serde(default)]
     pub network: Network,
 
     /// # API endpoint
-    /// Who can reach the Kubernetes API.
+    /// Choose who can reach the Kubernetes API.
     #[serde(default)]
     pub endpoint: Endpoint,
 
     /// # Administrators
-    /// IAM roles and users, by ARN with its path, that get full access to the cluster. Whoever
-    /// creates the cluster gets it too.
+    /// List the IAM roles and users that get full access to the cluster, by ARN including the path.
+    /// The cluster's creator gets full access too.
     #[serde(default)]
     #[schemars(
         example = ["arn:aws:iam::111122223333:role/Platform"],
@@ -62,7 +62,7 @@ pub struct Eks {
     pub admins: Vec<String>,
 
     /// # Control-plane logs
-    /// Logs that EKS sends to CloudWatch.
+    /// Choose the control plane logs that EKS sends to CloudWatch.
     #[serde(default)]
     pub logging: Logging,
 
@@ -73,12 +73,12 @@ pub struct Eks {
     pub encryption: Encryption,
 
     /// # IAM
-    /// Settings for the roles that keelup creates.
+    /// These settings apply to the IAM roles that keelup creates.
     #[serde(default)]
     pub iam: Iam,
 
     /// # Node pools
-    /// Groups of like machines, by name. At least one must be free of taints.
+    /// List the managed node groups by name. At least one must have no taints.
     #[serde(default = "one_general_pool")]
     #[schemars(extend("x-basic" = true, "x-key" = Format::Name))]
     pub node_pools: IndexMap<String, NodePool>,
@@ -88,7 +88,7 @@ pub struct Eks {
     #[serde(default)]
     pub metrics_server: bool,
 
-    /// No answer names the default pool: it is there because `--set` added another to it.
+    /// The default pool is implied: no answer names it, but `--set` added another beside it.
     #[serde(skip)]
     pub implies_default_pool: bool,
 }
@@ -100,7 +100,7 @@ fn one_general_pool() -> IndexMap<String, NodePool> {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Support {
-    /// Stay on the version, at six times the control plane's price.
+    /// Stay on the version in extended support, at six times the control plane's price.
     #[default]
     Extended,
     /// Let EKS upgrade the cluster instead.
@@ -111,8 +111,8 @@ pub enum Support {
 #[serde(default, deny_unknown_fields)]
 pub struct Network {
     /// # Address range
-    /// The range of the new VPC, from /16 to /23. Pods take their addresses from it, so be
-    /// generous.
+    /// Set the CIDR range of the new VPC, from /16 to /23. Pods get their addresses from it, so
+    /// leave room.
     #[schemars(
         with = "String",
         extend("x-basic" = true, "x-format" = Format::Cidr, "x-when" = Condition::absent("subnets"))
@@ -120,7 +120,7 @@ pub struct Network {
     pub cidr: Ipv4Net,
 
     /// # Availability zones
-    /// How many zones to spread over. Each gets a public and a private subnet.
+    /// Choose how many zones to use. Each gets a public and a private subnet.
     #[schemars(
         range(min = 2, max = MAX_ZONES),
         extend("x-basic" = true, "x-when" = Condition::absent("subnets"))
@@ -128,17 +128,17 @@ pub struct Network {
     pub zones: u8,
 
     /// # NAT gateways
-    /// How nodes reach the internet. Each gateway is billed by the hour.
+    /// Choose how nodes reach the internet. Each gateway is billed by the hour.
     #[schemars(extend("x-basic" = true, "x-when" = Condition::absent("subnets")))]
     pub nat: Nat,
 
     /// # Existing subnets
-    /// Use these subnets instead of making a VPC. keelup never changes or deletes them.
+    /// Use these subnets instead of creating a VPC. keelup never changes or deletes them.
     pub subnets: Option<ExistingSubnets>,
 
     /// # Service range
-    /// The range for Kubernetes Services: private, /12 to /24, and outside the VPC. Left out, EKS
-    /// picks one.
+    /// Set the CIDR range for Kubernetes Services: private, /12 to /24, and outside the VPC. If
+    /// unset, EKS picks one.
     #[schemars(
         with = "Option<String>",
         example = &"172.20.0.0/16",
@@ -174,12 +174,12 @@ pub enum Nat {
 #[serde(default, deny_unknown_fields)]
 pub struct ExistingSubnets {
     /// # Private subnets
-    /// For the nodes and internal load balancers, in at least two zones.
+    /// These hold the nodes and internal load balancers, and must span at least two zones.
     #[schemars(example = ["subnet-0a1b2c3d", "subnet-4e5f6a7b"], extend("x-format" = Format::SubnetId))]
     pub private: Vec<String>,
 
     /// # Public subnets
-    /// For public load balancers, and for the nodes if there are no private subnets.
+    /// These hold public load balancers, and the nodes if there are no private subnets.
     #[schemars(example = ["subnet-8c9d0e1f", "subnet-2a3b4c5d"], extend("x-format" = Format::SubnetId))]
     pub public: Vec<String>,
 }
@@ -194,13 +194,13 @@ impl ExistingSubnets {
 #[serde(default, deny_unknown_fields)]
 pub struct Endpoint {
     /// # API access
-    /// Where the Kubernetes API answers. Nodes always use the private address.
+    /// Choose where the Kubernetes API can be reached from. Nodes always use the private endpoint.
     #[schemars(extend("x-basic" = true))]
     pub access: EndpointAccess,
 
     /// # Allowed ranges
-    /// The public ranges that may reach the API. Left out, any address may try. Include the
-    /// machine that runs keelup.
+    /// List the public CIDR ranges that may reach the API, including the machine that runs keelup.
+    /// If unset, any address may connect.
     #[schemars(
         with = "Vec<String>",
         example = ["203.0.113.0/24"],
@@ -224,11 +224,12 @@ pub enum EndpointAccess {
 #[serde(default, deny_unknown_fields)]
 pub struct Logging {
     /// # Log types
-    /// Which logs to keep. CloudWatch bills them by volume.
+    /// Choose which logs to keep. CloudWatch bills them by volume.
     pub types: Vec<LogType>,
 
     /// # Log retention
-    /// Days to keep the logs, from CloudWatch's fixed choices such as 7, 30, 90 or 365.
+    /// Set how many days to keep the logs. CloudWatch allows fixed values, such as 7, 30, 90 or
+    /// 365.
     #[schemars(extend("x-when" = Condition::present("types")))]
     pub retention_days: u16,
 }
@@ -244,7 +245,7 @@ impl Default for Logging {
 pub enum LogType {
     /// The API server's own log.
     Api,
-    /// Who did what, and when.
+    /// The audit log: who did what, and when.
     Audit,
     /// Sign-ins by IAM principals.
     Authenticator,
@@ -258,11 +259,11 @@ pub enum LogType {
 #[serde(default, deny_unknown_fields)]
 pub struct Encryption {
     /// # Create a KMS key
-    /// Make a key, rotated yearly, for this cluster alone.
+    /// Create a key for this cluster alone, rotated yearly.
     pub create_key: bool,
 
     /// # Existing KMS key
-    /// The ARN of a symmetric key in the cluster's region.
+    /// Enter the ARN of a symmetric key in the cluster's region.
     #[schemars(
         example = &"arn:aws:kms:us-east-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab",
         extend("x-format" = Format::KmsKeyArn)
@@ -274,12 +275,12 @@ pub struct Encryption {
 #[serde(default, deny_unknown_fields)]
 pub struct Iam {
     /// # IAM path
-    /// The path that roles are created under.
+    /// keelup creates IAM roles under this path.
     #[schemars(example = &"/platform/", extend("x-format" = Format::IamPath))]
     pub path: String,
 
     /// # Permissions boundary
-    /// The ARN of a policy that caps what every role may do.
+    /// Enter the ARN of the policy to set as every role's permissions boundary.
     #[schemars(
         example = &"arn:aws:iam::111122223333:policy/Boundary",
         extend("x-format" = Format::PolicyArn)
@@ -287,7 +288,7 @@ pub struct Iam {
     pub permissions_boundary: Option<String>,
 
     /// # Extra node policies
-    /// ARNs of further policies for the nodes' role.
+    /// List the ARNs of additional policies to attach to the node role.
     #[schemars(
         example = ["arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore"],
         extend("x-format" = Format::PolicyArn)
@@ -305,36 +306,38 @@ impl Default for Iam {
 #[serde(default, deny_unknown_fields)]
 pub struct NodePool {
     /// # Instance types
-    /// One or more types of the same architecture. The ARM, GPU or Neuron image is chosen to match.
+    /// List one or more types of the same architecture. keelup picks the matching ARM, GPU or
+    /// Neuron image.
     #[schemars(length(min = 1, max = 20), extend("x-basic" = true, "x-format" = Format::InstanceType))]
     pub instance_types: Vec<String>,
 
-    /// # Fewest nodes
+    /// # Minimum nodes
     /// The pool starts at this size and never shrinks below it.
     #[schemars(range(max = 450), extend("x-basic" = true))]
     pub min: u16,
 
-    /// # Most nodes
-    /// An autoscaler may grow the pool to this size. Between the limits, keelup leaves the count
-    /// alone.
+    /// # Maximum nodes
+    /// An autoscaler may grow the pool to this size. keelup does not change a node count that is
+    /// within the limits.
     #[schemars(range(min = 1, max = 450), extend("x-basic" = true))]
     pub max: u16,
 
     /// # Spot instances
-    /// Use spare capacity, which costs less but can be taken back. List several types of one size.
+    /// Use spare capacity, which costs less but can be interrupted. List several instance types of
+    /// the same size.
     pub spot: bool,
 
     /// # Operating system
-    /// The family of the node image.
+    /// Choose the AMI family of the nodes.
     pub image: NodeImage,
 
     /// # Disk size
-    /// GiB of encrypted gp3 storage for images and pods' scratch space.
+    /// Each node gets this many GiB of encrypted gp3 storage, for images and ephemeral storage.
     #[schemars(range(min = 20, max = 16384))]
     pub disk_gib: u16,
 
     /// # Node labels
-    /// Kubernetes labels for every node of the pool.
+    /// Every node in the pool gets these Kubernetes labels.
     #[schemars(extend("x-key" = Format::LabelKey, "x-format" = Format::LabelValue))]
     pub labels: IndexMap<String, String>,
 
@@ -344,7 +347,8 @@ pub struct NodePool {
     pub taints: Vec<String>,
 
     /// # Metadata hop limit
-    /// Nodes always require IMDSv2. At 1, ordinary pods cannot take the node's credentials.
+    /// Nodes always require IMDSv2. With a limit of 1, ordinary pods cannot read the node's
+    /// credentials.
     #[schemars(range(min = 1, max = 64))]
     pub metadata_hop_limit: u8,
 }
@@ -377,6 +381,6 @@ impl Default for NodePool {
 pub enum NodeImage {
     /// Amazon Linux 2023.
     Al2023,
-    /// Bottlerocket, a minimal system made only to run containers.
+    /// Bottlerocket, a minimal operating system for containers.
     Bottlerocket,
 }

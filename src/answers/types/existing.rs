@@ -9,18 +9,20 @@ use crate::answers::Format;
 #[serde(deny_unknown_fields)]
 pub struct Existing {
     /// # Context
-    /// The kubeconfig context that leads to the cluster. The current one is never assumed.
+    /// Name the cluster's kubeconfig context. keelup never assumes the current context.
     #[schemars(example = &"staging", extend("x-basic" = true))]
     pub context: String,
 
     /// # Cloud
-    /// Whose load balancers the cluster makes, which decides how to ask for one.
+    /// Choose the cloud that provides the cluster's load balancers. It decides how keelup requests
+    /// one.
     #[serde(default)]
     #[schemars(extend("x-basic" = true))]
     pub cloud: HostCloud,
 
     /// # Kubeconfig
-    /// The file that has the context. Left out, those in `KUBECONFIG`, or `~/.kube/config`.
+    /// Name the file that has the context. If unset, keelup reads the files in `KUBECONFIG`, or
+    /// `~/.kube/config`.
     #[schemars(example = &"staging.kubeconfig", extend("x-format" = Format::File))]
     pub kubeconfig: Option<String>,
 

@@ -13,26 +13,28 @@ use crate::answers::{Format, Secret};
 #[serde(default, deny_unknown_fields)]
 pub struct ExternalDns {
     /// # Run external-dns
-    /// Turn off to have the zones without the controller.
+    /// Turn this off to have the zones without the controller.
     pub enabled: bool,
 
     /// # DNS provider
-    /// Who hosts the zones. With the cluster's own cloud, keelup makes the controller's identity.
+    /// Choose who hosts the zones. If it is the cluster's own cloud, keelup creates the
+    /// controller's identity.
     #[schemars(extend(
         "x-basic" = true,
         "x-default-on" = serde_json::json!({"eks": "aws", "rosa": "aws", "aks": "azure"})
     ))]
     pub provider: Option<DnsProvider>,
 
-    /// # Provider's credentials
-    /// An AWS credentials file, an `azure.json`, a Google service account's key, a Cloudflare API
-    /// token, or an Oracle or Alibaba configuration file. With it, keelup takes the zones to be
+    /// # Provider credentials
+    /// Give an AWS credentials file, an `azure.json`, a Google service account key, a Cloudflare
+    /// API token, or an Oracle or Alibaba configuration file. If set, keelup treats the zones as
     /// outside the cluster's account.
     #[schemars(extend("x-when" = while_enabled()))]
     pub credentials: Option<Secret>,
 
     /// # Google project
-    /// The project that the zones are in. Needed unless the cluster runs in it.
+    /// Name the project that holds the zones. This is required unless the cluster runs in that
+    /// project.
     #[schemars(
         example = &"shop-dns",
         extend("x-format" = Format::Word, "x-when" = Condition::is("provider", "google"))
@@ -40,17 +42,17 @@ pub struct ExternalDns {
     pub project: Option<String>,
 
     /// # Zone type
-    /// Write only to zones of this type. Left out, to the types that are listed.
+    /// Write only to zones of this type. If unset, it writes to the types of the listed zones.
     #[schemars(extend("x-when" = while_enabled()))]
     pub zone_type: Option<ZoneType>,
 
     /// # Record policy
-    /// What the controller may do to the records it owns.
+    /// Choose what the controller may do to the records it owns.
     #[schemars(extend("x-basic" = true, "x-when" = while_enabled()))]
     pub policy: RecordPolicy,
 
     /// # Workload identity
-    /// How the controller takes on its IAM role.
+    /// Choose how the controller assumes its IAM role.
     #[schemars(extend("x-target" = ON_AWS, "x-when" = while_enabled(), "x-default-on" = serde_json::json!({"rosa": "irsa"})))]
     pub identity: WorkloadIdentity,
 
@@ -63,8 +65,8 @@ pub struct ExternalDns {
     pub policy_arn: Option<String>,
 
     /// # Sources
-    /// The kinds of object that host names are read from. On ROSA with Traefik or nginx, the default
-    /// also has `ingress`.
+    /// Choose the kinds of object that host names are read from. On ROSA with Traefik or nginx, the
+    /// default also includes `ingress`.
     #[schemars(
         length(min = 1),
         extend(
@@ -75,12 +77,12 @@ pub struct ExternalDns {
     pub sources: Vec<RecordSource>,
 
     /// # Service types
-    /// The types of Service that get records.
+    /// Choose the types of Service that get records.
     #[schemars(length(min = 1), extend("x-when" = while_enabled()))]
     pub service_types: Vec<ServiceType>,
 
     /// # Domain filters
-    /// Manage only names under these domains. Left out, the zones' own domains.
+    /// Manage only names under these domains. The default is the zones' own domains.
     #[schemars(
         example = ["apps.shop.example.com"],
         extend("x-format" = Format::Domain, "x-when" = while_enabled())
@@ -88,33 +90,34 @@ pub struct ExternalDns {
     pub domain_filters: Vec<String>,
 
     /// # Owner id
-    /// Marks the records as this cluster's, so it must be unique and never change. Left out, a
-    /// cluster keeps the one that it has, and a new one gets one that no other cluster has.
+    /// This identifies the cluster's records, so it must be unique and never change. If unset, an
+    /// existing cluster keeps its id and a new cluster gets a unique one.
     #[schemars(example = &"shop-blue", extend("x-format" = Format::OwnerId, "x-when" = while_enabled()))]
     pub owner_id: Option<String>,
 
-    /// # Old annotations
+    /// # Legacy annotations
     /// Read `external-dns.alpha.kubernetes.io/` annotations instead of `external-dns.kubernetes.io/`.
     #[schemars(extend("x-when" = while_enabled()))]
     pub legacy_annotations: bool,
 
     /// # Name
-    /// The name of the controller's Deployment, service account and cluster role.
+    /// Set the name of the controller's Deployment, service account and cluster role.
     #[schemars(extend("x-format" = Format::AppName, "x-when" = while_enabled()))]
     pub name: String,
 
     /// # Namespace
-    /// Where the controller runs.
+    /// The controller runs in this namespace.
     #[schemars(extend("x-format" = Format::Namespace, "x-when" = while_enabled()))]
     pub namespace: String,
 
     /// # Create the namespace
-    /// Otherwise it must exist, and keelup never deletes it. Kubernetes' own are never made.
+    /// If this is off, the namespace must already exist, and keelup never deletes it. Kubernetes'
+    /// built-in namespaces are never created.
     #[schemars(extend("x-when" = while_enabled()))]
     pub create_namespace: bool,
 
     /// # Namespace labels
-    /// Put on the namespace, beside the one that enforces Pod Security.
+    /// The namespace gets these labels, in addition to the one that enforces Pod Security.
     #[schemars(extend(
         "x-key" = Format::MetadataKey,
         "x-format" = Format::LabelValue,
@@ -123,43 +126,44 @@ pub struct ExternalDns {
     pub namespace_labels: IndexMap<String, String>,
 
     /// # Service account annotations
-    /// Such as the one that names a cloud identity of your own.
+    /// Annotate the service account, for example to link it to your own cloud identity.
     #[schemars(extend("x-key" = Format::MetadataKey, "x-when" = while_enabled()))]
     pub service_account_annotations: IndexMap<String, String>,
 
     /// # Sync interval
-    /// Time between full comparisons of the cluster and the zones.
+    /// Set the time between full syncs of the cluster and the zones.
     #[schemars(example = &"5m", extend("x-format" = Format::Duration, "x-when" = while_enabled()))]
     pub interval: String,
 
     /// # Sync on change
-    /// Also compare as soon as a source changes.
+    /// Also sync as soon as a source changes.
     #[schemars(extend("x-when" = while_enabled()))]
     pub events: bool,
 
     /// # Batch size
-    /// The most record changes in one request. For Route 53, Google and Cloudflare.
+    /// Set the maximum number of record changes in one request. This applies to Route 53, Google
+    /// and Cloudflare.
     #[schemars(range(min = 1, max = 1000), extend("x-when" = while_enabled()))]
     pub batch_size: u16,
 
     /// # Batch interval
-    /// The pause between batches of changes.
+    /// Set the pause between batches of changes.
     #[schemars(example = &"10s", extend("x-format" = Format::Duration, "x-when" = while_enabled()))]
     pub batch_interval: String,
 
     /// # Zone cache
-    /// How long the list of zones is remembered. `0s` turns the cache off. For Route 53, Azure,
-    /// Exoscale and Oracle.
+    /// Set how long the list of zones is cached, or `0s` for no cache. This applies to Route 53,
+    /// Azure, Exoscale and Oracle.
     #[schemars(example = &"1h", extend("x-format" = Format::Duration, "x-when" = while_enabled()))]
     pub zones_cache: String,
 
     /// # Additional arguments
-    /// Further flags for the controller, each as `--flag` or `--flag=value`.
+    /// Pass additional flags to the controller, each as `--flag` or `--flag=value`.
     #[schemars(example = ["--log-level=debug"], extend("x-format" = Format::Flag, "x-when" = while_enabled()))]
     pub additional_args: Vec<String>,
 
     /// # Custom arguments
-    /// All the controller's flags, instead of those that the other options give.
+    /// These flags replace all those that keelup derives from the other options.
     #[schemars(
         example = ["--provider=aws", "--source=ingress", "--policy=sync"],
         extend("x-format" = Format::Flag, "x-when" = while_enabled())
@@ -167,12 +171,12 @@ pub struct ExternalDns {
     pub custom_args: Vec<String>,
 
     /// # Environment
-    /// Variables for the controller. They show in previews, so they must hold no secret.
+    /// Set environment variables for the controller. Previews show them, so put no secrets here.
     #[schemars(extend("x-key" = Format::Variable, "x-when" = while_enabled()))]
     pub env: IndexMap<String, String>,
 
     /// # Secret environment
-    /// Variables that are kept in a Secret. Any flag can be given as `EXTERNAL_DNS_ITS_NAME`.
+    /// These variables are stored in a Secret. Any flag can be given as `EXTERNAL_DNS_FLAG_NAME`.
     #[schemars(extend("x-key" = Format::Variable, "x-when" = while_enabled()))]
     pub secret_env: IndexMap<String, Secret>,
 
@@ -186,12 +190,12 @@ pub struct ExternalDns {
     pub node_selector: IndexMap<String, String>,
 
     /// # Security context
-    /// Who the controller runs as. It is never root.
+    /// Set the user and group that the controller runs as. It never runs as root.
     #[schemars(extend("x-when" = while_enabled()))]
     pub security_context: ProcessOwner,
 
     /// # Resources
-    /// What the controller is promised, and the most that it may use.
+    /// Set the controller's CPU and memory requests and limits.
     #[schemars(extend("x-when" = while_enabled()))]
     pub resources: Allowance,
 
@@ -204,13 +208,13 @@ pub struct ExternalDns {
     pub image: Option<String>,
 
     /// # Image tag
-    /// Run this version of the image. keelup's flags are those of the pinned one.
+    /// Run this version of the image. keelup still passes the flags of the pinned version.
     #[schemars(example = &"v0.23.0", extend("x-format" = Format::ImageTag, "x-when" = while_enabled()))]
     pub tag: Option<String>,
 }
 
 impl ExternalDns {
-    /// The sources in force. A custom one that keelup does not know is left out.
+    /// The sources in effect. Custom ones that keelup does not know are left out.
     pub fn active_sources(&self) -> Vec<RecordSource> {
         if self.custom_args.is_empty() {
             return self.sources.clone();
@@ -228,17 +232,18 @@ impl ExternalDns {
 #[serde(default, deny_unknown_fields)]
 pub struct ProcessOwner {
     /// # User
-    /// Left out, 65532, or on OpenShift the one that the namespace is given.
+    /// Set the user id. The default is 65532, or on OpenShift the id assigned to the namespace.
     #[schemars(range(min = 1, max = i32::MAX))]
     pub run_as_user: Option<u32>,
 
     /// # Group
-    /// Left out, like the user.
+    /// Set the group id. It has the same default as the user id.
     #[schemars(range(min = 0, max = i32::MAX))]
     pub run_as_group: Option<u32>,
 
-    /// # Group of mounted files
-    /// Left out, like the user.
+    /// # Filesystem group
+    /// Set the group id that owns mounted files (`fsGroup`). It has the same default as the user
+    /// id.
     #[schemars(range(min = 0, max = i32::MAX))]
     pub fs_group: Option<u32>,
 }
@@ -247,22 +252,22 @@ pub struct ProcessOwner {
 #[serde(default, deny_unknown_fields)]
 pub struct Allowance {
     /// # CPU request
-    /// Such as `50m` or `0.5`.
+    /// Enter an amount of CPU, such as `50m` or `0.5`.
     #[schemars(example = &"50m", extend("x-format" = Format::Quantity))]
     pub request_cpu: String,
 
     /// # Memory request
-    /// Such as `128Mi`.
+    /// Enter an amount of memory, such as `128Mi`.
     #[schemars(example = &"128Mi", extend("x-format" = Format::Quantity))]
     pub request_memory: String,
 
     /// # CPU limit
-    /// Left out, the controller may use what the node has to spare.
+    /// If unset, the controller may use all the CPU that the node has to spare.
     #[schemars(example = &"500m", extend("x-format" = Format::Quantity))]
     pub limit_cpu: Option<String>,
 
     /// # Memory limit
-    /// Past this the controller is restarted.
+    /// The controller is restarted if it uses more memory than this.
     #[schemars(example = &"1Gi", extend("x-format" = Format::Quantity))]
     pub limit_memory: String,
 }

@@ -13,14 +13,14 @@ use crate::answers::{Format, Secret};
 #[serde(default, deny_unknown_fields)]
 pub struct Identity {
     /// # Identity providers
-    /// Where people sign in, each under a short name of your choice. EKS and AKS take one, and
-    /// ROSA several. The cluster's creator can get in without any.
+    /// List where people sign in, each under a short name of your choice. EKS and AKS allow one,
+    /// ROSA several. The cluster's creator has access without any.
     #[schemars(extend("x-basic" = true, "x-key" = Format::Name))]
     pub providers: IndexMap<String, IdentityProvider>,
 
     /// # Group roles
-    /// For each of the provider's groups, the cluster role its members get: `cluster-admin`,
-    /// `admin`, `edit`, `view` or one of your own. Entra ID groups go by their object ids.
+    /// Map each of the provider's groups to a cluster role: `cluster-admin`, `admin`, `edit`,
+    /// `view` or one of your own. Name Entra ID groups by object id.
     #[schemars(
         example = serde_json::json!({"platform": "cluster-admin"}),
         extend("x-basic" = true, "x-format" = Format::RoleName, "x-when" = Condition::present("providers"))
@@ -32,31 +32,31 @@ pub struct Identity {
 #[serde(rename_all = "snake_case")]
 pub enum IdentityProvider {
     /// # OpenID Connect
-    /// Any provider with a public discovery document, such as Okta, Keycloak or Dex.
+    /// Use any provider with a public discovery document, such as Okta, Keycloak or Dex.
     #[schemars(extend("x-target" = ON_AWS))]
     Openid(Box<OpenId>),
     /// # Microsoft Entra ID
-    /// The people and groups of an Azure tenant. Once on, it cannot be turned off.
+    /// Admit the users and groups of an Azure tenant. Once on, this cannot be turned off.
     #[schemars(extend("x-target" = AKS))]
     Entra(Entra),
     /// # GitHub
-    /// Members of organisations or teams, on github.com or an Enterprise server.
+    /// Admit members of organisations or teams, on github.com or an Enterprise server.
     #[schemars(extend("x-target" = ROSA))]
     Github(Github),
     /// # GitLab
-    /// The users of a GitLab server.
+    /// Admit the users of a GitLab server.
     #[schemars(extend("x-target" = ROSA))]
     Gitlab(Gitlab),
     /// # Google
-    /// The accounts of a Google Workspace domain.
+    /// Admit the accounts of a Google Workspace domain.
     #[schemars(extend("x-target" = ROSA))]
     Google(Google),
     /// # Passwords
-    /// A list of users that the cluster keeps itself (htpasswd).
+    /// Admit a list of users that the cluster stores itself (htpasswd).
     #[schemars(extend("x-target" = ROSA))]
     Htpasswd(Htpasswd),
     /// # LDAP
-    /// A directory such as Active Directory or OpenLDAP.
+    /// Use a directory such as Active Directory or OpenLDAP.
     #[schemars(extend("x-target" = ROSA))]
     Ldap(Ldap),
 }
@@ -93,7 +93,7 @@ impl IdentityProvider {
         }
     }
 
-    /// What the cluster proves itself to the provider with, and the option that holds it.
+    /// The secret that authenticates the cluster to the provider, and the option that holds it.
     pub fn client_secret(&self) -> Option<(&'static str, &Secret)> {
         let secret = match self {
             Self::Openid(openid) => openid.client_secret.as_ref()?,
@@ -111,8 +111,8 @@ impl IdentityProvider {
 #[serde(deny_unknown_fields)]
 pub struct OpenId {
     /// # Issuer URL
-    /// Exactly as in the `iss` claim of the provider's tokens. On EKS it must be public, with a
-    /// certificate from a public authority.
+    /// This must match the `iss` claim of the provider's tokens exactly. On EKS it must be public,
+    /// with a certificate from a public authority.
     #[schemars(
         example = &"https://login.example.com",
         extend("x-basic" = true, "x-format" = Format::IssuerUrl)
@@ -120,69 +120,69 @@ pub struct OpenId {
     pub issuer: String,
 
     /// # Client id
-    /// The audience that tokens are issued for.
+    /// Enter the audience that tokens are issued for.
     #[schemars(example = &"kubernetes", extend("x-basic" = true))]
     pub client_id: String,
 
     /// # Client secret
-    /// Where to read it, as `env:NAME` or `file:PATH`. With external authentication only the
-    /// console needs one.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`. With external authentication only
+    /// the console needs one.
     #[schemars(example = &"env:OIDC_CLIENT_SECRET", extend("x-basic" = true, "x-target" = ROSA))]
     pub client_secret: Option<Secret>,
 
     /// # User name claim
-    /// The claim that names the user. Left out, `sub`.
+    /// This claim holds the user name. The default is `sub`.
     #[schemars(example = &"email")]
     pub username_claim: Option<String>,
 
     /// # User name prefix
-    /// Put before each user name, to keep it apart from other users' names.
+    /// This is put before each user name, so that it cannot clash with other users' names.
     #[schemars(example = &"corp:", extend("x-format" = Format::SubjectPrefix))]
     pub username_prefix: Option<String>,
 
     /// # Groups claim
-    /// The claim that lists the user's groups.
+    /// This claim lists the user's groups.
     #[serde(default = "OpenId::usual_groups_claim")]
     pub groups_claim: String,
 
     /// # Groups prefix
-    /// Put before each group, so that the provider cannot name one of Kubernetes' own. keelup adds
-    /// it to the group roles for you.
+    /// This is put before each group name, so that the provider cannot name a built-in Kubernetes
+    /// group. keelup adds it to the group roles for you.
     #[serde(default = "OpenId::usual_groups_prefix")]
     #[schemars(extend("x-format" = Format::SubjectPrefix))]
     pub groups_prefix: String,
 
     /// # Required claims
-    /// Claims that a token must carry, with exactly these values.
+    /// A token must carry these claims, with exactly these values.
     #[serde(default)]
     #[schemars(example = serde_json::json!({"hd": "example.com"}))]
     pub required_claims: IndexMap<String, String>,
 
     /// # Claims
-    /// Where OpenShift's own sign-in reads each part of an identity from.
+    /// Choose the claims that OpenShift's built-in sign-in reads each part of an identity from.
     #[serde(default)]
     #[schemars(extend("x-target" = ROSA))]
     pub claims: Claims,
 
     /// # Extra scopes
-    /// Scopes to ask for besides `openid`.
+    /// Request these scopes in addition to `openid`.
     #[serde(default)]
     #[schemars(example = ["email", "profile"], extend("x-format" = Format::Word, "x-target" = ROSA))]
     pub extra_scopes: Vec<String>,
 
     /// # Extra parameters
-    /// Added to the request that sends a user to the provider.
+    /// These are added to the authorisation request that sends a user to the provider.
     #[serde(default)]
     #[schemars(example = serde_json::json!({"prompt": "login"}), extend("x-target" = ROSA))]
     pub extra_authorize_parameters: IndexMap<String, String>,
 
     /// # Certificate authority
-    /// A PEM file to check the provider's certificate against.
+    /// Name a PEM file to check the provider's certificate against.
     #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File, "x-target" = ROSA))]
     pub ca_file: Option<String>,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     #[schemars(extend("x-target" = ROSA))]
     pub mapping: Mapping,

@@ -13,7 +13,7 @@ use crate::answers::shape::Condition;
 #[serde(default, deny_unknown_fields)]
 pub struct Ingress {
     /// # Ingress controller
-    /// The proxy that serves the cluster's Ingresses.
+    /// Choose the proxy that serves the cluster's Ingresses.
     #[schemars(extend("x-basic" = true, "x-default-on" = serde_json::json!({"rosa": "platform"})))]
     pub controller: IngressController,
 
@@ -23,8 +23,8 @@ pub struct Ingress {
     pub internal: bool,
 
     /// # Host names
-    /// Names that point at the load balancer before any Ingress does. The first is the URL that
-    /// `status` follows. Left out, `ingress.` and a zone's domain.
+    /// These names point at the load balancer before any Ingress exists. `status` checks the first.
+    /// The default is `ingress.` followed by a zone's domain.
     #[schemars(
         example = ["*.shop.example.com"],
         extend("x-format" = Format::HostName, "x-when" = with_own())
@@ -32,13 +32,13 @@ pub struct Ingress {
     pub hosts: Vec<String>,
 
     /// # Redirect to www
-    /// Domains whose visitors are sent on to `www.` and that domain. Both names get a record.
+    /// Redirect each of these domains to its `www.` name. Both names get a DNS record.
     #[schemars(example = ["example.com"], extend("x-format" = Format::Domain, "x-when" = with_own()))]
     pub redirect_to_www: Vec<String>,
 
     /// # Allowed sources
-    /// Only these ranges can reach the load balancer. Left out, everyone can, except that an
-    /// internal one on EKS nodes with public addresses takes only private ranges.
+    /// Only these CIDR ranges can reach the load balancer. If unset, any address can, except that
+    /// an internal one on EKS nodes with public addresses accepts only private ranges.
     #[schemars(
         with = "Vec<String>",
         example = ["198.51.100.0/24"],
@@ -47,17 +47,19 @@ pub struct Ingress {
     pub source_ranges: Vec<Ipv4Net>,
 
     /// # TCP ports
-    /// Further ports of the load balancer, each passed on to a Service.
+    /// Forward additional TCP ports of the load balancer, each to a Service.
     #[schemars(extend("x-key" = Format::Name, "x-when" = with_own()))]
     pub tcp: IndexMap<String, Forward>,
 
     /// # UDP ports
-    /// Likewise for UDP. On AWS and Google Cloud they get a second load balancer.
+    /// Forward UDP ports, each to a Service. On AWS and Google Cloud they get a second load
+    /// balancer.
     #[schemars(extend("x-key" = Format::Name, "x-when" = with_own()))]
     pub udp: IndexMap<String, Forward>,
 
     /// # Default backend
-    /// What answers requests that no Ingress matches. Without one, the controller answers 404.
+    /// The default backend serves requests that no Ingress matches. Without one, the controller
+    /// returns 404.
     #[schemars(extend("x-when" = with_own()))]
     pub default_backend: DefaultBackend,
 
@@ -67,7 +69,7 @@ pub struct Ingress {
     pub nginx_annotations: bool,
 
     /// # NGINX settings
-    /// The keys of ingress-nginx's ConfigMap, such as `proxy-body-size`.
+    /// Set keys of ingress-nginx's ConfigMap, such as `proxy-body-size`.
     #[schemars(extend("x-key" = Format::LabelName, "x-when" = Condition::is("controller", "nginx")))]
     pub config: IndexMap<String, String>,
 
@@ -77,32 +79,33 @@ pub struct Ingress {
     pub default_class: bool,
 
     /// # Metrics
-    /// Offer metrics to Prometheus, inside the cluster.
+    /// Expose Prometheus metrics inside the cluster.
     #[schemars(extend("x-when" = with_own()))]
     pub metrics: bool,
 
     /// # Load balancer annotations
-    /// Put on the Service, over those that keelup sets for the cloud.
+    /// These annotations go on the Service, and override those that keelup sets for the cloud.
     #[schemars(extend("x-key" = Format::MetadataKey, "x-when" = with_own()))]
     pub annotations: IndexMap<String, String>,
 
     /// # Namespace
-    /// Where the controller runs. Left out, `traefik` or `ingress-nginx`.
+    /// The controller runs in this namespace. The default is `traefik` or `ingress-nginx`.
     #[schemars(example = &"edge", extend("x-format" = Format::Namespace, "x-when" = with_own()))]
     pub namespace: Option<String>,
 
     /// # Create the namespace
-    /// Otherwise it must exist, and keelup never deletes it.
+    /// If this is off, the namespace must already exist, and keelup never deletes it.
     #[schemars(extend("x-when" = with_own()))]
     pub create_namespace: bool,
 
     /// # Additional arguments
-    /// Further flags for the controller. keelup does not check them.
+    /// Pass additional flags to the controller. keelup does not check them.
     #[schemars(example = ["--accesslog=true"], extend("x-format" = Format::Flag, "x-when" = with_own()))]
     pub additional_args: Vec<String>,
 
     /// # Domain
-    /// The router serves every name below this. Left out, `apps.` and the first zone's domain.
+    /// The router serves every name under this domain. The default is `apps.` followed by the first
+    /// zone's domain.
     #[schemars(
         example = &"apps.shop.example.com",
         extend("x-format" = Format::Domain, "x-target" = ROSA, "x-when" = with_platform())
@@ -110,8 +113,8 @@ pub struct Ingress {
     pub domain: Option<String>,
 
     /// # Certificate
-    /// The name of a TLS Secret, in the namespace openshift-ingress, for all those names. Left
-    /// out, OpenShift signs one itself, which browsers do not trust.
+    /// Name a TLS Secret in the namespace openshift-ingress that covers the router's names. If
+    /// unset, OpenShift signs a certificate itself, which browsers do not trust.
     #[schemars(
         example = &"apps-wildcard",
         extend("x-format" = Format::Domain, "x-target" = ROSA, "x-when" = with_platform())
@@ -119,7 +122,7 @@ pub struct Ingress {
     pub certificate: Option<String>,
 
     /// # Replicas
-    /// How many copies of the controller run.
+    /// Set how many replicas of the controller run.
     #[schemars(range(min = 1, max = 100), extend("x-when" = with_any()))]
     pub replicas: u8,
 
@@ -196,17 +199,17 @@ pub enum IngressController {
 #[serde(deny_unknown_fields)]
 pub struct Forward {
     /// # Port
-    /// The load balancer's port.
+    /// The load balancer listens on this port.
     #[schemars(range(min = 1), example = 22, extend("x-basic" = true))]
     pub port: u16,
 
     /// # Service
-    /// The Service to pass it on to, with its namespace.
+    /// Traffic is forwarded to this Service, written as `namespace/name`.
     #[schemars(example = &"git/forge", extend("x-basic" = true, "x-format" = Format::Service))]
     pub service: ServiceName,
 
-    /// # Service's port
-    /// Left out, the same as the load balancer's.
+    /// # Service port
+    /// Traffic goes to this port of the Service. The default is the load balancer's port.
     #[schemars(range(min = 1), extend("x-basic" = true))]
     pub service_port: Option<u16>,
 }
@@ -231,8 +234,8 @@ impl ServiceName {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DefaultBackend {
-    /// # Run one
-    /// Run a small server that answers with an error page, and with its metrics at `/metrics`.
+    /// # Run a backend
+    /// Run a small server that returns an error page, and serves its metrics at `/metrics`.
     #[schemars(extend("x-when" = Condition::absent("service")))]
     pub run: bool,
 
@@ -249,8 +252,8 @@ pub struct DefaultBackend {
     #[schemars(example = &"shop/fallback", extend("x-format" = Format::Service))]
     pub service: Option<ServiceName>,
 
-    /// # Service's port
-    /// The port of that Service.
+    /// # Service port
+    /// Requests go to this port of the Service.
     #[schemars(range(min = 1), extend("x-when" = Condition::present("service")))]
     pub service_port: u16,
 }

@@ -9,7 +9,7 @@
 //! | `x-key` | The [`Format`] of a map's keys. |
 //! | `x-when` | The [`Condition`](super::shape::Condition) on a sibling under which the option applies. |
 //! | `x-target` | The target that the option or choice is for, or several as `eks or rosa`. Any other refuses it. |
-//! | `x-default-on` | By target, a default that stands in for the usual one. |
+//! | `x-default-on` | By target, a default that replaces the usual one. |
 
 mod aks;
 mod dns;
@@ -56,57 +56,57 @@ const CLOUDS: [TargetKind; 3] = [TargetKind::Eks, TargetKind::Rosa, TargetKind::
 #[serde(deny_unknown_fields)]
 pub struct Answers {
     /// # Format
-    /// The version of the answers format.
+    /// This is the version of the answers format.
     #[serde(default = "format_version")]
     #[schemars(range(min = 1, max = FORMAT_VERSION))]
     pub format: u32,
 
     /// # Name
-    /// Of the cluster, or of the add-ons for a cluster you have. With the region, it identifies
-    /// all that keelup makes, so a new name makes everything anew.
+    /// Name the cluster, or the add-ons for an existing cluster. The name and region identify all
+    /// that keelup creates, so a new name creates it all again.
     #[schemars(example = &"shop", extend("x-basic" = true, "x-format" = Format::ClusterName))]
     pub name: String,
 
     /// # Tags
-    /// Put on every cloud resource that takes tags, and on the nodes and their disks.
+    /// These tags go on every cloud resource that supports tags, and on the nodes and their disks.
     #[serde(default)]
     #[schemars(extend("x-key" = Format::TagKey, "x-format" = Format::TagValue, "x-target" = CLOUDS))]
     pub tags: IndexMap<String, String>,
 
     /// # Target
-    /// The kind of cluster to build, or one that is there already.
+    /// Choose the type of cluster to create, or use an existing cluster.
     #[schemars(extend("x-basic" = true))]
     pub target: Target,
 
     /// # DNS
-    /// Zones for the cluster's host names, and the controller that fills them.
+    /// Set up DNS zones for the cluster's host names, and the controller that writes their records.
     #[serde(default)]
     pub dns: Dns,
 
     /// # Ingress
-    /// How requests from outside reach the cluster.
+    /// Choose how requests from outside reach the cluster.
     #[serde(default)]
     pub ingress: Ingress,
 
     /// # TLS
-    /// Certificates from Let's Encrypt, through cert-manager.
+    /// Get certificates from Let's Encrypt, through cert-manager.
     #[serde(default)]
     pub tls: Tls,
 
     /// # Identity
-    /// How people sign in to the cluster, and what they may do there.
+    /// Choose how people sign in to the cluster, and what they may do there.
     #[serde(default)]
     #[schemars(extend("x-target" = CLOUDS))]
     pub identity: Identity,
 
     /// # Images
-    /// Where the add-ons' images come from.
+    /// Choose where the add-ons' images are pulled from.
     #[serde(default)]
     pub images: Images,
 
     /// # Patches
-    /// Changes to Kubernetes objects, each under the address that the preview shows for it. Maps
-    /// merge, `null` removes, and list items with a `name` merge by it.
+    /// Patch Kubernetes objects, each under the address that the preview shows for it. Maps are
+    /// merged, `null` removes a key, and list items are merged by `name`.
     #[serde(default)]
     #[schemars(
         example = serde_json::json!({"ingress.deployment": "{spec: {minReadySeconds: 10}}"}),
@@ -128,16 +128,16 @@ pub struct Images {
 #[serde(rename_all = "snake_case")]
 pub enum Target {
     /// # Amazon EKS
-    /// Amazon's managed Kubernetes, with managed node groups.
+    /// Create an EKS cluster with managed node groups.
     Eks(Box<Eks>),
     /// # Red Hat OpenShift on AWS
-    /// ROSA, with a control plane that Red Hat hosts.
+    /// Create a ROSA cluster with a hosted control plane.
     Rosa(Box<Rosa>),
     /// # Azure Kubernetes Service
-    /// AKS, with a registry, PostgreSQL and NetApp Files if you want them.
+    /// Create an AKS cluster, optionally with a registry, PostgreSQL and NetApp Files.
     Aks(Box<Aks>),
-    /// # A cluster you have
-    /// Only the add-ons, on a context of your kubeconfig.
+    /// # An existing cluster
+    /// Install only the add-ons, using a context from your kubeconfig.
     Existing(Existing),
 }
 

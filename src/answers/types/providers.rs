@@ -1,4 +1,4 @@
-//! The identity providers that only OpenShift's own sign-in can use.
+//! The identity providers that only OpenShift's built-in sign-in supports.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -9,12 +9,12 @@ use crate::answers::{Format, Secret};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mapping {
-    /// Make a user of the preferred name, and refuse the sign-in if that is taken.
+    /// Create a user with the preferred name, and refuse the sign-in if that name is taken.
     #[default]
     Claim,
     /// Add the identity to the user of that name, if there is one.
     Add,
-    /// Make up another name if it is taken.
+    /// Generate another name if the preferred one is taken.
     Generate,
     /// Admit only identities that were mapped to a user beforehand.
     Lookup,
@@ -24,39 +24,39 @@ pub enum Mapping {
 #[serde(deny_unknown_fields)]
 pub struct Github {
     /// # Client id
-    /// Of an OAuth app. keelup shows the callback URL to give it.
+    /// Enter the client id of a GitHub OAuth app. keelup shows the callback URL to give the app.
     #[schemars(example = &"0123456789abcdef0123", extend("x-basic" = true))]
     pub client_id: String,
 
     /// # Client secret
-    /// Where to read it, as `env:NAME` or `file:PATH`. The secret itself is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
     #[schemars(example = &"env:GITHUB_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
     /// # Organisations
-    /// Admit the members of these. Give either organisations or teams.
+    /// Admit the members of these organisations. Give either organisations or teams.
     #[serde(default)]
     #[schemars(example = ["example-org"], extend("x-basic" = true, "x-format" = Format::Name))]
     pub organizations: Vec<String>,
 
     /// # Teams
-    /// Admit the members of these, each as `organisation/team`.
+    /// Admit the members of these teams, each as `organisation/team`.
     #[serde(default)]
     #[schemars(example = ["example-org/platform"], extend("x-format" = Format::GithubTeam))]
     pub teams: Vec<String>,
 
     /// # Enterprise host
-    /// The name or address of a GitHub Enterprise server.
+    /// Enter the name or address of a GitHub Enterprise server.
     #[schemars(example = &"github.example.com", extend("x-format" = Format::Domain))]
     pub hostname: Option<String>,
 
     /// # Certificate authority
-    /// A PEM file to check that server's certificate against.
+    /// Name a PEM file to check that server's certificate against.
     #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File))]
     pub ca_file: Option<String>,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     pub mapping: Mapping,
 }
@@ -65,27 +65,27 @@ pub struct Github {
 #[serde(deny_unknown_fields)]
 pub struct Gitlab {
     /// # URL
-    /// Where GitLab is. Everyone with an account there can sign in.
+    /// Enter the GitLab server's URL. Everyone with an account there can sign in.
     #[schemars(example = &"https://gitlab.example.com", extend("x-basic" = true, "x-format" = Format::IssuerUrl))]
     pub url: String,
 
     /// # Application id
-    /// Of an application. keelup shows the callback URL to give it.
+    /// Enter the id of a GitLab application. keelup shows the callback URL to give it.
     #[schemars(example = &"0123456789abcdef", extend("x-basic" = true))]
     pub client_id: String,
 
     /// # Client secret
-    /// Where to read it, as `env:NAME` or `file:PATH`. The secret itself is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
     #[schemars(example = &"env:GITLAB_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
     /// # Certificate authority
-    /// A PEM file to check the server's certificate against.
+    /// Name a PEM file to check the server's certificate against.
     #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File))]
     pub ca_file: Option<String>,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     pub mapping: Mapping,
 }
@@ -94,22 +94,22 @@ pub struct Gitlab {
 #[serde(deny_unknown_fields)]
 pub struct Google {
     /// # Client id
-    /// Of an OAuth client. keelup shows the callback URL to give it.
+    /// Enter the id of a Google OAuth client. keelup shows the callback URL to give it.
     #[schemars(example = &"1234.apps.googleusercontent.com", extend("x-basic" = true))]
     pub client_id: String,
 
     /// # Client secret
-    /// Where to read it, as `env:NAME` or `file:PATH`. The secret itself is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
     #[schemars(example = &"env:GOOGLE_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
     /// # Hosted domain
-    /// Admit only this Workspace domain. Required unless the mapping is `lookup`.
+    /// Admit only this Workspace domain. It is required unless the mapping is `lookup`.
     #[schemars(example = &"example.com", extend("x-basic" = true, "x-format" = Format::Domain))]
     pub hosted_domain: Option<String>,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     pub mapping: Mapping,
 }
@@ -118,7 +118,7 @@ pub struct Google {
 #[serde(deny_unknown_fields)]
 pub struct Htpasswd {
     /// # Users
-    /// For each user, where the password comes from: `generate`, `env:NAME` or `file:PATH`.
+    /// For each user, say where the password comes from: `generate`, `env:NAME` or `file:PATH`.
     #[serde(default)]
     #[schemars(
         example = serde_json::json!({"ada": "generate"}),
@@ -127,13 +127,13 @@ pub struct Htpasswd {
     pub users: IndexMap<String, Secret>,
 
     /// # Password versions
-    /// For a user with a generated password, a number from 1. Raise it to get a new password.
+    /// Raise a user's number, which starts at 1, to replace their generated password.
     #[serde(default)]
     #[schemars(example = serde_json::json!({"ada": 2}), extend("x-key" = Format::UserName))]
     pub password_versions: IndexMap<String, u16>,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     pub mapping: Mapping,
 }
@@ -142,7 +142,7 @@ pub struct Htpasswd {
 #[serde(deny_unknown_fields)]
 pub struct Ldap {
     /// # URL
-    /// The server and the search, as in RFC 2255.
+    /// Enter the server and the search parameters as an RFC 2255 URL.
     #[schemars(
         example = &"ldaps://ldap.example.com/ou=people,dc=example,dc=com?uid",
         extend("x-basic" = true, "x-format" = Format::LdapUrl)
@@ -150,32 +150,33 @@ pub struct Ldap {
     pub url: String,
 
     /// # Bind DN
-    /// Who searches. Left out, the search is anonymous.
+    /// The search binds as this DN. If unset, the search is anonymous.
     #[schemars(example = &"cn=reader,dc=example,dc=com", extend("x-basic" = true))]
     pub bind_dn: Option<String>,
 
     /// # Bind password
-    /// Where to read it, as `env:NAME` or `file:PATH`. The password itself is refused.
+    /// Say where to read the password: `env:NAME` or `file:PATH`. A literal password is refused.
     #[schemars(example = &"env:LDAP_BIND_PASSWORD", extend("x-basic" = true))]
     pub bind_password: Option<Secret>,
 
     /// # Without TLS
-    /// Send passwords in the clear.
+    /// Connect without TLS, which sends passwords in clear text.
     #[serde(default)]
     pub insecure: bool,
 
     /// # Certificate authority
-    /// A PEM file to check the server's certificate against.
+    /// Name a PEM file to check the server's certificate against.
     #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File))]
     pub ca_file: Option<String>,
 
     /// # Attributes
-    /// Where each part of an identity is read from. The first attribute with a value counts.
+    /// Choose the attributes that each part of an identity is read from. The first with a value is
+    /// used.
     #[serde(default)]
     pub attributes: LdapAttributes,
 
     /// # Mapping
-    /// How an identity becomes a user.
+    /// Choose how an identity is mapped to an OpenShift user.
     #[serde(default)]
     pub mapping: Mapping,
 }
@@ -184,22 +185,22 @@ pub struct Ldap {
 #[serde(default, deny_unknown_fields)]
 pub struct LdapAttributes {
     /// # Id
-    /// What tells one identity from another.
+    /// These attributes hold the identity's unique id.
     #[schemars(length(min = 1), extend("x-format" = Format::Word))]
     pub id: Vec<String>,
 
     /// # Email
-    /// The email address.
+    /// These attributes hold the email address.
     #[schemars(extend("x-format" = Format::Word))]
     pub email: Vec<String>,
 
     /// # Name
-    /// The name that is shown.
+    /// These attributes hold the display name.
     #[schemars(extend("x-format" = Format::Word))]
     pub name: Vec<String>,
 
     /// # User name
-    /// The name that the user is given.
+    /// These attributes hold the preferred user name.
     #[schemars(extend("x-format" = Format::Word))]
     pub preferred_username: Vec<String>,
 }
@@ -216,22 +217,22 @@ impl Default for LdapAttributes {
 #[serde(default, deny_unknown_fields)]
 pub struct Claims {
     /// # Email
-    /// The email address.
+    /// These claims hold the email address.
     #[schemars(extend("x-format" = Format::Word))]
     pub email: Vec<String>,
 
     /// # Name
-    /// The name that is shown.
+    /// These claims hold the display name.
     #[schemars(extend("x-format" = Format::Word))]
     pub name: Vec<String>,
 
     /// # User name
-    /// The name that the user is given.
+    /// These claims hold the preferred user name.
     #[schemars(extend("x-format" = Format::Word))]
     pub preferred_username: Vec<String>,
 
     /// # Groups
-    /// The groups that the user is put in at each sign-in.
+    /// These claims list the groups that the user is put in at each sign-in.
     #[schemars(example = ["groups"], extend("x-format" = Format::Word))]
     pub groups: Vec<String>,
 }

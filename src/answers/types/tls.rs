@@ -1,4 +1,4 @@
-//! cert-manager, and the Let's Encrypt issuer that proves domains through DNS.
+//! cert-manager, and the Let's Encrypt issuer that validates domains with DNS-01.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,34 +17,35 @@ pub struct Tls {
     pub enabled: bool,
 
     /// # Email
-    /// The contact for the Let's Encrypt account.
+    /// Enter the contact address for the Let's Encrypt account.
     #[schemars(example = &"platform@example.com", extend("x-format" = Format::Email, "x-when" = while_enabled()))]
     pub email: Option<String>,
 
     /// # Staging
-    /// Use the staging service, whose limits are higher and whose certificates nobody trusts.
+    /// Use Let's Encrypt's staging service. Its rate limits are higher, but its certificates are
+    /// not trusted.
     #[schemars(extend("x-when" = while_enabled()))]
     pub staging: bool,
 
     /// # Redirect HTTP
-    /// Send visitors from HTTP on to HTTPS. For an ingress that is running, this waits for the
-    /// certificate. On OpenShift's router, each Route decides that.
+    /// Redirect HTTP to HTTPS. On an ingress that is already running, this waits for the
+    /// certificate. On OpenShift's router, each Route has its own setting.
     #[schemars(extend("x-when" = while_enabled()))]
     pub redirect_http: bool,
 
     /// # Issuer
-    /// The name of the ClusterIssuer, which your own Certificates can use too.
+    /// Set the name of the ClusterIssuer, which your own Certificates can use too.
     #[schemars(extend("x-format" = Format::AppName, "x-when" = while_enabled()))]
     pub issuer: String,
 
     /// # Solver
-    /// How the issuer writes to the zones. Needed if they are outside the cluster's account;
-    /// otherwise keelup makes an identity for it.
+    /// Choose how the issuer writes DNS-01 records. This is required if the zones are outside the
+    /// cluster's account; otherwise keelup creates an identity for it.
     #[schemars(extend("x-when" = while_enabled()))]
     pub solver: Option<Solver>,
 
     /// # cert-manager
-    /// Where cert-manager comes from. One that is already in the cluster is used as it is.
+    /// Choose how cert-manager is installed. An existing installation is used unchanged.
     #[schemars(extend("x-when" = while_enabled()))]
     pub cert_manager: CertManager,
 }
@@ -71,10 +72,11 @@ impl Default for Tls {
 #[serde(default, deny_unknown_fields)]
 pub struct CertManager {
     /// # Install
-    /// Install it unless it is there. Turn off if another tool is to install it.
+    /// Install cert-manager if the cluster does not have it. Turn this off if another tool will
+    /// install it.
     pub install: bool,
 
-    /// # Manifest's URL
+    /// # Manifest URL
     /// Download the release manifest from here instead of from the pinned release.
     #[schemars(
         example = &"https://mirror.example.com/cert-manager.yaml",
@@ -87,8 +89,8 @@ pub struct CertManager {
     #[schemars(example = &"cert-manager.yaml", extend("x-format" = Format::File, "x-when" = while_installing()))]
     pub file: Option<String>,
 
-    /// # Manifest's checksum
-    /// Its SHA-256. Left out, that of the pinned release.
+    /// # Manifest checksum
+    /// The manifest must have this SHA-256. The default is that of the pinned release.
     #[schemars(extend("x-format" = Format::Sha256, "x-when" = while_installing()))]
     pub sha256: Option<String>,
 }
@@ -107,16 +109,16 @@ impl Default for CertManager {
 #[serde(rename_all = "snake_case")]
 pub enum Solver {
     /// # Route 53
-    /// With a role, with keys, or with cert-manager's own identity if neither is given.
+    /// Authenticate with a role or access keys, or else with cert-manager's own identity.
     Route53(Route53Solver),
     /// # Azure DNS
-    /// With a client secret, or else by workload identity.
+    /// Authenticate with a client secret, or else with workload identity.
     Azure(AzureSolver),
     /// # Google Cloud DNS
-    /// With a key, or else with cert-manager's own identity.
+    /// Authenticate with a service account key, or else with cert-manager's own identity.
     Google(GoogleSolver),
     /// # Cloudflare
-    /// With an API token.
+    /// Authenticate with an API token.
     Cloudflare(CloudflareSolver),
 }
 
@@ -135,22 +137,23 @@ impl Solver {
 #[serde(default, deny_unknown_fields)]
 pub struct Route53Solver {
     /// # Role
-    /// Without keys, it must trust the service account `keelup-dns01` in cert-manager's namespace.
+    /// Enter the role's ARN. Without access keys, the role must trust the service account
+    /// `keelup-dns01` in cert-manager's namespace.
     #[schemars(example = &"arn:aws:iam::111122223333:role/dns01", extend("x-basic" = true, "x-format" = Format::RoleArn))]
     pub role_arn: Option<String>,
 
     /// # Region
-    /// Any region of the zones' partition.
+    /// Choose any region in the same AWS partition as the zones.
     #[schemars(extend("x-format" = Format::AwsRegion))]
     pub region: String,
 
     /// # Access key id
-    /// The id of an IAM user's key.
+    /// Enter the id of an IAM user's access key.
     #[schemars(extend("x-format" = Format::Word))]
     pub access_key_id: Option<String>,
 
     /// # Secret access key
-    /// The secret of that key.
+    /// Say where to read the secret access key.
     pub secret_access_key: Option<Secret>,
 }
 
@@ -165,26 +168,26 @@ impl Default for Route53Solver {
 #[serde(deny_unknown_fields)]
 pub struct AzureSolver {
     /// # Subscription
-    /// The subscription that the zones are in.
+    /// Enter the subscription that the zones are in.
     #[schemars(example = &"11111111-2222-3333-4444-555555555555", extend("x-basic" = true, "x-format" = Format::Guid))]
     pub subscription: String,
 
     /// # Resource group
-    /// The group that the zones are in.
+    /// Name the resource group that the zones are in.
     #[schemars(example = &"dns-rg", extend("x-basic" = true, "x-format" = Format::AzureName))]
     pub resource_group: String,
 
     /// # Client id
-    /// Of the managed identity or the service principal.
+    /// Enter the client id of the managed identity or service principal.
     #[schemars(example = &"11111111-2222-3333-4444-666666666666", extend("x-basic" = true, "x-format" = Format::Guid))]
     pub client_id: String,
 
     /// # Client secret
-    /// The service principal's secret.
+    /// Say where to read the service principal's secret.
     pub client_secret: Option<Secret>,
 
     /// # Tenant
-    /// The service principal's tenant.
+    /// Enter the service principal's tenant id.
     #[schemars(
         example = &"11111111-2222-3333-4444-777777777777",
         extend("x-format" = Format::Guid, "x-when" = Condition::present("client_secret"))
@@ -192,7 +195,7 @@ pub struct AzureSolver {
     pub tenant: Option<String>,
 
     /// # Cloud
-    /// The Azure cloud that the zones are in.
+    /// Choose the Azure cloud that the zones are in.
     #[serde(default)]
     pub cloud: AzureCloud,
 }
@@ -201,12 +204,12 @@ pub struct AzureSolver {
 #[serde(deny_unknown_fields)]
 pub struct GoogleSolver {
     /// # Project
-    /// The project that the zones are in.
+    /// Name the project that the zones are in.
     #[schemars(example = &"shop-dns", extend("x-basic" = true, "x-format" = Format::Word))]
     pub project: String,
 
     /// # Key
-    /// A service account's key, as JSON.
+    /// Say where to read the service account's JSON key.
     #[schemars(extend("x-basic" = true))]
     pub key: Option<Secret>,
 }
@@ -215,7 +218,7 @@ pub struct GoogleSolver {
 #[serde(deny_unknown_fields)]
 pub struct CloudflareSolver {
     /// # API token
-    /// A token that may read the zones and edit their records.
+    /// The token needs permission to read the zones and edit their records.
     #[schemars(extend("x-basic" = true))]
     pub api_token: Secret,
 }

@@ -1,4 +1,4 @@
-//! Who gets into an AKS cluster, and what the cluster itself acts as.
+//! Access to an AKS cluster, and the cluster's own identity.
 
 use ipnet::Ipv4Net;
 use schemars::JsonSchema;
@@ -16,7 +16,8 @@ pub struct AksEndpoint {
     pub private: bool,
 
     /// # Allowed ranges
-    /// Public ranges that may reach the API. Left out, anyone may. The nodes' own is added.
+    /// List the public CIDR ranges that may reach the API. If unset, any address may. The nodes'
+    /// egress address is added.
     #[schemars(
         with = "Vec<String>",
         example = ["203.0.113.0/24"],
@@ -26,7 +27,8 @@ pub struct AksEndpoint {
     pub allowed_cidrs: Vec<Ipv4Net>,
 
     /// # Private DNS zone
-    /// The resource id of your zone privatelink.LOCATION.azmk8s.io. Left out, AKS makes one.
+    /// Enter the resource id of your zone privatelink.LOCATION.azmk8s.io. If unset, AKS creates
+    /// one.
     #[schemars(
         example = &"/subscriptions/aaaa0a0a-bb1b-cc2c-dd3d-eeeeee4e4e4e/resourceGroups/hub/providers/Microsoft.Network/privateDnsZones/privatelink.eastus.azmk8s.io",
         extend("x-format" = Format::AzureId, "x-when" = Condition::is("private", true))
@@ -38,12 +40,13 @@ pub struct AksEndpoint {
 #[serde(default, deny_unknown_fields)]
 pub struct ClusterIdentity {
     /// # Existing identity
-    /// The name of a user-assigned identity in the network's resource group.
+    /// Name a user-assigned managed identity in the network's resource group.
     #[schemars(example = &"aks-identity", extend("x-format" = Format::AzureName))]
     pub existing: Option<String>,
 
     /// # Service principal
-    /// Act as an application instead. Its secret is stored on the nodes, and expires.
+    /// Use a service principal instead of a managed identity. Its secret is stored on the nodes,
+    /// and expires.
     #[schemars(extend("x-when" = Condition::absent("existing")))]
     pub service_principal: Option<ServicePrincipal>,
 }
@@ -52,17 +55,18 @@ pub struct ClusterIdentity {
 #[serde(deny_unknown_fields)]
 pub struct ServicePrincipal {
     /// # Client id
-    /// The application's id.
+    /// Enter the application's client id.
     #[schemars(example = &"00001111-aaaa-2222-bbbb-3333cccc4444", extend("x-format" = Format::Guid))]
     pub client_id: String,
 
     /// # Object id
-    /// The id of its service principal, to which roles are granted.
+    /// Enter the service principal's object id. Roles are assigned to it.
     #[schemars(example = &"aaaaaaaa-0000-1111-2222-bbbbbbbbbbbb", extend("x-format" = Format::Guid))]
     pub object_id: String,
 
     /// # Client secret
-    /// Where to read it, as `env:NAME` or `file:PATH`. It is sent once, when the cluster is made.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`. It is sent once, when the cluster
+    /// is created.
     #[schemars(example = &"env:AKS_CLIENT_SECRET")]
     pub secret: Secret,
 }
@@ -82,22 +86,22 @@ pub enum KubeconfigUser {
 #[serde(default, deny_unknown_fields)]
 pub struct Entra {
     /// # Admin groups
-    /// Object ids of the groups whose members administer the cluster.
+    /// List the object ids of the groups whose members administer the cluster.
     #[schemars(example = ["11111111-2222-3333-4444-555555555555"], extend("x-basic" = true, "x-format" = Format::Guid))]
     pub admin_groups: Vec<String>,
 
     /// # Tenant
-    /// The tenant that people sign in to. Left out, the subscription's.
+    /// People sign in to this tenant. The default is the subscription's tenant.
     #[schemars(example = &"aaaabbbb-0000-cccc-1111-dddd2222eeee", extend("x-format" = Format::Guid))]
     pub tenant: Option<String>,
 
     /// # Azure RBAC
-    /// Azure role assignments also count inside the cluster. Its creator is made an administrator.
+    /// Azure role assignments also apply inside the cluster. Its creator becomes an administrator.
     #[schemars(extend("x-basic" = true))]
     pub azure_rbac: bool,
 
     /// # Local accounts
-    /// Keep the administrator's certificate, which gets in without Entra ID.
+    /// Keep the administrator's certificate, which gives access without Entra ID.
     pub local_accounts: bool,
 }
 

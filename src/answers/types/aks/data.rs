@@ -1,4 +1,4 @@
-//! The services beside an AKS cluster that hold data.
+//! The data services created alongside an AKS cluster.
 
 use indexmap::IndexMap;
 use ipnet::Ipv4Net;
@@ -12,11 +12,12 @@ use crate::answers::{Format, Secret};
 #[serde(deny_unknown_fields)]
 pub struct ContainerRegistry {
     /// # Registry tier
-    /// Replicas and allowed ranges take Premium.
+    /// Choose the registry's tier. Replicas and allowed ranges require Premium.
     pub sku: RegistryTier,
 
     /// # Registry name
-    /// Unique in all of Azure. Left out, it is made from the cluster's name and the subscription.
+    /// The name must be unique across Azure. If unset, it is derived from the cluster's name and
+    /// the subscription.
     #[schemars(example = &"shopimages", extend("x-format" = Format::RegistryName))]
     pub name: Option<String>,
 
@@ -26,13 +27,14 @@ pub struct ContainerRegistry {
     pub admin_user: bool,
 
     /// # Replicas
-    /// Further regions that get a copy of every image.
+    /// Replicate every image to these additional regions.
     #[serde(default)]
     #[schemars(example = ["westus2"], extend("x-format" = Format::AzureLocation))]
     pub replicas: Vec<String>,
 
     /// # Allowed ranges
-    /// Public ranges that may reach the registry. Left out, anyone may. The nodes' own is added.
+    /// List the public CIDR ranges that may reach the registry. If unset, any address may. The
+    /// nodes' egress address is added.
     #[serde(default)]
     #[schemars(with = "Vec<String>", example = ["203.0.113.0/24"], extend("x-format" = Format::Cidr))]
     pub allowed_cidrs: Vec<Ipv4Net>,
@@ -52,44 +54,45 @@ pub enum RegistryTier {
 #[serde(default, deny_unknown_fields)]
 pub struct Postgres {
     /// # Password
-    /// The administrator's: `generate`, `env:NAME` or `file:PATH`. A generated one is kept in a new
-    /// key vault, and `keelup secret` prints it.
+    /// Say where the administrator's password comes from: `generate`, `env:NAME` or `file:PATH`. A
+    /// generated one is stored in a new key vault, and `keelup secret` prints it.
     #[schemars(example = &"env:POSTGRES_PASSWORD", extend("x-basic" = true))]
     pub password: Secret,
 
     /// # Password version
-    /// Azure never shows a password, so keelup cannot see that one differs. Raise this to send it
-    /// again, or to generate a new one. It can never be lowered.
+    /// Raise this to send the password again, or to generate a new one: Azure never returns a
+    /// password, so keelup cannot detect a change. It can never be lowered.
     #[schemars(range(min = 1))]
     pub password_version: u16,
 
     /// # Administrator
-    /// The administrator's login, which cannot be changed later.
+    /// Set the administrator's login, which cannot be changed later.
     #[schemars(extend("x-format" = Format::Login))]
     pub login: String,
 
     /// # Server name
-    /// Unique in all of Azure. Left out, it is made from the cluster's name and the subscription.
+    /// The name must be unique across Azure. If unset, it is derived from the cluster's name and
+    /// the subscription.
     #[schemars(example = &"shop-orders", extend("x-format" = Format::Namespace))]
     pub name: Option<String>,
 
     /// # Server size
-    /// The tier (B, GP or MO), then the VM size.
+    /// Enter the SKU: the tier (B, GP or MO), then the VM size.
     #[schemars(example = &"GP_Standard_D4s_v3", extend("x-basic" = true, "x-format" = Format::PostgresSize))]
     pub sku: String,
 
     /// # PostgreSQL version
-    /// The major version, which keelup cannot change later.
+    /// Choose the major version, which keelup cannot change later.
     #[schemars(range(min = 11, max = 18))]
     pub version: u8,
 
     /// # Storage
-    /// GiB: 32, or that doubled up to 16384. It can grow but never shrink.
+    /// Set the size in GiB: a power of two from 32 to 16384. It can grow but never shrink.
     #[schemars(example = 256, range(min = 32, max = 32767))]
     pub storage_gib: u16,
 
     /// # Backup retention
-    /// Days for which backups are kept.
+    /// Backups are kept for this many days.
     #[schemars(range(min = 7, max = 35))]
     pub backup_days: u8,
 
@@ -98,12 +101,12 @@ pub struct Postgres {
     pub geo_redundant_backup: bool,
 
     /// # Private server
-    /// Put it in the virtual network, with no public address. This cannot be changed later.
+    /// Put the server in the virtual network, with no public address. This cannot be changed later.
     #[schemars(extend("x-basic" = true))]
     pub private: bool,
 
     /// # Allowed ranges
-    /// Public ranges that may connect, besides the cluster's own address.
+    /// These public CIDR ranges may connect, in addition to the cluster's egress address.
     #[schemars(with = "Vec<String>", example = ["203.0.113.0/24"], extend("x-format" = Format::Cidr, "x-when" = Condition::is("private", false)))]
     pub allowed_cidrs: Vec<Ipv4Net>,
 
@@ -112,8 +115,8 @@ pub struct Postgres {
     pub require_tls: bool,
 
     /// # Parameters
-    /// Server parameters. The server is restarted if one needs it. One that you take out keeps
-    /// its value.
+    /// Set server parameters. The server is restarted if one requires it. A parameter that you
+    /// remove keeps its value.
     #[schemars(example = serde_json::json!({"max_prepared_transactions": "1024"}), extend("x-key" = Format::Parameter))]
     pub parameters: IndexMap<String, String>,
 }
@@ -142,22 +145,22 @@ impl Default for Postgres {
 #[serde(deny_unknown_fields)]
 pub struct Netapp {
     /// # Volume size
-    /// TiB, all of which is charged for. The volume fills its capacity pool.
+    /// Set the size in TiB, all of which is billed. The volume fills its capacity pool.
     #[schemars(example = 4, range(min = 1, max = 100))]
     pub size_tib: u8,
 
     /// # Service level
-    /// Throughput for each TiB. This cannot be changed later.
+    /// Choose the throughput per TiB. This cannot be changed later.
     #[serde(default)]
     pub service_level: ServiceLevel,
 
     /// # Protocol
-    /// The version of NFS that the volume speaks, which keelup cannot change later.
+    /// Choose the volume's NFS version, which keelup cannot change later.
     #[serde(default)]
     pub protocol: NfsVersion,
 
     /// # Export path
-    /// What follows the address when mounting. Left out, the cluster's name and `-export`.
+    /// Set the path that clients mount. The default is the cluster's name followed by `-export`.
     #[schemars(example = &"shared", extend("x-format" = Format::ExportPath))]
     pub path: Option<String>,
 }

@@ -16,114 +16,116 @@ pub use data::*;
 pub use network::*;
 pub use nodes::*;
 
-/// A DNS zone takes 15 tags, and keelup has three of its own.
+/// A DNS zone allows 15 tags, and keelup uses three of them.
 pub const MAX_TAGS_WITH_ZONE: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Aks {
     /// # Location
-    /// The Azure region to build in.
+    /// Choose the Azure region to build in.
     #[schemars(example = &"eastus", extend("x-basic" = true, "x-format" = Format::AzureLocation))]
     pub location: String,
 
     /// # Subscription
-    /// Left out, AZURE_SUBSCRIPTION_ID, or else the only one that the credentials can see.
+    /// Enter the subscription id. If unset, keelup uses AZURE_SUBSCRIPTION_ID, or else the only
+    /// subscription that the credentials can see.
     #[schemars(example = &"aaaa0a0a-bb1b-cc2c-dd3d-eeeeee4e4e4e", extend("x-basic" = true, "x-format" = Format::Guid))]
     pub subscription: Option<String>,
 
     /// # Tenant
-    /// The Entra ID tenant that keelup signs in to. Left out, AZURE_TENANT_ID or the Azure CLI's.
+    /// keelup signs in to this Entra ID tenant. The default is AZURE_TENANT_ID, or the Azure CLI's
+    /// tenant.
     #[schemars(example = &"aaaabbbb-0000-cccc-1111-dddd2222eeee", extend("x-format" = Format::Guid))]
     pub tenant: Option<String>,
 
     /// # Azure cloud
-    /// The public cloud, or a sovereign one.
+    /// Choose the public cloud, or a sovereign one.
     #[serde(default)]
     pub cloud: AzureCloud,
 
     /// # Credentials
-    /// How keelup signs in to Azure. Each AZURE_ variable may also be spelt ARM_.
+    /// Choose how keelup signs in to Azure. Each AZURE_ variable may also be spelt ARM_.
     #[serde(default)]
     pub credentials: AzureCredentials,
 
     /// # Partner id
-    /// Credits the usage to this Microsoft partner.
+    /// Attribute the usage to this Microsoft partner.
     #[schemars(example = &"00001111-aaaa-2222-bbbb-3333cccc4444", extend("x-format" = Format::Guid))]
     pub partner_id: Option<String>,
 
     /// # Existing resource group
-    /// Build in this group, which keelup never deletes. Left out, it makes one.
+    /// Use this resource group, which keelup never deletes. If unset, keelup creates one.
     #[schemars(example = &"platform-rg", extend("x-format" = Format::AzureName))]
     pub resource_group: Option<String>,
 
     /// # Kubernetes version
-    /// Left out, a new cluster gets Azure's default and then stays on it. Raise it by one minor
+    /// If unset, a new cluster gets Azure's default and then stays on it. Raise it by one minor
     /// version to upgrade the control plane and then the pools.
     #[schemars(example = &"1.35", extend("x-basic" = true, "x-format" = Format::KubernetesVersion))]
     pub version: Option<String>,
 
     /// # Tier
-    /// What Azure promises for the control plane, and charges for it.
+    /// Choose the control plane's pricing tier, which sets its uptime SLA.
     #[serde(default)]
     #[schemars(extend("x-basic" = true))]
     pub tier: AksTier,
 
     /// # Network
-    /// A new virtual network or one that you have, the way out of it, and the cluster's ranges.
+    /// Set up a new or existing virtual network, its egress, and the cluster's address ranges.
     #[serde(default)]
     pub network: AksNetwork,
 
     /// # API endpoint
-    /// Who can reach the Kubernetes API.
+    /// Choose who can reach the Kubernetes API.
     #[serde(default)]
     pub endpoint: AksEndpoint,
 
     /// # Cluster identity
-    /// What the cluster acts as in Azure. Left alone, keelup makes a managed identity.
+    /// Choose the cluster's identity in Azure. By default, keelup creates a managed identity.
     #[serde(default)]
     pub cluster_identity: ClusterIdentity,
 
     /// # All nodes
-    /// What every pool has in common.
+    /// These settings apply to every node pool.
     #[serde(default)]
     pub nodes: AksNodes,
 
     /// # System pool
-    /// The pool that comes with the cluster, for Kubernetes' own pods and the add-ons.
+    /// This pool is created with the cluster, and runs the system pods and the add-ons.
     #[serde(default)]
     pub system_pool: SystemPool,
 
-    /// # Further node pools
-    /// Groups of like machines for the workloads, by name.
+    /// # Extra node pools
+    /// List the user node pools for your workloads, by name.
     #[serde(default)]
     #[schemars(extend("x-basic" = true, "x-key" = Format::PoolName))]
     pub node_pools: IndexMap<String, AksPool>,
 
     /// # Azure Monitor
-    /// Container insights and the control plane's logs, in a new Log Analytics workspace.
+    /// Send Container insights and control plane logs to a new Log Analytics workspace.
     #[serde(default)]
     pub monitoring: Monitoring,
 
     /// # Container registry
-    /// A registry that the nodes may pull from. Choose a tier to have one.
+    /// Choose a tier to create a container registry that the nodes can pull from.
     #[schemars(extend("x-basic" = true))]
     pub registry: Option<ContainerRegistry>,
 
     /// # PostgreSQL servers
-    /// Flexible servers, each under a short name of your choice.
+    /// List the flexible servers to create, each under a short name of your choice.
     #[serde(default)]
     #[schemars(extend("x-basic" = true, "x-key" = Format::ShortLabel))]
     pub postgres: IndexMap<String, Postgres>,
 
     /// # NetApp Files
-    /// An NFS volume that the nodes can mount. Give a size to have one.
+    /// Give a size to create an NFS volume that the nodes can mount.
     #[schemars(extend("x-basic" = true))]
     pub netapp: Option<Netapp>,
 
     /// # Kubeconfig
-    /// What the kubeconfig signs in with. Left out, the certificate, or Entra ID where local
-    /// accounts are off.
+    /// Choose how the kubeconfig authenticates. The default is the certificate, or Entra ID if
+    /// local accounts are off.
     pub kubeconfig: Option<KubeconfigUser>,
 
     /// # Build info
@@ -140,7 +142,7 @@ pub(super) fn on() -> bool {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum AzureCloud {
-    /// Azure as most know it.
+    /// The global Azure cloud.
     #[default]
     Public,
     /// Azure Government.
@@ -179,12 +181,12 @@ pub enum AzureCredentials {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum AksTier {
-    /// No charge and no promise of uptime.
+    /// No charge and no uptime SLA.
     #[default]
     Free,
-    /// A promise of uptime, for production.
+    /// An uptime SLA, for production.
     Standard,
-    /// The same, with long-term support for each Kubernetes version.
+    /// An uptime SLA, and long-term support for each Kubernetes version.
     Premium,
 }
 
@@ -192,16 +194,16 @@ pub enum AksTier {
 #[serde(default, deny_unknown_fields)]
 pub struct Monitoring {
     /// # Use Azure Monitor
-    /// Log Analytics charges by the gigabyte.
+    /// Collect logs in Log Analytics, which charges by the gigabyte.
     pub enabled: bool,
 
     /// # Retention
-    /// Days for which the workspace keeps logs.
+    /// The workspace keeps logs for this many days.
     #[schemars(range(min = 30, max = 730), extend("x-when" = Condition::is("enabled", true)))]
     pub retention_days: u16,
 
     /// # Control plane logs
-    /// The categories to collect, such as kube-audit-admin, cluster-autoscaler or guard.
+    /// List the categories to collect, such as kube-audit-admin, cluster-autoscaler or guard.
     #[schemars(extend("x-format" = Format::Namespace, "x-when" = Condition::is("enabled", true)))]
     pub logs: Vec<String>,
 

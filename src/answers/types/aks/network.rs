@@ -15,64 +15,67 @@ use crate::answers::shape::Condition;
 #[serde(default, deny_unknown_fields)]
 pub struct AksNetwork {
     /// # Network resource group
-    /// An existing group for the network and all that is named here. Left out, the cluster's.
+    /// Name the existing resource group of the network and of the resources named here. The default
+    /// is the cluster's group.
     #[schemars(example = &"network-rg", extend("x-format" = Format::AzureName))]
     pub resource_group: Option<String>,
 
     /// # Existing virtual network
-    /// Use this network. Give each subnet a range in it, or name one that exists.
+    /// Use this virtual network. For each subnet, give a range in it or name an existing subnet.
     #[schemars(example = &"hub-vnet", extend("x-format" = Format::AzureName))]
     pub vnet: Option<String>,
 
     /// # Network range
-    /// The addresses of the new virtual network, from which the subnets are cut.
+    /// Set the CIDR range of the new virtual network. The subnets are allocated from it.
     #[schemars(with = "String", example = &"10.8.0.0/20", extend("x-basic" = true, "x-format" = Format::Cidr, "x-when" = Condition::absent("vnet")))]
     pub cidr: Ipv4Net,
 
     /// # DNS servers
-    /// Resolvers for the new network. Left out, Azure's.
+    /// List the DNS servers for the new network. If unset, it uses Azure's.
     #[schemars(with = "Vec<String>", example = ["10.1.0.4"], extend("x-format" = Format::IpAddress, "x-when" = Condition::absent("vnet")))]
     pub dns_servers: Vec<Ipv4Addr>,
 
     /// # Subnets
-    /// One for each purpose, made only if something needs it.
+    /// Each purpose has its own subnet, which is created only if something needs it.
     pub subnets: AksSubnets,
 
     /// # Existing security group
-    /// Use this network security group, and add keelup's rules to it. Left out, a new node subnet
-    /// gets a new one.
+    /// Use this network security group, and add keelup's rules to it. If unset, a new node subnet
+    /// gets a new group.
     #[schemars(example = &"nodes-nsg", extend("x-format" = Format::AzureName))]
     pub security_group: Option<String>,
 
     /// # Inbound rules
-    /// What else may reach the nodes from outside the network. Ingress is let in without a rule.
+    /// Allow other traffic from outside the network to reach the nodes. The ingress controller
+    /// needs no rule here.
     #[schemars(extend("x-key" = Format::ShortLabel))]
     pub inbound_rules: IndexMap<String, InboundRule>,
 
     /// # Egress
-    /// How the nodes reach the internet.
+    /// Choose how the nodes reach the internet.
     pub egress: Egress,
 
     /// # Network plugin
-    /// Where pods get their addresses. This cannot be changed later.
+    /// Choose where pods get their addresses. This cannot be changed later.
     pub plugin: NetworkPlugin,
 
     /// # Network policy
-    /// What enforces NetworkPolicy objects. This cannot be changed later.
+    /// Choose what enforces NetworkPolicy objects. This cannot be changed later.
     pub policy: NetworkPolicy,
 
     /// # Pod range
-    /// Each node takes a /24 of it.
+    /// Set the CIDR range for pods. Each node uses a /24 of it.
     #[schemars(with = "String", extend("x-format" = Format::Cidr, "x-when" = Condition::is_not("plugin", "azure")))]
     pub pod_cidr: Ipv4Net,
 
     /// # Service range
-    /// The addresses of Kubernetes Services.
+    /// Set the CIDR range for Kubernetes Services.
     #[schemars(with = "String", extend("x-format" = Format::Cidr))]
     pub service_cidr: Ipv4Net,
 
     /// # DNS service address
-    /// The cluster's resolver, within the service range. Left out, its tenth address.
+    /// Set the address of the cluster's DNS service, within the service range. The default is the
+    /// range's tenth address.
     #[schemars(with = "Option<String>", example = &"10.0.0.53", extend("x-format" = Format::IpAddress))]
     pub dns_service_ip: Option<Ipv4Addr>,
 }
@@ -102,20 +105,21 @@ impl Default for AksNetwork {
 #[serde(default, deny_unknown_fields)]
 pub struct AksSubnets {
     /// # Node subnet
-    /// For the nodes. In a new network, its first quarter unless you say otherwise.
+    /// This subnet holds the nodes. In a new network, it defaults to the first quarter of the
+    /// range.
     pub nodes: AksSubnet,
 
     /// # Spare subnet
-    /// For machines of your own, which may also mount the NetApp volume. Give a range to have one.
-    /// Azure gives it no way out to the internet: add your own.
+    /// Give a range to create a subnet for your own VMs, which may also mount the NetApp volume.
+    /// Azure gives it no internet egress, so add your own.
     pub misc: AksSubnet,
 
     /// # PostgreSQL subnet
-    /// Delegated to private PostgreSQL servers.
+    /// This subnet is delegated to private PostgreSQL servers.
     pub postgres: AksSubnet,
 
     /// # NetApp subnet
-    /// Delegated to NetApp Files.
+    /// This subnet is delegated to NetApp Files.
     pub netapp: AksSubnet,
 }
 
@@ -123,22 +127,23 @@ pub struct AksSubnets {
 #[serde(default, deny_unknown_fields)]
 pub struct AksSubnet {
     /// # Existing subnet
-    /// The name of a subnet in the existing network, which keelup never changes.
+    /// Name a subnet in the existing network. keelup never changes it.
     #[schemars(example = &"aks", extend("x-format" = Format::AzureName))]
     pub existing: Option<String>,
 
     /// # Subnet range
-    /// The addresses of a new subnet.
+    /// Set the CIDR range of a new subnet.
     #[schemars(with = "Option<String>", example = &"192.168.128.0/24", extend("x-format" = Format::Cidr, "x-when" = Condition::absent("existing")))]
     pub cidr: Option<Ipv4Net>,
 
     /// # Service endpoints
-    /// Azure services that the subnet reaches over Azure's own network. keelup never removes one.
+    /// The subnet reaches these services over Azure's own network. keelup never removes an
+    /// endpoint.
     #[schemars(example = ["Microsoft.Sql"], extend("x-format" = Format::Word, "x-when" = Condition::absent("existing")))]
     pub service_endpoints: Vec<String>,
 }
 
-/// A subnet that the answers call for.
+/// A subnet that the answers require.
 pub struct SubnetPlan<'a> {
     pub key: &'static str,
     pub given: &'a AksSubnet,
@@ -176,17 +181,17 @@ impl Aks {
 #[serde(deny_unknown_fields)]
 pub struct InboundRule {
     /// # Priority
-    /// Unique in the security group. keelup has 1000 and 1001.
+    /// The priority must be unique in the security group. keelup uses 1000 and 1001.
     #[schemars(example = 200, range(min = 100, max = 4096), extend("x-basic" = true))]
     pub priority: u16,
 
     /// # Ports
-    /// Each a port, or a range such as 8000-8100.
+    /// List ports, or port ranges such as 8000-8100.
     #[schemars(example = ["5000"], length(min = 1), extend("x-basic" = true, "x-format" = Format::Ports))]
     pub ports: Vec<String>,
 
     /// # Sources
-    /// The ranges that are let in.
+    /// Traffic is allowed from these CIDR ranges.
     #[schemars(with = "Vec<String>", example = ["203.0.113.0/24"], length(min = 1), extend("x-basic" = true, "x-format" = Format::Cidr))]
     pub sources: Vec<Ipv4Net>,
 
@@ -199,29 +204,29 @@ pub struct InboundRule {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Egress {
-    /// # Way out
-    /// A change interrupts outbound connections.
+    /// # Egress type
+    /// Choose how the nodes reach the internet. Changing it interrupts outbound connections.
     #[schemars(extend("x-basic" = true))]
     pub via: EgressKind,
 
-    /// # Existing public address
-    /// The name of the public IP address that traffic leaves from; with user routes, that of your
-    /// firewall. Left out, a load balancer or a new NAT gateway gets a new one.
+    /// # Existing public IP
+    /// Name the public IP address for egress; with user routes, name your firewall's. If unset, a
+    /// load balancer or a new NAT gateway gets a new address.
     #[schemars(example = &"egress-ip", extend("x-format" = Format::AzureName))]
     pub public_ip: Option<String>,
 
     /// # Existing NAT gateway
-    /// Attach this one to the new node subnet.
+    /// Attach this NAT gateway to the new node subnet.
     #[schemars(example = &"hub-nat", extend("x-format" = Format::AzureName, "x-when" = Condition::is("via", "nat-gateway")))]
     pub nat_gateway: Option<String>,
 
     /// # Existing route table
-    /// Attach this one to the new node subnet. It must have a route for 0.0.0.0/0.
+    /// Attach this route table to the new node subnet. It must have a route for 0.0.0.0/0.
     #[schemars(example = &"to-firewall", extend("x-format" = Format::AzureName, "x-when" = Condition::is("via", "user-routes")))]
     pub route_table: Option<String>,
 
     /// # Next hop
-    /// Make a route table that sends everything to this appliance.
+    /// Create a route table whose default route goes to this appliance.
     #[schemars(with = "Option<String>", example = &"10.1.0.4", extend("x-format" = Format::IpAddress, "x-when" = Condition::is("via", "user-routes")))]
     pub next_hop: Option<Ipv4Addr>,
 }
@@ -234,7 +239,7 @@ pub enum EgressKind {
     LoadBalancer,
     /// Through a NAT gateway, which carries many more connections.
     NatGateway,
-    /// By a route table, to a firewall of yours.
+    /// Through user-defined routes, to your own firewall.
     UserRoutes,
 }
 
@@ -258,6 +263,6 @@ pub enum NetworkPolicy {
     Cilium,
     /// Calico.
     Calico,
-    /// Azure's own manager, which it supports until September 2028.
+    /// Azure Network Policy Manager, which Azure supports until September 2028.
     Azure,
 }

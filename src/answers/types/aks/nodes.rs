@@ -1,4 +1,4 @@
-//! The machines of an AKS cluster.
+//! The nodes of an AKS cluster.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ pub struct AksNodes {
     pub host_encryption: bool,
 
     /// # Disk encryption set
-    /// The resource id of a set whose key encrypts the nodes' disks.
+    /// Enter the resource id of the disk encryption set for the nodes' disks.
     #[schemars(
         example = &"/subscriptions/aaaa0a0a-bb1b-cc2c-dd3d-eeeeee4e4e4e/resourceGroups/keys/providers/Microsoft.Compute/diskEncryptionSets/nodes",
         extend("x-format" = Format::AzureId)
@@ -27,18 +27,18 @@ pub struct AksNodes {
     pub disk_encryption_set: Option<String>,
 
     /// # SSH public key
-    /// The key itself, as in a .pub file. Left out, nobody is given SSH access. keelup cannot
+    /// Enter the key itself, as in a .pub file. If unset, nobody is given SSH access. keelup cannot
     /// change it later.
     #[schemars(example = &"ssh-rsa AAAAB3NzaC1yc2EAAAADAQAB", extend("x-format" = Format::SshKey))]
     pub ssh_public_key: Option<String>,
 
     /// # SSH user
-    /// The account that the key opens.
+    /// The SSH key logs in to this account.
     #[schemars(extend("x-format" = Format::Login, "x-when" = Condition::present("ssh_public_key")))]
     pub admin_user: String,
 
     /// # Proximity placement
-    /// Put the further pools physically close together, which rules out zones for them.
+    /// Put the extra pools in a proximity placement group. They then cannot use availability zones.
     pub proximity_placement: bool,
 }
 
@@ -59,37 +59,37 @@ impl Default for AksNodes {
 #[serde(default, deny_unknown_fields)]
 pub struct SystemPool {
     /// # System pool name
-    /// Under a new name, a new pool takes over from the old one.
+    /// Changing the name replaces the system pool with a new one.
     #[schemars(extend("x-format" = Format::PoolName))]
     pub name: String,
 
     /// # System VM size
-    /// Azure asks for 4 vCPUs or more, and takes no B-series size.
+    /// Azure requires at least 4 vCPUs, and does not allow B-series sizes.
     #[schemars(example = &"Standard_E8s_v5", extend("x-basic" = true, "x-format" = Format::VmSize))]
     pub vm_size: String,
 
-    /// # Fewest system nodes
+    /// # Minimum system nodes
     /// The pool starts at this size and never shrinks below it.
     #[schemars(range(min = 1, max = 1000), extend("x-basic" = true))]
     pub min: u16,
 
-    /// # Most system nodes
-    /// If this is more than the fewest, Azure's autoscaler owns the count.
+    /// # Maximum system nodes
+    /// If this is above the minimum, Azure's cluster autoscaler manages the node count.
     #[schemars(range(min = 1, max = 1000), extend("x-basic" = true))]
     pub max: u16,
 
     /// # Zones
-    /// Availability zones to spread over. Left out, Azure places the nodes.
+    /// Spread the nodes over these availability zones. If unset, Azure places the nodes.
     #[schemars(example = ["1", "2", "3"], extend("x-format" = Format::AzureZone))]
     pub zones: Vec<String>,
 
     /// # Disk size
-    /// GiB for the system, images and pods' scratch space.
+    /// Each node gets this many GiB for the operating system, images and ephemeral storage.
     #[schemars(range(min = 30, max = 2048))]
     pub disk_gib: u16,
 
-    /// # Most pods
-    /// On each node.
+    /// # Maximum pods
+    /// Each node can run up to this many pods.
     #[schemars(range(min = 30, max = 250))]
     pub max_pods: u16,
 }
@@ -105,42 +105,42 @@ impl Default for SystemPool {
 #[serde(default, deny_unknown_fields)]
 pub struct AksPool {
     /// # VM size
-    /// The size of each machine.
+    /// Choose the VM size of the pool's nodes.
     #[schemars(example = &"Standard_E8s_v5", extend("x-basic" = true, "x-format" = Format::VmSize))]
     pub vm_size: String,
 
-    /// # Fewest nodes
+    /// # Minimum nodes
     /// The pool starts at this size and never shrinks below it.
     #[schemars(range(max = 1000), extend("x-basic" = true))]
     pub min: u16,
 
-    /// # Most nodes
-    /// If this is more than the fewest, Azure's autoscaler owns the count.
+    /// # Maximum nodes
+    /// If this is above the minimum, Azure's cluster autoscaler manages the node count.
     #[schemars(range(max = 1000), extend("x-basic" = true))]
     pub max: u16,
 
     /// # Zones
-    /// Availability zones to spread over. Left out, Azure places the nodes.
+    /// Spread the nodes over these availability zones. If unset, Azure places the nodes.
     #[schemars(example = ["1", "2", "3"], extend("x-format" = Format::AzureZone))]
     pub zones: Vec<String>,
 
     /// # Disk size
-    /// GiB for the system, images and pods' scratch space.
+    /// Each node gets this many GiB for the operating system, images and ephemeral storage.
     #[schemars(range(min = 30, max = 2048))]
     pub disk_gib: u16,
 
-    /// # Most pods
-    /// On each node.
+    /// # Maximum pods
+    /// Each node can run up to this many pods.
     #[schemars(range(min = 10, max = 250))]
     pub max_pods: u16,
 
-    /// # Spot machines
-    /// Much cheaper, but Azure may take them back. Only pods that tolerate the taint
+    /// # Spot nodes
+    /// Spot VMs are much cheaper, but Azure may evict them. Only pods that tolerate the taint
     /// kubernetes.azure.com/scalesetpriority=spot:NoSchedule run on them.
     pub spot: bool,
 
-    /// # Highest spot price
-    /// US dollars an hour for each machine. Left out, up to the regular price.
+    /// # Maximum spot price
+    /// Set the limit per node, in US dollars an hour. The default is the regular price.
     #[schemars(example = &"0.25", extend("x-format" = Format::Price, "x-when" = Condition::is("spot", true)))]
     pub spot_max_price: Option<String>,
 
@@ -149,7 +149,7 @@ pub struct AksPool {
     pub public_ips: bool,
 
     /// # Node labels
-    /// Kubernetes labels for every node of the pool.
+    /// Every node in the pool gets these Kubernetes labels.
     #[schemars(extend("x-key" = Format::LabelKey, "x-format" = Format::LabelValue))]
     pub labels: IndexMap<String, String>,
 

@@ -1,4 +1,4 @@
-//! The identities that a ROSA cluster acts as, and its first user.
+//! The IAM identities of a ROSA cluster, and its admin user.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,12 +10,13 @@ use crate::answers::{Format, Secret};
 #[serde(default, deny_unknown_fields)]
 pub struct RosaIam {
     /// # IAM path
-    /// The path of all the roles, made or brought.
+    /// All the roles are under this path, whether keelup creates them or they already exist.
     #[schemars(example = &"/platform/", extend("x-format" = Format::IamPath))]
     pub path: String,
 
     /// # Permissions boundary
-    /// The ARN of a policy that caps what every role that keelup makes may do.
+    /// Enter the ARN of the policy to set as the permissions boundary of every role that keelup
+    /// creates.
     #[schemars(
         example = &"arn:aws:iam::111122223333:policy/Boundary",
         extend("x-format" = Format::PolicyArn)
@@ -23,12 +24,13 @@ pub struct RosaIam {
     pub permissions_boundary: Option<String>,
 
     /// # External id
-    /// What Red Hat must present to take on the installer and support roles.
+    /// Red Hat must present this id to assume the installer and support roles.
     #[schemars(example = &"shop-7f3a", extend("x-format" = Format::ExternalId))]
     pub external_id: Option<String>,
 
     /// # Extra worker policies
-    /// ARNs of further policies for the worker role, such as one to pull from your own ECR.
+    /// List the ARNs of additional policies for the worker role, such as one to pull from your own
+    /// ECR.
     #[schemars(
         example = ["arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly"],
         extend("x-format" = Format::PolicyArn)
@@ -36,15 +38,16 @@ pub struct RosaIam {
     pub worker_policies: Vec<String>,
 
     /// # Account roles
-    /// The installer, support and worker roles, named PREFIX-HCP-ROSA-Installer-Role and so on.
+    /// These are the installer, support and worker roles, named PREFIX-HCP-ROSA-Installer-Role and
+    /// so on.
     pub account_roles: RoleSet,
 
     /// # Operator roles
-    /// A role for each of the cluster's operators that calls AWS.
+    /// Each cluster operator that calls AWS has its own role.
     pub operator_roles: RoleSet,
 
     /// # OIDC configuration
-    /// The issuer whose tokens the operator roles trust.
+    /// The operator roles trust the tokens of this issuer.
     pub oidc: Oidc,
 }
 
@@ -66,11 +69,13 @@ impl Default for RosaIam {
 #[serde(default, deny_unknown_fields)]
 pub struct RoleSet {
     /// # Create the roles
-    /// Otherwise they must exist, and keelup checks them but never changes or deletes them.
+    /// If this is off, the roles must already exist. keelup then checks them, but never changes or
+    /// deletes them.
     pub create: bool,
 
     /// # Name prefix
-    /// Left out, the cluster's name with `-account` or `-operator`, shortened to 32 characters.
+    /// Role names start with this. The default is the cluster's name with `-account` or
+    /// `-operator`, shortened to 32 characters.
     #[schemars(example = &"ManagedOpenShift", extend("x-format" = Format::RolePrefix))]
     pub prefix: Option<String>,
 }
@@ -85,17 +90,18 @@ impl Default for RoleSet {
 #[serde(default, deny_unknown_fields)]
 pub struct Oidc {
     /// # Hosted by Red Hat
-    /// Turn off to keep the signing key in Secrets Manager and its public half in an S3 bucket.
+    /// Turn this off to store the signing key in Secrets Manager and its public key in an S3
+    /// bucket.
     #[schemars(extend("x-when" = Condition::absent("config_id")))]
     pub managed: bool,
 
     /// # Existing configuration
-    /// The id of one to use instead of making one.
+    /// Enter the id of an OIDC configuration to use instead of creating one.
     #[schemars(example = &"2a3b4c5d6e7f8g9h0i1j2k3l4m5n6o7p", extend("x-format" = Format::OcmId))]
     pub config_id: Option<String>,
 
-    /// # Create its IAM provider
-    /// Turn on if this account does not have an IAM OIDC provider for the existing configuration.
+    /// # Create IAM provider
+    /// Turn this on if the account has no IAM OIDC provider for the existing configuration.
     #[schemars(extend("x-when" = Condition::present("config_id")))]
     pub create_provider: bool,
 }
@@ -110,17 +116,17 @@ impl Default for Oidc {
 #[serde(default, deny_unknown_fields)]
 pub struct Admin {
     /// # Create the admin user
-    /// Without one, keelup can install nothing in the cluster and has no kubeconfig to give.
+    /// Without an admin user, keelup cannot install anything in the cluster or write a kubeconfig.
     pub create: bool,
 
-    /// # Admin's name
-    /// The name to sign in with.
+    /// # Admin user name
+    /// The admin user signs in with this name.
     #[schemars(extend("x-format" = Format::UserName, "x-when" = Condition::is("create", true)))]
     pub username: String,
 
-    /// # Admin's password
-    /// Where it comes from: `generate`, `env:NAME` or `file:PATH`. It needs 14 characters, with
-    /// both cases and a digit or symbol.
+    /// # Admin password
+    /// Say where the password comes from: `generate`, `env:NAME` or `file:PATH`. It needs 14
+    /// characters, with upper and lower case and a digit or symbol.
     #[schemars(extend("x-when" = Condition::is("create", true)))]
     pub password: Secret,
 
@@ -131,7 +137,7 @@ pub struct Admin {
 }
 
 impl Admin {
-    /// The name of the identity provider that holds this user, as the `rosa` command has it too.
+    /// The name of the admin user's identity provider, the same as the `rosa` command uses.
     pub const PROVIDER: &str = "cluster-admin";
 }
 

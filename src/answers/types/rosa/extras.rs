@@ -10,27 +10,28 @@ use crate::answers::Format;
 #[serde(default, deny_unknown_fields)]
 pub struct Registries {
     /// # Allowed registries
-    /// Block all but these and the platform's own.
+    /// Block all registries except these and the platform's own.
     #[schemars(example = ["quay.io", "*.example.com"], extend("x-format" = Format::Registry))]
     pub allowed: Vec<String>,
 
     /// # Blocked registries
-    /// Allow all but these.
+    /// Allow all registries except these.
     #[schemars(example = ["docker.io"], extend("x-format" = Format::Registry))]
     pub blocked: Vec<String>,
 
     /// # Insecure registries
-    /// These need no valid certificate.
+    /// These registries do not need a valid TLS certificate.
     #[schemars(example = ["registry.lab.example.com"], extend("x-format" = Format::Registry))]
     pub insecure: Vec<String>,
 
     /// # Registries for imports
-    /// The only ones that users may import image streams from, each with whether it is insecure.
+    /// Users may import image streams only from these registries. For each, say whether it is
+    /// insecure.
     #[schemars(example = serde_json::json!({"quay.io": false}), extend("x-key" = Format::Registry))]
     pub allowed_for_import: IndexMap<String, bool>,
 
-    /// # Registries' authorities
-    /// For each registry's host, a PEM file with the authority that signs its certificate.
+    /// # Registry CA files
+    /// For each registry host, name a PEM file with the authority that signs its certificate.
     #[schemars(
         example = serde_json::json!({"registry.example.com": "corp-ca.pem"}),
         extend("x-key" = Format::Registry, "x-format" = Format::File)
@@ -38,7 +39,7 @@ pub struct Registries {
     pub ca_files: IndexMap<String, String>,
 
     /// # Platform allowlist
-    /// The id of Red Hat's list of the registries that the platform itself needs.
+    /// Enter the id of Red Hat's list of the registries that the platform itself needs.
     #[schemars(example = &"2a3b4c5d6e7f8g9h0i1j2k3l4m5n6o7p", extend("x-format" = Format::OcmId))]
     pub platform_allowlist: Option<String>,
 }
@@ -47,12 +48,12 @@ pub struct Registries {
 #[serde(deny_unknown_fields)]
 pub struct ImageMirror {
     /// # Source
-    /// The registry or repository that is mirrored.
+    /// Name the registry or repository that is mirrored.
     #[schemars(example = &"docker.io/library", extend("x-basic" = true, "x-format" = Format::Registry))]
     pub source: String,
 
     /// # Mirrors
-    /// Where to pull from instead, in the order they are tried.
+    /// Pull from these mirrors instead. They are tried in order.
     #[schemars(
         example = ["mirror.example.com/library"],
         length(min = 1),
@@ -65,18 +66,18 @@ pub struct ImageMirror {
 #[serde(deny_unknown_fields)]
 pub struct LogForwarder {
     /// # Destination
-    /// Where the logs go. It must exist, and let Red Hat write to it.
+    /// Choose where the logs go. The destination must exist, and allow Red Hat to write to it.
     #[schemars(extend("x-basic" = true))]
     pub to: LogDestination,
 
-    /// # Groups of logs
-    /// Red Hat's sets of applications, each as `name` or `name:version`.
+    /// # Application groups
+    /// Forward the logs of these groups that Red Hat defines, each as `name` or `name:version`.
     #[serde(default)]
     #[schemars(example = ["api", "authentication"], extend("x-basic" = true, "x-format" = Format::LogSource))]
     pub groups: Vec<String>,
 
     /// # Applications
-    /// Single parts of the control plane.
+    /// Forward the logs of these individual control plane components.
     #[serde(default)]
     #[schemars(example = ["kube-scheduler"], extend("x-format" = Format::LogSource))]
     pub applications: Vec<String>,
@@ -86,10 +87,10 @@ pub struct LogForwarder {
 #[serde(rename_all = "snake_case")]
 pub enum LogDestination {
     /// # S3
-    /// A bucket.
+    /// Send the logs to an S3 bucket.
     S3(LogBucket),
     /// # CloudWatch
-    /// A log group.
+    /// Send the logs to a CloudWatch log group.
     Cloudwatch(LogGroupDestination),
 }
 
@@ -97,12 +98,12 @@ pub enum LogDestination {
 #[serde(deny_unknown_fields)]
 pub struct LogBucket {
     /// # Bucket
-    /// The bucket's name.
+    /// Enter the bucket's name.
     #[schemars(example = &"shop-logs", extend("x-basic" = true, "x-format" = Format::Domain))]
     pub bucket: String,
 
     /// # Prefix
-    /// What the objects' keys start with.
+    /// The object keys start with this prefix.
     #[schemars(example = &"control-plane")]
     pub prefix: Option<String>,
 }
@@ -111,12 +112,12 @@ pub struct LogBucket {
 #[serde(deny_unknown_fields)]
 pub struct LogGroupDestination {
     /// # Log group
-    /// The group's name.
+    /// Enter the log group's name.
     #[schemars(example = &"shop-control-plane", extend("x-basic" = true))]
     pub log_group: String,
 
     /// # Role
-    /// The ARN of the role that Red Hat takes on to write there.
+    /// Enter the ARN of the role that Red Hat assumes to write to the log group.
     #[schemars(
         example = &"arn:aws:iam::111122223333:role/CustomerLogDistribution",
         extend("x-basic" = true, "x-format" = Format::PrincipalArn)

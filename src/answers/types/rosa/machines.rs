@@ -1,4 +1,4 @@
-//! The machines of a ROSA cluster.
+//! The nodes of a ROSA cluster.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, MAX_ZONES};
 
-/// The most nodes that a cluster may have, over all its pools.
+/// The maximum number of nodes in a cluster, across all its pools.
 pub const MAX_NODES: u16 = 500;
 const USUAL_INSTANCE_TYPE: &str = "m5.xlarge";
 
@@ -15,38 +15,39 @@ const USUAL_INSTANCE_TYPE: &str = "m5.xlarge";
 #[serde(default, deny_unknown_fields)]
 pub struct Workers {
     /// # Instance type
-    /// The type of every default worker.
+    /// Choose the instance type of the default workers.
     #[schemars(extend("x-basic" = true, "x-format" = Format::InstanceType))]
     pub instance_type: String,
 
     /// # Workers
-    /// How many in all: at least 2, and a multiple of the number of private subnets. Left out, the
-    /// fewest that are.
+    /// Set the total number of workers: at least 2, and a multiple of the number of private
+    /// subnets. The default is the smallest such number.
     #[schemars(range(min = 2, max = MAX_NODES), example = 3, extend("x-basic" = true))]
     pub min: Option<u16>,
 
-    /// # Most workers
-    /// Let the autoscaler grow them to this many, also a multiple.
+    /// # Maximum workers
+    /// The autoscaler may add workers up to this total, which must also be a multiple of the number
+    /// of private subnets.
     #[schemars(range(min = 2, max = MAX_NODES), example = 6)]
     pub max: Option<u16>,
 
     /// # Disk size
-    /// GiB for each worker. Left out, Red Hat's default.
+    /// Set each worker's disk size in GiB. If unset, Red Hat's default applies.
     #[schemars(range(min = 75, max = 16384), example = 300)]
     pub disk_gib: Option<u16>,
 
     /// # Security groups
-    /// Further groups for the workers.
+    /// Attach these additional security groups to the workers.
     #[schemars(example = ["sg-0a1b2c3d"], length(max = 10), extend("x-format" = Format::SecurityGroupId))]
     pub security_groups: Vec<String>,
 
     /// # Metadata tokens
-    /// Whether the instance metadata service insists on a session token.
+    /// Choose whether the instance metadata service requires a session token (IMDSv2).
     pub metadata_tokens: MetadataTokens,
 }
 
 impl Workers {
-    /// The fewest and the most over all of `pools` pools.
+    /// The minimum and maximum number of workers across all `pools` pools.
     pub fn limits(&self, pools: u16) -> (u16, u16) {
         let min = self.min.unwrap_or(pools.max(2));
         (min, self.max.unwrap_or(min))
@@ -79,27 +80,27 @@ pub enum MetadataTokens {
 #[serde(default, deny_unknown_fields)]
 pub struct RosaPool {
     /// # Instance type
-    /// The type of every node of the pool.
+    /// Choose the instance type of the pool's nodes.
     #[schemars(extend("x-basic" = true, "x-format" = Format::InstanceType))]
     pub instance_type: String,
 
     /// # Nodes
-    /// The pool's size, or its least size if it may grow.
+    /// Set the pool's size, or its minimum size if it autoscales.
     #[schemars(range(max = MAX_NODES), extend("x-basic" = true))]
     pub min: u16,
 
-    /// # Most nodes
+    /// # Maximum nodes
     /// Let the autoscaler grow the pool to this size.
     #[schemars(range(min = 1, max = MAX_NODES), example = 3, extend("x-basic" = true))]
     pub max: Option<u16>,
 
     /// # Zone
-    /// Which of the cluster's private subnets the pool is in, counting from 1.
+    /// Choose which of the cluster's private subnets the pool is in, counting from 1.
     #[schemars(range(min = 1, max = MAX_ZONES), extend("x-when" = Condition::absent("subnet")))]
     pub zone: u8,
 
     /// # Subnet
-    /// Any other private subnet of the cluster's VPC.
+    /// Put the pool in any other private subnet of the cluster's VPC.
     #[schemars(example = &"subnet-0a1b2c3d", extend("x-format" = Format::SubnetId))]
     pub subnet: Option<String>,
 
@@ -113,12 +114,12 @@ pub struct RosaPool {
     pub auto_repair: bool,
 
     /// # Disk size
-    /// GiB for each node. Left out, Red Hat's default.
+    /// Set each node's disk size in GiB. If unset, Red Hat's default applies.
     #[schemars(range(min = 75, max = 16384), example = 300)]
     pub disk_gib: Option<u16>,
 
     /// # Node labels
-    /// Kubernetes labels for every node of the pool.
+    /// Every node in the pool gets these Kubernetes labels.
     #[schemars(extend("x-key" = Format::LabelKey, "x-format" = Format::LabelValue))]
     pub labels: IndexMap<String, String>,
 
@@ -128,59 +129,60 @@ pub struct RosaPool {
     pub taints: Vec<String>,
 
     /// # Tags
-    /// AWS tags for this pool's machines, besides the cluster's.
+    /// The pool's instances get these AWS tags, in addition to the cluster's.
     #[schemars(extend("x-key" = Format::TagKey, "x-format" = Format::TagValue))]
     pub tags: IndexMap<String, String>,
 
     /// # Security groups
-    /// Further groups for the nodes.
+    /// Attach these additional security groups to the nodes.
     #[schemars(example = ["sg-0a1b2c3d"], length(max = 10), extend("x-format" = Format::SecurityGroupId))]
     pub security_groups: Vec<String>,
 
     /// # Metadata tokens
-    /// Whether the instance metadata service insists on a session token.
+    /// Choose whether the instance metadata service requires a session token (IMDSv2).
     pub metadata_tokens: MetadataTokens,
 
     /// # Kubelet configuration
-    /// The name of one under `kubelet_configs`.
+    /// Name an entry of `kubelet_configs`.
     #[schemars(example = &"many-pids", extend("x-format" = Format::Namespace))]
     pub kubelet_config: Option<String>,
 
     /// # Tuning configurations
-    /// Names of tuning configurations that the cluster has already.
+    /// Name tuning configurations that already exist in the cluster.
     #[schemars(example = ["hugepages"], extend("x-format" = Format::Namespace))]
     pub tuning_configs: Vec<String>,
 
-    /// # Minutes to drain
-    /// How long disruption budgets may hold up a node's replacement. 0 means for ever.
+    /// # Drain timeout
+    /// Pod disruption budgets may delay a node's replacement for this many minutes. 0 means no
+    /// limit.
     #[schemars(range(max = 10080))]
     pub drain_minutes: u16,
 
-    /// # Surge
-    /// Extra nodes during an upgrade, as a number or a percentage.
+    /// # Maximum surge
+    /// An upgrade may add this many extra nodes, as a number or a percentage.
     #[schemars(example = &"25%", extend("x-format" = Format::CountOrPercent))]
     pub max_surge: Option<String>,
 
-    /// # Unavailable
-    /// Nodes that may be missing during an upgrade, as a number or a percentage.
+    /// # Maximum unavailable
+    /// This many nodes may be unavailable during an upgrade, as a number or a percentage.
     #[schemars(example = &"1", extend("x-format" = Format::CountOrPercent))]
     pub max_unavailable: Option<String>,
 
     /// # Capacity reservation
-    /// The id of a reservation to draw the nodes from.
+    /// Enter the id of the capacity reservation to launch the nodes in.
     #[schemars(example = &"cr-0a1b2c3d4e5f6a7b8", extend("x-format" = Format::ReservationId))]
     pub capacity_reservation: Option<String>,
 
     /// # Reserved capacity
-    /// Whether the nodes use capacity reservations.
+    /// Choose whether the nodes use capacity reservations.
     pub capacity_preference: Option<CapacityPreference>,
 
     /// # Spot instances
-    /// Use spare capacity, which costs less but can be taken back.
+    /// Use spare capacity, which costs less but can be interrupted.
     pub spot: bool,
 
-    /// # Highest spot price
-    /// US dollars an hour. Left out, the on-demand price.
+    /// # Maximum spot price
+    /// Set the limit in US dollars an hour. The default is the on-demand price.
     #[schemars(example = &"0.25", extend("x-format" = Format::Price, "x-when" = Condition::is("spot", true)))]
     pub spot_max_price: Option<String>,
 }
@@ -217,11 +219,11 @@ impl Default for RosaPool {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum CapacityPreference {
-    /// Never.
+    /// Never use a reservation.
     None,
     /// Any open reservation that fits, or else on-demand capacity.
     Open,
-    /// Reserved capacity or nothing.
+    /// Only reserved capacity.
     CapacityReservationsOnly,
 }
 
@@ -229,7 +231,8 @@ pub enum CapacityPreference {
 #[serde(deny_unknown_fields)]
 pub struct KubeletConfig {
     /// # Processes per pod
-    /// More than 16384 takes a capability that Red Hat grants to the organisation.
+    /// Set the PID limit of each pod. More than 16384 requires a capability that Red Hat grants to
+    /// the organisation.
     #[schemars(range(min = 4096, max = 3_694_303), example = 16384, extend("x-basic" = true))]
     pub pod_pids_limit: u32,
 }
@@ -237,23 +240,23 @@ pub struct KubeletConfig {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Autoscaler {
-    /// # Most nodes in all
-    /// The autoscaler adds no node beyond this, over all pools.
+    /// # Maximum total nodes
+    /// The autoscaler adds no nodes beyond this total, across all pools.
     #[schemars(range(min = 2, max = MAX_NODES), example = 100)]
     pub max_nodes_total: Option<u16>,
 
-    /// # Seconds for pods to stop
-    /// How long a scale-down waits for a pod.
+    /// # Pod grace period
+    /// A scale-down waits this many seconds for a pod to stop.
     #[schemars(range(max = 2_147_483_647), example = 600)]
     pub max_pod_grace_period: Option<u32>,
 
     /// # Priority threshold
-    /// Pods below this priority neither add nodes nor hold on to them.
+    /// Pods below this priority neither trigger a scale-up nor prevent a scale-down.
     #[schemars(range(min = -2_147_483_648i32, max = 2_147_483_647), example = -10)]
     pub pod_priority_threshold: Option<i32>,
 
-    /// # Time for a node to start
-    /// How long the autoscaler waits for a new node.
+    /// # Node provision timeout
+    /// The autoscaler waits this long for a new node.
     #[schemars(example = &"15m", extend("x-format" = Format::Duration))]
     pub max_node_provision_time: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! Where a ROSA cluster is, and how it is reached.
+//! The network and endpoints of a ROSA cluster.
 
 use indexmap::IndexMap;
 use ipnet::Ipv4Net;
@@ -12,7 +12,7 @@ use crate::answers::{EndpointAccess, Format, MAX_ZONES};
 #[serde(default, deny_unknown_fields)]
 pub struct RosaNetwork {
     /// # Address range
-    /// The range of the new VPC, from /16 to /23. Only machines take addresses from it.
+    /// Set the CIDR range of the new VPC, from /16 to /23. Pods do not use addresses from it.
     #[schemars(
         with = "String",
         extend("x-basic" = true, "x-format" = Format::Cidr, "x-when" = in_new_vpc())
@@ -20,12 +20,12 @@ pub struct RosaNetwork {
     pub cidr: Ipv4Net,
 
     /// # Availability zones
-    /// How many zones to spread over. Each gets two subnets and a pool of workers.
+    /// Choose how many zones to use. Each gets two subnets and a pool of workers.
     #[schemars(range(min = 1, max = MAX_ZONES), extend("x-basic" = true, "x-when" = in_new_vpc()))]
     pub zones: u8,
 
     /// # Zone names
-    /// Use exactly these zones. Left out, keelup picks those that offer the instance types.
+    /// Use exactly these zones. If unset, keelup picks those that offer the instance types.
     #[schemars(
         example = ["us-east-2a", "us-east-2b", "us-east-2c"],
         extend("x-format" = Format::AvailabilityZone, "x-when" = in_new_vpc())
@@ -33,16 +33,17 @@ pub struct RosaNetwork {
     pub zone_names: Vec<String>,
 
     /// # NAT gateways
-    /// How nodes reach the internet. Each gateway is billed by the hour.
+    /// Choose how nodes reach the internet. Each gateway is billed by the hour.
     #[schemars(extend("x-basic" = true, "x-when" = in_new_vpc()))]
     pub nat: RosaNat,
 
     /// # Existing subnets
-    /// Use these subnets instead of making a VPC. keelup never changes or deletes them.
+    /// Use these subnets instead of creating a VPC. keelup never changes or deletes them.
     pub subnets: Option<RosaSubnets>,
 
     /// # Machine range
-    /// A /16 to /24 that holds every subnet. Left out, the VPC's own range.
+    /// Set the machine CIDR: a /16 to /24 that contains every subnet. The default is the VPC's
+    /// range.
     #[schemars(
         with = "Option<String>",
         example = &"10.0.0.0/16",
@@ -51,17 +52,17 @@ pub struct RosaNetwork {
     pub machine_cidr: Option<Ipv4Net>,
 
     /// # Service range
-    /// The range for Kubernetes Services, /24 or larger.
+    /// Set the CIDR range for Kubernetes Services, /24 or larger.
     #[schemars(with = "String", extend("x-format" = Format::Cidr))]
     pub service_cidr: Ipv4Net,
 
     /// # Pod range
-    /// The range for pods, with room for at least 32 nodes.
+    /// Set the CIDR range for pods, with room for at least 32 nodes.
     #[schemars(with = "String", extend("x-format" = Format::Cidr))]
     pub pod_cidr: Ipv4Net,
 
     /// # Host prefix
-    /// The size of each node's share of the pod range.
+    /// Each node gets a block of the pod range with this prefix length.
     #[schemars(range(min = 23, max = 26))]
     pub host_prefix: u8,
 }
@@ -105,12 +106,12 @@ pub enum RosaNat {
 #[serde(default, deny_unknown_fields)]
 pub struct RosaSubnets {
     /// # Private subnets
-    /// At least one. Each gets a pool of workers.
+    /// List at least one private subnet. Each gets a pool of workers.
     #[schemars(example = ["subnet-0a1b2c3d"], extend("x-format" = Format::SubnetId))]
     pub private: Vec<String>,
 
     /// # Public subnets
-    /// At least one, unless both the API and the router are private: then none.
+    /// List at least one public subnet, or none if both the API and the router are private.
     #[schemars(example = ["subnet-8c9d0e1f"], extend("x-format" = Format::SubnetId))]
     pub public: Vec<String>,
 }
@@ -119,17 +120,18 @@ pub struct RosaSubnets {
 #[serde(default, deny_unknown_fields)]
 pub struct RosaEndpoint {
     /// # API access
-    /// Where the Kubernetes API answers. The sign-in page moves with it.
+    /// Choose where the Kubernetes API and the sign-in page can be reached from.
     #[schemars(extend("x-basic" = true))]
     pub access: EndpointAccess,
 
     /// # Router access
-    /// Where the console and the built-in router answer. Left out, wherever the API does.
+    /// Choose where the console and the built-in router can be reached from. The default is the
+    /// same as the API.
     pub router: Option<RouterAccess>,
 
-    /// # Labels of the domain's Routes
-    /// The router for your own domain serves only the Routes with all these labels. Left out, it
-    /// serves every Route, the console's too. The built-in router always does.
+    /// # Route selector
+    /// The router for your own domain serves only the Routes with all these labels. If unset, it
+    /// serves every Route, including the console's. The built-in router always serves every Route.
     #[schemars(
         example = serde_json::json!({"exposure": "public"}),
         extend("x-key" = Format::LabelKey, "x-format" = Format::LabelValue)
@@ -137,7 +139,7 @@ pub struct RosaEndpoint {
     pub route_labels: IndexMap<String, String>,
 
     /// # Allowed principals
-    /// Further IAM principals that may connect a VPC endpoint to the control plane.
+    /// These additional IAM principals may connect a VPC endpoint to the control plane.
     #[schemars(
         example = ["arn:aws:iam::444455556666:role/Network"],
         extend("x-format" = Format::PrincipalArn)
@@ -145,7 +147,8 @@ pub struct RosaEndpoint {
     pub allowed_principals: Vec<String>,
 
     /// # Security groups
-    /// Added to the control plane's VPC endpoint, to let other networks in. Needs 4.17.2 or later.
+    /// Attach these groups to the control plane's VPC endpoint, to allow access from other
+    /// networks. This requires OpenShift 4.17.2 or later.
     #[schemars(
         example = ["sg-0a1b2c3d"],
         extend("x-format" = Format::SecurityGroupId, "x-when" = Condition::is("access", "private"))
@@ -180,16 +183,18 @@ pub enum RouterAccess {
 #[serde(default, deny_unknown_fields)]
 pub struct BuiltInDomain {
     /// # Domain prefix
-    /// The cluster's own label. Left out, its name, or a random one if that is over 15 characters.
+    /// Set the cluster's label in the domain. The default is its name, or a random label if the
+    /// name is over 15 characters.
     #[schemars(example = &"shop", extend("x-format" = Format::ShortLabel))]
     pub prefix: Option<String>,
 
     /// # Reserve a base domain
-    /// Reserve it first, so that OAuth callback URLs are known before the cluster is made.
+    /// Reserve the domain first, so that OAuth callback URLs are known before the cluster is
+    /// created.
     pub reserve: bool,
 
     /// # Base domain
-    /// One that your organisation has reserved already.
+    /// Use a base domain that your organisation has already reserved.
     #[schemars(
         example = &"1vo8.p3.openshiftapps.com",
         extend("x-format" = Format::Domain, "x-when" = Condition::is("reserve", false))
@@ -200,23 +205,23 @@ pub struct BuiltInDomain {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Proxy {
-    /// # Proxy for HTTP
-    /// An http:// URL, without a path or a password.
+    /// # HTTP proxy
+    /// Enter an http:// URL, without a path or a password.
     #[schemars(example = &"http://10.0.0.10:3128", extend("x-format" = Format::ProxyUrl))]
     pub http: Option<String>,
 
-    /// # Proxy for HTTPS
-    /// An http:// or https:// URL, without a path or a password.
+    /// # HTTPS proxy
+    /// Enter an http:// or https:// URL, without a path or a password.
     #[schemars(example = &"http://10.0.0.10:3128", extend("x-format" = Format::ProxyUrl))]
     pub https: Option<String>,
 
-    /// # Exceptions
-    /// Domains, addresses and ranges that are reached directly.
+    /// # Proxy exceptions
+    /// These domains, addresses and ranges bypass the proxy.
     #[schemars(example = [".corp.example.com", "10.0.0.0/8"], extend("x-format" = Format::ProxyException))]
     pub no_proxy: Vec<String>,
 
     /// # Trust bundle
-    /// A PEM file of further certificate authorities for the nodes to trust.
+    /// Name a PEM file of additional certificate authorities for the nodes to trust.
     #[schemars(example = &"corp-ca.pem", extend("x-format" = Format::File))]
     pub trust_bundle_file: Option<String>,
 }
