@@ -18,8 +18,8 @@ pub fn delegation(zone_name: &str) -> String {
     format!("{}.delegation", zone(zone_name))
 }
 
-/// What the addresses of the ingress controller start with. Each controller has its own, so that
-/// a new one comes up before the old one is pruned.
+/// The address prefix of the ingress controller. Each controller has its own, so that a new one
+/// comes up before the old one is pruned.
 pub fn proxy(ingress: &Ingress) -> &'static str {
     if ingress.controller == IngressController::Nginx { "ingress.nginx" } else { "ingress" }
 }

@@ -14,13 +14,13 @@ pub struct Addons<'a> {
 }
 
 impl<'a> Addons<'a> {
-    /// For a cluster in whose cloud keelup makes nothing.
+    /// For a cluster in whose cloud account keelup creates nothing.
     pub fn without_identities(answers: &'a Answers, facts: &'a AddonFacts) -> Self {
         let dns_controllers = external_dns::with_given_credentials(answers);
         Self { answers, facts, dns_controllers, solvers: tls::Solvers::given(answers) }
     }
 
-    /// The identities come before [`Self::install`], since they can be made while the cluster is.
+    /// Identities are added before [`Self::install`], so they can be created alongside the cluster.
     pub fn with_identities(
         answers: &'a Answers,
         facts: &'a AddonFacts,
@@ -56,7 +56,8 @@ impl<'a> Addons<'a> {
         let (namespace, slot) = ingress::install_namespace(installer);
         let mut needs = Vec::from_iter(slot.as_ref().map(|it| it.secret.clone()));
         if facts.holds_redirect {
-            // The pods that are serving stay until cert-manager can give the new ones a temporary certificate.
+            // The old pods keep serving until cert-manager can give the new ones a temporary
+            // certificate.
             needs.extend(tls::install(installer, &facts.cert_manager, solvers, slot));
             ingress::install_proxy(installer, true, &[namespace, needs].concat(), &[]);
             return None;

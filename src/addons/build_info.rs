@@ -1,4 +1,4 @@
-//! A note in the cluster of what built it.
+//! A ConfigMap that records which keelup version set up the cluster.
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -16,7 +16,7 @@ pub(super) fn install(installer: &mut Installer<'_>, ingress_controller: String)
     installer.object(addresses::BUILD_INFO, config_map);
 }
 
-/// An existing cluster may have several sets of answers applied to it, so there the name differs for each.
+/// Several sets of answers can be applied to an existing cluster, so there each has its own name.
 fn manifest(cluster: &str, is_guest: bool, namespace: &str) -> Value {
     let ending = is_guest.then(|| format!("-{}", hex::encode(&Sha256::digest(cluster)[..4])));
     let name = format!("keelup-build-info{}", ending.unwrap_or_default());

@@ -3,7 +3,7 @@
 use crate::engine::{Catalog, Kind, ListingBuilder};
 use crate::providers::kubernetes::{Certificate, Object};
 
-/// For a cluster of kind `C` that keelup builds. Returns the entry of the ordinary objects.
+/// For a cluster of kind `C` that keelup builds. Returns the catalog entry for [`Object`].
 pub fn add_kinds_inside<C: Kind>(kinds: &mut Catalog) -> ListingBuilder<'_> {
     kinds.add::<Certificate>().goes_with::<C>().may_be_out_of_reach();
     kinds.add::<Object>().goes_with::<C>().may_be_out_of_reach().held_by::<Certificate>()

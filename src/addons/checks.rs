@@ -30,7 +30,7 @@ pub async fn run(
         findings.extend(
             cluster
                 .secrets_refusal()
-                .map(|it| Finding::unchecked("for Secrets that have left the answers", it)),
+                .map(|it| Finding::unchecked("for Secrets that are no longer in the answers", it)),
         );
         findings.extend(ingress::node_ports::check(answers, &changes.entries, cluster).await);
         findings.extend(external_dns::check(answers, changes, cluster).await);
@@ -65,7 +65,7 @@ pub fn stray_patches(answers: &Answers, entries: &[Entry]) -> Vec<Finding> {
         .collect()
 }
 
-/// A cluster that is yet to be built cannot have anything, so there it is only a warning.
+/// A cluster that does not exist yet cannot meet a requirement, so there it is only a warning.
 fn requirements(changes: &ChangeSet) -> Vec<Finding> {
     let is_new = changes.waits_for::<ApiServer>();
     let unmet = changes.waits::<Requirement>(Action::Create).filter(|entry| !entry.unread);
@@ -97,12 +97,12 @@ fn unreadable_secrets(entry: &Entry) -> Vec<Finding> {
     faults.map(refusal).collect()
 }
 
-/// A newer keelup has newer pins, and an upgrade that nobody noticed has cost people their records.
+/// A newer keelup pins newer images, and unnoticed upgrades have deleted people's DNS records.
 fn upgrade(entry: &Entry) -> Option<Finding> {
     let change = entry.fields.0.iter().find(|change| change.field.ends_with(".image"))?;
     let (old, new) = change.old.as_str().zip(change.new.as_str())?;
     Some(Finding::warning(
-        format!("{} goes from the image {old} to {new}", entry.address),
-        "read the release notes first, or set its image to stay; afterwards, run `keelup status`",
+        format!("{} changes image from {old} to {new}", entry.address),
+        "read the release notes first, or set its image to keep the old one; afterwards, run `keelup status`",
     ))
 }

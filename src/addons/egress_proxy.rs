@@ -12,7 +12,7 @@ const BUNDLE: &str = "trusted-ca";
 const BUNDLE_FOLDER: &str = "/etc/keelup/trusted-ca";
 const BUNDLE_KEY: &str = "ca-bundle.crt";
 
-/// For the Deployments of `addon` that `calls_out` picks.
+/// Adds the proxy settings to the Deployments of `addon` that `calls_out` selects.
 pub fn route(addon: &mut Addon, rosa: &Rosa, calls_out: impl Fn(&Value) -> bool) {
     let deployments = addon.workload.iter_mut().map(|it| &mut it.object);
     for deployment in deployments.filter(|it| it["kind"] == "Deployment" && calls_out(it)) {
@@ -22,12 +22,12 @@ pub fn route(addon: &mut Addon, rosa: &Rosa, calls_out: impl Fn(&Value) -> bool)
         let mut variables = variables(rosa);
         if rosa.proxy.trust_bundle_file.is_some() {
             let bundle = App { name: &format!("{name}-{BUNDLE}"), namespace: &namespace };
-            // OpenShift fills it with the public authorities and the proxy's.
+            // OpenShift fills it with the public CAs and the proxy's CA.
             let mut config_map = bundle.config_map(StringMap::new()).named(BUNDLE);
             config_map.object["metadata"]["labels"]["config.openshift.io/inject-trusted-cabundle"] =
                 "true".into();
             addon.prerequisites.push(config_map);
-            // Naming the key keeps the pod from starting before that.
+            // Naming the key keeps the pod from starting until the bundle is injected.
             let items = json!([{ "key": BUNDLE_KEY, "path": BUNDLE_KEY }]);
             append(
                 &mut pod["volumes"],
@@ -61,7 +61,7 @@ fn variables(rosa: &Rosa) -> Vec<EnvVar> {
     all.into_iter().filter_map(|(name, value)| Some(variable(name, verbatim(value?)))).collect()
 }
 
-/// Unless the list has an item of that name, which the user's own settings put there.
+/// Appends `item`, unless the user's settings already added one with the same name.
 fn append(list: &mut Value, item: Value) {
     match list {
         Value::Array(all) if all.iter().any(|it| it["name"] == item["name"]) => {}

@@ -1,4 +1,4 @@
-//! What the add-ons need to know that is not in the answers, whatever the target.
+//! Facts that the add-ons need beyond the answers, on any target.
 
 use std::collections::BTreeMap;
 
@@ -12,11 +12,12 @@ use crate::engine::{Connections, Fault, Finding, Inventory};
 use crate::providers::dns_host::{AccountZone, Zones};
 use crate::providers::kubernetes::Kubernetes;
 
+/// What keelup discovers about the cluster and its DNS zones before it plans the add-ons.
 pub struct AddonFacts {
-    /// By the name of a zone that is to be delegated: the nearest above it that is not keelup's.
+    /// For each zone to delegate, by name: its nearest parent that keelup did not create.
     pub parents: Parents,
     pub cert_manager: CertManager,
-    /// The owner id that the cluster has already.
+    /// The external-dns owner id that the cluster already uses.
     record_owner: Option<String>,
     /// The redirect to HTTPS is new, and waits for the certificate.
     pub holds_redirect: bool,
@@ -27,7 +28,7 @@ pub struct AddonFacts {
 }
 
 impl AddonFacts {
-    /// What follows from the answers alone.
+    /// The facts to assume from the answers alone, without any API call.
     pub fn assumed(answers: &Answers) -> Self {
         let listed = answers.cloud_zones().values().filter(|zone| !zone.create && !zone.private);
         let listed = listed.map(|zone| AccountZone {
@@ -78,14 +79,15 @@ impl AddonFacts {
         self.uses_kube_system = note.is_some_and(|it| it["metadata"]["namespace"] == "kube-system");
     }
 
-    /// The owner id for external-dns. A cluster keeps the one that it has, unless the answers give another.
+    /// The owner id for external-dns. A cluster keeps the one that it has, unless the answers give
+    /// another.
     pub fn record_owner(&self, answers: &Answers, for_new_cluster: String) -> String {
         let given = answers.dns.external_dns.owner_id.as_ref();
         given.or(self.record_owner.as_ref()).cloned().unwrap_or(for_new_cluster)
     }
 }
 
-/// If the cluster is out of reach, so is all that depends on this.
+/// Errors are ignored: if the cluster is unreachable, so is everything that depends on this.
 async fn find_running(answers: &Answers, connections: &Connections) -> Running {
     match connections.get::<Kubernetes>() {
         Some(cluster) => Running::read(answers, cluster).await.unwrap_or_default(),

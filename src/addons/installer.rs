@@ -14,7 +14,7 @@ use crate::providers::kubernetes::{
 
 /// The cluster that the add-ons are installed in.
 pub struct HostCluster {
-    /// The cluster and the wait for its API, unless it is an existing one.
+    /// The cluster and the wait for its API server. None on an existing cluster.
     pub built: Option<(AnyHandle, AnyHandle)>,
     pub cloud: HostCloud,
     pub distribution: Distribution,
@@ -28,11 +28,12 @@ pub struct HostCluster {
     pub public_nodes: Option<Vec<Ipv4Net>>,
 }
 
+/// Adds the add-ons' Kubernetes objects to a blueprint.
 pub struct Installer<'a> {
     blueprint: &'a mut Blueprint,
     pub(super) answers: &'a Answers,
     pub(super) host: HostCluster,
-    /// In someone else's cluster, kube-system may be closed, and other answers may be applied too.
+    /// On an existing cluster, kube-system may be restricted, and other answers may be applied too.
     pub(super) avoids_kube_system: bool,
     risk_of_public_load_balancer: Option<Risk>,
     /// By name, since add-ons may share one.
@@ -66,7 +67,8 @@ impl<'a> Installer<'a> {
         if self.avoids_kube_system { "default" } else { "kube-system" }
     }
 
-    /// The addresses start with `group`. Every object waits for `after`, and the pods also for `needs`.
+    /// The addresses start with `group`. Every object waits for `after`, and the pods also for
+    /// `needs`.
     pub(super) fn addon(
         &mut self,
         group: &str,
@@ -110,7 +112,8 @@ impl<'a> Installer<'a> {
                 (name, self.object(&address, manifest).handle().any())
             }
             AddonNamespace::Given { name, answer } => {
-                // Not at `address`, so that one which keelup made earlier is not taken for this.
+                // Not at `address`, so it is not confused with a namespace that keelup created
+                // earlier.
                 let need = Prerequisite::Object(format!("Namespace/{name}"));
                 (name, self.require(&format!("{group}.needs.namespace"), need, answer))
             }
@@ -155,7 +158,7 @@ impl<'a> Installer<'a> {
     pub(super) fn patched(&self, address: &str, mut manifest: Value) -> Value {
         if let Some(patch) = self.answers.patches.get(address) {
             patch.apply_to(&mut manifest);
-            // The server refuses the two together.
+            // The API server rejects `rollingUpdate` with the Recreate strategy.
             if let Some(Value::Object(strategy)) = manifest.pointer_mut("/spec/strategy")
                 && strategy.get("type").is_some_and(|it| it == "Recreate")
             {

@@ -10,18 +10,20 @@ pub struct Addon {
     pub prerequisites: Vec<Manifest>,
     /// These have to exist before the pods start, but need not be ready.
     pub services: Vec<Manifest>,
-    /// The pods, and what stands beside them.
+    /// The Deployments, and the objects that are applied with them.
     pub workload: Vec<Manifest>,
 }
 
+/// The Kubernetes distribution, as far as it affects manifests.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Distribution {
     #[default]
     Plain,
-    /// Takes a pod's user from the namespace's range, and refuses one that names its own.
+    /// Assigns a pod's UID from the namespace's range, and rejects a pod that sets its own.
     OpenShift,
 }
 
+/// One Kubernetes object of an add-on.
 #[derive(Debug, Clone)]
 pub struct Manifest {
     /// The last part of its address.

@@ -1,4 +1,4 @@
-//! The names, rights and namespaces that every add-on is put together from.
+//! Shared building blocks for add-on manifests: metadata, RBAC and namespaces.
 
 use std::collections::BTreeMap;
 
@@ -61,7 +61,7 @@ pub enum AddonNamespace {
         name: String,
         manifest: Value,
     },
-    /// It has to exist, as this answer says.
+    /// An existing namespace, named by the answer at this key.
     Given {
         name: String,
         answer: &'static str,
@@ -96,7 +96,7 @@ pub(super) struct App<'a> {
 }
 
 impl App<'_> {
-    /// As other programs are told of its objects.
+    /// `namespace/name`, the form that command-line flags take.
     pub fn path(&self) -> String {
         format!("{}/{}", self.namespace, self.name)
     }
@@ -142,7 +142,7 @@ impl App<'_> {
         Manifest::new("service-account", account)
     }
 
-    /// A service account with these rights across the cluster.
+    /// A service account with these cluster-wide permissions.
     pub fn account(&self, annotations: StringMap, rules: Vec<PolicyRule>) -> Vec<Manifest> {
         let (metadata, rules) = (self.cluster_wide(), unless_empty(rules));
         let role =
@@ -159,13 +159,13 @@ impl App<'_> {
         Manifest::new("cluster-role-binding", binding)
     }
 
-    /// Gives the service account of `holder` these rights in this namespace.
+    /// Grants the service account of `holder` these permissions in this namespace.
     pub fn local_rights(&self, holder: App<'_>, rules: Vec<PolicyRule>) -> [Manifest; 2] {
         let role = Role { metadata: self.metadata(StringMap::new()), rules: Some(rules) };
         [Manifest::new("role", role), self.binding(holder, role_ref("Role", self.name))]
     }
 
-    /// Lets its pods name their own user on OpenShift, as long as that is not root.
+    /// Lets its pods set their own non-root UID on OpenShift.
     pub fn own_user_permit(&self) -> Manifest {
         let permit = App { name: &format!("{}-nonroot", self.name), ..*self };
         let role = role_ref("ClusterRole", "system:openshift:scc:nonroot-v2");

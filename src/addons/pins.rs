@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::answers::Images;
 
+/// The pinned images and the cert-manager release, from `assets/pins.json`.
 #[derive(Debug, Default, Deserialize)]
 pub struct Pins {
     pub external_dns: String,
@@ -20,7 +21,7 @@ pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../assets/pins.json")).unwrap_or_default()
 });
 
-/// `pinned` in the mirror, if there is one.
+/// `pinned`, rewritten to the registry mirror if there is one.
 pub(super) fn mirrored(pinned: &str, images: &Images) -> String {
     match (&images.registry, pinned.split_once('/')) {
         (Some(mirror), Some((_, path))) => format!("{mirror}/{path}"),

@@ -9,7 +9,8 @@ pub const TOKEN_FILE: &str = "/var/run/secrets/cloud/token";
 /// Asks Azure's webhook to give a pod its token.
 pub const WORKLOAD_IDENTITY_LABEL: &str = "azure.workload.identity/use";
 
-/// Each target that builds a cluster implements this once, in its `blueprint/identity.rs`.
+/// Gives add-ons their cloud identities. Each target that builds a cluster implements it in its
+/// `blueprint/identity.rs`.
 pub trait Platform<'a> {
     fn account(&self) -> CloudAccount;
 
@@ -20,11 +21,13 @@ pub trait Platform<'a> {
     fn grant(&mut self, request: &IdentityRequest<'_>) -> Grant;
 }
 
+/// The AWS account or Azure subscription that the cluster runs in.
 pub enum CloudAccount {
     Aws { region: String, is_govcloud: bool },
     Azure { cloud: AzureCloud, tenant: String, subscription: String },
 }
 
+/// A DNS zone in the cluster's own cloud account.
 #[derive(Clone)]
 pub struct CloudZone<'a> {
     /// Its name in the answers.
@@ -36,14 +39,15 @@ pub struct CloudZone<'a> {
     pub resource_group: String,
 }
 
+/// An add-on's request for an IAM role or a managed identity.
 pub struct IdentityRequest<'a> {
-    /// What the identity's addresses start with, such as `dns`.
+    /// The identity's address prefix, such as `dns`.
     pub group: &'static str,
-    /// Ends the name of the role or the managed identity, such as `external-dns`.
+    /// The name suffix of the role or the managed identity, such as `external-dns`.
     pub name: &'static str,
     pub account: ServiceAccount<'a>,
     pub access: CloudAccess<'a>,
-    /// Only EKS has a choice.
+    /// IRSA or Pod Identity. Only EKS has a choice.
     pub on_eks: WorkloadIdentity,
 }
 
@@ -64,7 +68,7 @@ impl ServiceAccount<'_> {
 pub enum CloudAccess<'a> {
     /// Any record in these zones. On AWS, `policy_arn` is attached instead, if there is one.
     WriteRecords { zones: &'a [CloudZone<'a>], policy_arn: Option<&'a String> },
-    /// The TXT records of DNS-01 challenges, or as little more as the cloud allows.
+    /// The TXT records of DNS-01 challenges, or the narrowest scope that the cloud allows.
     SolveDns01 { zones: &'a [CloudZone<'a>] },
 }
 

@@ -17,7 +17,7 @@ use super::parts::{App, StringMap, list, texts, unless_empty};
 use super::{Distribution, Manifest};
 use crate::answers::{Allowance, ProcessOwner};
 
-/// The user that most images without a shell are built for.
+/// The UID that most distroless images are built for.
 const NON_ROOT: u32 = 65532;
 
 /// What a Deployment runs.
@@ -28,14 +28,14 @@ pub(super) struct Pod {
     pub owner: ProcessOwner,
     pub labels: StringMap,
     pub annotations: StringMap,
-    /// Whatever else its spec needs.
+    /// The remaining fields of its spec.
     pub spec: PodSpec,
 }
 
 /// How a Deployment's pods are replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rollout {
-    /// The old ones go first.
+    /// The old pods are deleted first.
     Recreate,
     Rolling,
     /// The new ones all start at once, and the old ones stay until those have been ready this long.
@@ -66,7 +66,7 @@ impl Rollout {
     }
 }
 
-/// A volume, and the folder at which it appears.
+/// A mount path and its volume.
 pub(super) struct Mount(pub &'static str, pub Volume);
 
 impl Mount {
@@ -82,7 +82,7 @@ impl Mount {
 }
 
 impl App<'_> {
-    /// A container that answers at `health_path` on its port called `health`.
+    /// A container with probes at `health_path`, on its port named `health`.
     pub fn container(&self, image: String, args: Vec<String>, health_path: &str) -> Container {
         let request = HTTPGetAction {
             path: Some(health_path.to_owned()),
@@ -103,7 +103,7 @@ impl App<'_> {
                 capabilities: Some(Capabilities { drop: Some(list(&["ALL"])), add: None }),
                 ..Default::default()
             }),
-            // Puts its last words where a stuck rollout can show them.
+            // Puts its last log lines in the pod's status, where a stuck rollout can show them.
             termination_message_policy: Some("FallbackToLogsOnError".to_owned()),
             ..Default::default()
         }
@@ -160,7 +160,7 @@ impl App<'_> {
         )
     }
 
-    /// A Service of this name, inside the cluster, for the pods of `target`.
+    /// A ClusterIP Service with this name, for the pods of `target`.
     pub fn inner_service(&self, target: App<'_>, port: ServicePort) -> Manifest {
         let (selector, ports) = (Some(target.labels()), Some(vec![port]));
         let spec = Some(ServiceSpec { selector, ports, ..Default::default() });
@@ -196,7 +196,7 @@ pub(super) fn port(name: &str, number: u16, protocol: &str) -> ContainerPort {
     }
 }
 
-/// Leads to the container's port of the same name.
+/// Targets the container port with the same name.
 pub(super) fn service_port(name: &str, number: u16, protocol: &str) -> ServicePort {
     ServicePort {
         name: Some(name.to_owned()),

@@ -1,4 +1,4 @@
-//! Stops a run in which something that has left the answers is still needed.
+//! Blocks a run that would prune something that is still needed.
 
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::kubernetes::types::ROUTER;
@@ -25,20 +25,22 @@ fn advice_to_keep(going: &Entry, staying: &Entry) -> Option<&'static str> {
     let (kind, name) = (&going.document["kind"], &going.document["metadata"]["name"]);
     let is_issuer = staying.address.as_str() == ISSUER;
     if kind == "Namespace" && staying.document["metadata"]["namespace"] == *name {
-        Some("keelup made that namespace, so leave its add-on's `create_namespace` on")
+        Some("keelup created that namespace, so keep its add-on's `create_namespace` set to true")
     } else if is_issuer && name == "clusterissuers.cert-manager.io" {
-        Some("keelup installed this cert-manager, so leave tls.cert_manager.install on")
+        Some("keelup installed this cert-manager, so keep tls.cert_manager.install set to true")
     } else if is_issuer
         && staying.action == Action::Keep
         && ["tls.role", "tls.identity"].contains(&going.address.as_str())
     {
-        Some("others' certificates use that issuer: leave tls.enabled on, or pass --delete-data")
+        Some(
+            "certificates not created by keelup use that issuer: keep tls.enabled set to true, or pass --delete-data",
+        )
     } else {
         None
     }
 }
 
-/// The other controller's load balancer is new, so no field of it changes to show that it opens.
+/// A new controller gets a new load balancer, so no field change shows that it becomes public.
 pub(super) fn opened_by_switch(entries: &[Entry]) -> Option<Finding> {
     let is_open = |it: &Entry| !is_internal(&it.document) && admits_everyone(&it.document);
     let balancers = |action: Action| {
@@ -52,6 +54,6 @@ pub(super) fn opened_by_switch(entries: &[Entry]) -> Option<Finding> {
         "would replace {}, which is internal or has source ranges, with {}, which is open to the internet",
         old.address, new.address
     );
-    let fix = "keep ingress.internal and ingress.source_ranges as they were; to open it, do that in a later run";
+    let fix = "keep ingress.internal and ingress.source_ranges as they were; to make the ingress public, change them in a later run";
     Some(Finding::error(message, fix).about("ingress.controller"))
 }

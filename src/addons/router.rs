@@ -27,7 +27,7 @@ pub fn manifest(answers: &Answers, domain: &str) -> Value {
             },
         },
     });
-    // Given none, the operator would leave the last ranges in force.
+    // If the field were omitted, the operator would keep the previous ranges.
     let everyone = [Ipv4Net::default()];
     let ranges =
         if ingress.source_ranges.is_empty() { &everyone } else { &ingress.source_ranges[..] };

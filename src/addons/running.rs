@@ -1,4 +1,4 @@
-//! What the add-ons that are running say about how they should go on.
+//! Reads the settings that must carry over from the add-ons that are already running.
 
 use kube::api::ListParams;
 use serde_json::Value;
@@ -13,9 +13,10 @@ use crate::providers::kubernetes::{
 };
 use crate::providers::txt_registry;
 
+/// The state of the add-ons that are already running in the cluster.
 #[derive(Default)]
 pub(super) struct Running {
-    /// The owner id that external-dns marks its records with.
+    /// The owner id in external-dns's TXT records.
     pub record_owner: Option<String>,
     /// Sites are served over HTTP, and a redirect would lead to a certificate that nobody trusts.
     pub holds_redirect: bool,
@@ -39,7 +40,7 @@ impl Running {
     }
 }
 
-/// One that cannot be read may not be.
+/// A certificate that cannot be read counts as not issued.
 async fn is_issued(answers: &Answers, cluster: &Kubernetes) -> bool {
     let id = format!("Certificate/{}/{CERTIFICATE}", namespace(&answers.ingress));
     let certificate: Option<Value> = cluster.read(&id).await.unwrap_or_default();

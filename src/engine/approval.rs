@@ -1,7 +1,8 @@
-//! The most that a step may do, which is what its preview showed.
+//! Limits each step to what its preview showed.
 
 use super::{Fault, FieldChange, FieldChanges, LAST_OPERATION, Risk, RiskKind, reference};
 
+/// What the preview showed for one resource, and so the most that its step may do.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Approved {
     Nothing,
@@ -14,11 +15,11 @@ pub(super) enum Approved {
         risks: Vec<RiskKind>,
     },
     Create,
-    /// This run has made it under its starting settings, and goes on to the lasting ones.
+    /// This run created it with its initial settings, and now applies the final ones.
     Settle {
         id: String,
     },
-    /// It could not be read for the preview, so it may be made or changed, but not at any risk.
+    /// The preview could not read it. It may be created or updated, unless a risk requires consent.
     Unread,
 }
 
@@ -50,7 +51,7 @@ impl Approved {
         }
     }
 
-    /// A field that was shown can have had another old value then, and so another risk.
+    /// A previewed field may have had a different old value then, and so a different risk.
     pub fn check_risks(&self, risks: &[Risk]) -> Result<(), Fault> {
         let is_accepted = |risk: &Risk| match self {
             Self::Create | Self::Settle { .. } => true,

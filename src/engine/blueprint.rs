@@ -29,7 +29,7 @@ impl<K> Handle<K> {
         self.output("id")
     }
 
-    /// Text that turns into the output's value once it is known, and orders the steps to suit.
+    /// A placeholder for the output's value. Using it adds a dependency on this resource.
     pub fn output(&self, name: &str) -> String {
         reference::to(&self.address, name)
     }
@@ -60,27 +60,28 @@ pub(super) struct Resource {
     pub underway: BTreeSet<Address>,
     pub parent: Option<Address>,
     pub wait_policy: WaitPolicy,
-    /// Told to the user as soon as the outputs that it refers to are known.
+    /// Shown to the user as soon as the outputs that they refer to are known.
     pub notices: Vec<String>,
-    /// Of adding it to this cluster, besides those that its kind can tell from its settings.
+    /// The risks of adding it to this cluster, besides those that its kind derives from its
+    /// settings.
     pub risks_of_adding: Vec<Risk>,
 }
 
-/// How a step treats a resource that is slow or refuses.
+/// How long a step waits for its resource, and whether it may fail.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct WaitPolicy {
-    /// Instead of the kind's own limit on the step's time.
+    /// Overrides the kind's timeout.
     pub limit: Option<Duration>,
     /// The step ends once the cloud has accepted the work.
     pub unawaited: bool,
-    /// A refusal is a warning, and the run goes on.
+    /// A permanent fault is only a warning, and the run continues.
     pub optional: bool,
-    /// How long a new one takes to have an effect, when nothing shows that it has.
+    /// How long a new resource takes to propagate, where no API reports it.
     pub propagation_delay: Duration,
 }
 
-/// A resource can refer only to those added before it, so the graph has no cycle and the order of
-/// adding is a valid order of creation.
+/// The desired resources, as a dependency graph. A resource can refer only to earlier ones, so
+/// there is no cycle and insertion order is a valid creation order.
 #[derive(Clone, Default)]
 pub struct Blueprint {
     resources: IndexMap<Address, Resource>,
@@ -95,7 +96,7 @@ impl Blueprint {
         placed
     }
 
-    /// Adds a step that makes nothing, and holds back whatever comes after it.
+    /// Adds a step that creates nothing, and blocks its dependants until a condition is met.
     pub fn wait_for<W: Wait>(&mut self, address: impl Into<String>, wait: W) -> NodeBuilder<'_, W> {
         let placed = self.insert(Address::new(address), W::INFO, serde_json::json!(wait));
         placed.resource.wait = Some(Arc::new(wait));
@@ -156,7 +157,7 @@ impl Blueprint {
         self.resources.values().map(entry).collect()
     }
 
-    /// Each field that its kind does not class, after the kind's label.
+    /// Each field that has no risk class, prefixed with its kind's label.
     #[cfg(test)]
     pub fn unclassed(&self) -> impl Iterator<Item = String> {
         self.resources().filter(|it| it.wait.is_none()).flat_map(
@@ -176,7 +177,7 @@ impl Blueprint {
         self.resources.values()
     }
 
-    /// Of all that has been added so far.
+    /// The handles of everything added so far.
     pub fn handles(&self) -> Vec<Handle<()>> {
         self.resources()
             .map(|it| Handle { address: it.address.clone(), kind: PhantomData })
@@ -194,7 +195,7 @@ impl Blueprint {
     }
 }
 
-/// A resource just added, for the orderings that its references do not already give.
+/// Configures a newly added resource, such as with dependencies that its references do not imply.
 pub struct NodeBuilder<'a, K> {
     resource: &'a mut Resource,
     kind: PhantomData<K>,
@@ -238,7 +239,7 @@ impl<K> NodeBuilder<'_, K> {
         self
     }
 
-    /// Tells the user what they can act on as soon as this is made, however long it then takes.
+    /// Shows notices as soon as the resource exists, without waiting for it to be ready.
     pub fn announcing(self, notices: impl FnOnce(&Handle<K>) -> Vec<String>) -> Self {
         let handle = Handle { address: self.resource.address.clone(), kind: PhantomData };
         self.resource.notices = notices(&handle);

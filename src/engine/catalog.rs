@@ -1,7 +1,7 @@
-//! The kinds that one target uses, the order in which they can be deleted, and which rest on which.
+//! The kinds that one target uses, their deletion order, and their dependencies.
 //!
 //! The order is declared between kinds rather than taken from the blueprint, because a deletion
-//! also has to cope with resources that the answers no longer mention.
+//! also has to handle resources that the answers no longer mention.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,14 +11,15 @@ use indexmap::IndexMap;
 use super::driver::{Driver, driver_of};
 use super::{Connections, Drain, Fault, Kind, KindId, KindInfo, WaitPolicy};
 
+/// One kind's entry in a [`Catalog`].
 #[derive(Clone)]
 pub(super) struct Listing {
     pub driver: Arc<dyn Driver>,
     pub info: KindInfo,
     pub origin: Origin,
-    /// The kinds that must be gone first, directly or through others.
+    /// The kinds that must be deleted first, directly or transitively.
     pub after: BTreeSet<KindId>,
-    /// The kinds that cannot do without this one.
+    /// The kinds that depend on this one.
     pub stays_for: Vec<(KindId, Dependency)>,
     pub drain: Option<Arc<dyn Drain>>,
     /// Being unable to reach this kind does not stop the rest of a run.
@@ -26,29 +27,30 @@ pub(super) struct Listing {
     pub deletion: WaitPolicy,
 }
 
+/// What creates the resources of a kind, and what deletes them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
-    /// Made and deleted by keelup.
+    /// Created and deleted by keelup.
     Own,
-    /// Made by keelup inside a resource of this kind, and gone when that is.
+    /// Created by keelup inside a resource of this kind, and deleted along with it.
     Inside(KindId),
-    /// Made by what runs in a resource of this kind, and to be swept up when that is deleted.
+    /// Created by what runs in a resource of kind `host`, and swept up when that is deleted.
     LeftBy { host: KindId, address: &'static str },
 }
 
-/// Which resources of a kind stay when one of another kind does.
+/// Which resources of a kind must be kept when a resource of another kind is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dependency {
     All,
     /// Those whose address starts with the other's.
     Part,
-    /// The same, but only in a cluster that stays.
+    /// Like `Part`, but only when pruning, not in a destroy.
     PartInUse,
     /// Those whose id is in the other's settings.
     Naming,
 }
 
-/// Kinds are added holders first, which rules out cycles.
+/// The resource kinds of one target. Dependants are added first, which rules out cycles.
 #[derive(Clone, Default)]
 pub struct Catalog {
     listings: IndexMap<KindId, Listing>,
@@ -102,14 +104,14 @@ impl Listing {
     }
 }
 
-/// A kind just added, for saying how it goes.
+/// Declares when and how a newly added kind is deleted.
 pub struct ListingBuilder<'a> {
     catalog: &'a mut Catalog,
     index: usize,
 }
 
 impl ListingBuilder<'_> {
-    /// Is deleted only once everything of kind `H` that is to go has gone.
+    /// Is deleted only after all planned deletions of kind `H` have finished.
     pub fn after<H: Kind>(self) -> Self {
         let holder = self.catalog.listings.get(&H::INFO.id);
         debug_assert!(holder.is_some(), "{} must be listed first", H::INFO.id);
@@ -117,27 +119,27 @@ impl ListingBuilder<'_> {
         self.edit(|listing| listing.after.extend(indirect.into_iter().chain([H::INFO.id])))
     }
 
-    /// Stays if any `H` does, whichever of the two would be deleted first.
+    /// Is kept if any `H` is, whichever of the two would be deleted first.
     pub fn needed_by<H: Kind>(self) -> Self {
         self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::All)))
     }
 
-    /// Is deleted after every `H`, and stays if any does.
+    /// Is deleted after every `H`, and is kept if any `H` is.
     pub fn held_by<H: Kind>(self) -> Self {
         self.after::<H>().needed_by::<H>()
     }
 
-    /// Is deleted after every `H`, and stays if one that has its id in its settings does.
+    /// Is deleted after every `H`, and is kept if a kept `H` refers to its id.
     pub fn named_by<H: Kind>(self) -> Self {
         self.after::<H>().edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::Naming)))
     }
 
-    /// Stays if the `H` does whose address its own starts with.
+    /// Is kept with the `H` whose address is a prefix of its own.
     pub fn part_of<H: Kind>(self) -> Self {
         self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::Part)))
     }
 
-    /// Like [`Self::part_of`] for a prune. A teardown deletes it even from an `H` that stays.
+    /// Like [`Self::part_of`] for a prune. A destroy deletes it even from an `H` that is kept.
     pub fn pruned_with<H: Kind>(self) -> Self {
         self.edit(|listing| listing.stays_for.push((H::INFO.id, Dependency::PartInUse)))
     }
@@ -156,7 +158,7 @@ impl ListingBuilder<'_> {
         self.edit(|listing| listing.origin = Origin::LeftBy { host: P::INFO.id, address })
     }
 
-    /// Is swept up by a teardown only. As its own host it departs at no other time.
+    /// Is swept up only by a destroy. The kind is its own host, so nothing else triggers the sweep.
     pub fn swept_in_teardown(self, address: &'static str) -> Self {
         self.edit(|listing| listing.origin = Origin::LeftBy { host: listing.info.id, address })
     }

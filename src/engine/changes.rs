@@ -1,4 +1,4 @@
-//! All that has to be done for the cloud to match the blueprint, or to hold nothing of it.
+//! The changes that an apply or a destroy has to make.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,40 +14,43 @@ use super::{
     Neighbours, Wait,
 };
 
-/// What exists, and the means to ask more about it.
+/// The inputs to planning: the inventory, and the clients for further lookups.
 #[derive(Clone, Copy)]
 pub struct PlanContext<'a> {
     pub inventory: &'a Inventory,
     pub catalog: &'a Catalog,
     pub connections: &'a Connections,
     pub neighbours: &'a dyn Neighbours,
-    /// There is no cluster yet, so nothing that is added can open or interrupt one.
+    /// There is no cluster yet, so a new resource cannot expose or interrupt one.
     pub is_first_run: bool,
 }
 
+/// The planned changes: entries and findings for the preview, and steps for the run.
 #[derive(Default)]
 pub struct ChangeSet {
     pub entries: Vec<Entry>,
     pub findings: Vec<Finding>,
-    /// Deletions that make way for the builds.
+    /// Deletions that must finish before the builds start.
     pub(super) first: Vec<DeletionStep>,
     /// One for each resource of the blueprint, in its order.
     pub(super) builds: Vec<Build>,
     pub(super) last: Vec<DeletionStep>,
     pub(super) kept: Vec<Item>,
-    /// The kinds that a teardown could not list, and so cannot finish with.
+    /// The kinds that a destroy could not list. Each makes the run fail.
     pub(super) unlisted: Vec<Failure>,
     pub(super) known: Known,
     pub(super) delete_data: bool,
     pub(super) is_first_run: bool,
 }
 
+/// The step that creates, updates or waits for one node of the blueprint.
 pub(super) struct Build {
     pub resource: Resource,
     pub approved: Approved,
     pub method: BuildMethod,
 }
 
+/// Whether a [`Build`] reconciles a resource or waits for a condition.
 pub(super) enum BuildMethod {
     Converge {
         driver: Arc<dyn Driver>,
@@ -66,7 +69,7 @@ impl ChangeSet {
         }
     }
 
-    /// The rights that the run's steps need.
+    /// The permissions that the run's steps require.
     pub fn permissions(&self) -> BTreeSet<&'static str> {
         let building = self.builds.iter().flat_map(|build| {
             let rights = build.resource.kind.permissions;
@@ -98,7 +101,7 @@ impl ChangeSet {
         self.waits::<W>(Action::Create).chain(self.waits::<W>(Action::Replace)).next().is_some()
     }
 
-    /// The resources of a kind that will be made, for the first time or again.
+    /// The resources of a kind that will be created or replaced.
     pub fn new_ones<K: Kind>(&self) -> impl Iterator<Item = &Entry> {
         self.planned::<K>(Action::Create).chain(self.planned::<K>(Action::Replace))
     }

@@ -23,6 +23,7 @@ use super::{
     Finding, Health, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
 };
 
+/// A blueprint compared with the inventory: what to build, and what to delete.
 pub(super) struct Comparison<'a> {
     pub set: ChangeSet,
     pub outgoing: Outgoing,
@@ -31,9 +32,9 @@ pub(super) struct Comparison<'a> {
     consent: &'a Consent,
     held: &'a [HeldDeletion],
     pool_replacement: PoolReplacement<'a>,
-    /// What will be new after the run, so that nothing can be inside it yet.
+    /// The addresses that the run will create, so nothing can be inside them yet.
     fresh: BTreeSet<Address>,
-    /// What the blueprint has a use for, even if it is marked with another address.
+    /// The existing resources that the blueprint uses, even if tagged with another address.
     matched: BTreeSet<(KindId, String)>,
 }
 
@@ -164,7 +165,7 @@ impl<'a> Comparison<'a> {
         resource.kind.replacement == Replacement::CreateFirst && !self.has_fresh_parent(resource)
     }
 
-    /// The one existing resource that stands for `resource`, reporting whatever is in the way.
+    /// The existing resource that matches `resource`. Conflicts are reported as findings.
     fn counterpart(
         &mut self,
         resource: &Resource,
@@ -190,7 +191,7 @@ impl<'a> Comparison<'a> {
         if marked.len() > 1 {
             let ids: Vec<&str> = marked.iter().map(|observed| observed.id.as_str()).collect();
             self.set.findings.push(Finding::error(
-                format!("more than one {} is marked as {address}: {}", kind.id, ids.join(", ")),
+                format!("more than one {} is tagged as {address}: {}", kind.id, ids.join(", ")),
                 "delete all but one, or remove keelup's tags from them",
             ));
         }
@@ -275,7 +276,7 @@ impl<'a> Comparison<'a> {
         entry: &Entry,
     ) -> Option<Reason> {
         let address = &resource.address;
-        // A successor that is still starting is not to be replaced by the command that made it.
+        // Repeating the command that created a successor must not replace it while it is starting.
         let is_successor = self.outgoing.superseded.iter().any(|it| it.address == *address);
         let fixed = entry.fields.0.iter().filter(|change| change.forces_replacement);
         match (&observed.health, &resource.parent) {
@@ -298,16 +299,18 @@ impl<'a> Comparison<'a> {
         let address = &resource.address;
         let is_created_first =
             self.is_created_first(resource) && !matches!(reason, Reason::Failed(_));
-        // What the changes would do in place is beside the point, but not what they open or lose.
+        // A replacement drops the risks of an in-place update, except exposure and data loss.
         entry.risks.retain(|risk| matches!(risk.kind, RiskKind::Exposes | RiskKind::LosesData));
         let (risk, how) = match is_created_first {
             true => (
-                Risk::rolls("the new pool is made first; then the old one is drained and deleted"),
-                "to make a new one, move its pods there and delete the old one",
+                Risk::rolls(
+                    "the new pool is created first; then the old one is drained and deleted",
+                ),
+                "to create a new one, move its pods there and delete the old one",
             ),
             false => (
-                Risk::interrupts("it is deleted, and missing until the new one is ready"),
-                "to delete it and make a new one",
+                Risk::interrupts("it is deleted, and unavailable until the new one is ready"),
+                "to delete it and create a new one",
             ),
         };
         match reason {
@@ -341,7 +344,8 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Why a resource is replaced. Only a change to a fixed field waits for the user to name it.
+/// Why a resource is replaced. Only a change to a fixed field is blocked until `--replace` is
+/// given.
 enum Reason {
     Failed(String),
     Degraded(String),

@@ -8,7 +8,8 @@ use super::inventory::address_for_leftover;
 use super::{Catalog, Connections, Failure, Fault, Inventory, Outcome, READ_LAG, Status};
 
 impl Outcome {
-    /// Looks again after a teardown, and fails the outcome if anything is there that should not be.
+    /// Lists everything again after a destroy, and fails the outcome if anything unexpected
+    /// remains.
     pub async fn confirm_nothing_remains(&mut self, catalog: &Catalog, connections: &Connections) {
         let started = Instant::now();
         loop {
@@ -24,7 +25,7 @@ impl Outcome {
                     let address = address_for_leftover(kind);
                     if self.failures.iter().all(|failure| failure.address != address) {
                         let error =
-                            Fault::permanent(format!("could not look for any {kind}: {fault}"))
+                            Fault::permanent(format!("could not list {kind} resources: {fault}"))
                                 .advise("run the same command to make sure that none is left");
                         self.failures.push(Failure { address, error });
                     }

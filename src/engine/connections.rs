@@ -9,12 +9,12 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Fault;
 
-/// An API that several kinds share, and how many of their operations it is given at once.
+/// An API that several kinds share, with its concurrency limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Service {
     pub name: &'static str,
     pub concurrency: usize,
-    /// The pause between looks that a wait soon grows to. A long wait gets longer ones.
+    /// The usual poll interval. It starts shorter, and grows longer during a long wait.
     pub usual_poll: Duration,
 }
 
@@ -24,7 +24,7 @@ impl Service {
     }
 }
 
-/// One client of each type.
+/// The API clients of a run, one of each type.
 #[derive(Default)]
 pub struct Connections {
     clients: HashMap<TypeId, Arc<dyn Any + Send + Sync>>,
@@ -55,7 +55,7 @@ impl Connections {
         permits.acquire_owned().await.ok()
     }
 
-    /// A write's permit is taken by its worker instead, which can still stop while it waits.
+    /// For reads only. A write's worker acquires its own permit, so that it can stop while queued.
     pub(super) async fn for_read<C: 'static>(
         &self,
         service: Service,

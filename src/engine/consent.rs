@@ -1,9 +1,10 @@
-//! The harm that the user has allowed, and the flags that would allow more.
+//! The risks that the user has accepted, and the flags that would accept more.
 
 use indexmap::IndexSet;
 
 use super::{Action, Address, Entry, Finding, Risk, RiskKind};
 
+/// The consent flags of a run: `--prune`, `--replace`, `--allow` and `--delete-data`.
 #[derive(Debug, Clone, Default)]
 pub struct Consent {
     pub prune: bool,
@@ -18,7 +19,7 @@ impl Consent {
     /// The flags that `entry`'s risks need and do not have.
     fn missing(&self, entry: &Entry) -> IndexSet<String> {
         let address = &entry.address;
-        // A replacement that is not named is refused in its own words.
+        // A replacement without `--replace` has its own error.
         let is_replaced = self.replace.contains(address) || entry.action == Action::Replace;
         let flag = |risk: &Risk| match risk.kind {
             RiskKind::Interrupts if is_replaced => None,
@@ -32,7 +33,7 @@ impl Consent {
         entry.risks.iter().filter_map(flag).collect()
     }
 
-    /// Notes in `entry` what its risks still need. True if that is a flag.
+    /// Records in `entry` the consent that its risks still require. True if a flag is missing.
     pub(super) fn withholds(&self, entry: &mut Entry) -> bool {
         let missing = self.missing(entry);
         if missing.is_empty() {
@@ -64,7 +65,7 @@ impl Consent {
             let message =
                 format!("the risks of changing {} need your consent", addresses.join(", "));
             let fix = format!(
-                "if an answer or a --set was left out, put it back; to accept the risks, add {}",
+                "if an answer or a --set was left out by mistake, restore it; to accept the risks, add {}",
                 Vec::from_iter(flags).join(" ")
             );
             Finding::error(message, fix).about_usage()

@@ -1,7 +1,7 @@
-//! Brings one resource to its wanted state: look, make one write, look again.
+//! Reconciles one resource: read, make one write, read again.
 //!
-//! Nothing here depends on how an earlier attempt ended. That is what makes a lost reply, a kill
-//! and a lost journal the same ordinary case.
+//! Nothing here depends on how an earlier attempt ended, so a lost reply, a killed process and a
+//! lost journal need no special handling.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -10,20 +10,21 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::approval::{Approved, changed_since_preview};
-use super::delete::take_back;
+use super::delete::delete_duplicate;
 use super::driver::{Driver, Observed};
 use super::worker::{StepContext, StepError, Worker};
 use super::{
     Class, Fault, FieldChanges, Health, OperationId, Outputs, READ_LAG, Repeat, Risk, StepUpdate,
 };
 
-/// How long something that the cloud said it made may stay unlisted.
+/// How long a newly created resource may be missing from reads.
 const VISIBILITY_TIMEOUT: Duration = Duration::from_mins(2);
-/// How often the same update is sent before it is taken to have no effect.
+/// How many times the same update is sent before it is considered ineffective.
 const UPDATE_ATTEMPTS: u32 = 3;
-/// How often the same fields are set, whatever they held, before something is taken to undo it.
+/// How many times the same fields are set before something is assumed to be reverting them.
 const ATTEMPTS_BY_FIELD: u32 = 10;
 
+/// The reconcile loop for one resource.
 pub(super) struct Converge<'a, 'w> {
     worker: &'a mut Worker<'w>,
     driver: &'a dyn Driver,
@@ -33,9 +34,9 @@ pub(super) struct Converge<'a, 'w> {
     id: Option<String>,
     /// When this step's own create call succeeded.
     created: Option<Instant>,
-    /// What this step made and deleted again, which a list may still show.
+    /// The id of a duplicate that this step created and deleted, which a list may still show.
     taken_back: Option<String>,
-    /// Until then, an earlier create call whose fate is unknown may still show up.
+    /// Until then, the resource from an unanswered create call may still appear.
     in_doubt_until: Instant,
     last_update: Option<SentUpdate>,
     /// How many updates were accepted, by the fields that they set.
@@ -131,11 +132,11 @@ impl<'a, 'w> Converge<'a, 'w> {
         }
     }
 
-    /// A create call from another machine can surface only after ours. Ours is the one that
-    /// nothing uses yet, so it is the one to go. That machine may have decided the same of its own.
+    /// Another machine's duplicate can appear only after we have created ours. Nothing uses ours
+    /// yet, so ours is deleted. The other machine may have deleted its own for the same reason.
     async fn yield_to(&mut self, twin: &Observed, own: String) -> Result<(), StepError> {
         self.worker.say(&format!("found {} from an earlier run", twin.id));
-        take_back(self.worker, self.driver, &own).await?;
+        delete_duplicate(self.worker, self.driver, &own).await?;
         (self.id, self.created, self.taken_back) = (None, None, Some(own));
         Ok(())
     }
@@ -147,7 +148,7 @@ impl<'a, 'w> Converge<'a, 'w> {
             if created.elapsed() > VISIBILITY_TIMEOUT {
                 return Err(Fault::permanent("it was created, but cannot be found").into());
             }
-            return self.worker.wait("created, and not listed yet").await;
+            return self.worker.wait("created; waiting for the API to list it").await;
         }
         // Some updates work by deleting, and have to be followed by a create.
         if self.last_update.is_none() && !self.approved.may_create() {
@@ -183,9 +184,9 @@ impl<'a, 'w> Converge<'a, 'w> {
         }
         match &observed.health {
             Health::Failed(why) => {
-                // Its token would only bring back the failed one.
+                // Reusing the idempotency token would only return the failed resource.
                 self.worker.context.journal.settle(self.worker.context.address);
-                let advice = "put the cause right and run the same command, which replaces it";
+                let advice = "fix the cause and run the same command, which replaces it";
                 return Err(Fault::permanent(why).advise(advice).into());
             }
             Health::Busy(_) | Health::Unready(_)
@@ -217,8 +218,7 @@ impl<'a, 'w> Converge<'a, 'w> {
         let time_limit = self.driver.info().recovery;
         if self.unready_since.get_or_insert_with(Instant::now).elapsed() > time_limit {
             let address = self.worker.context.address;
-            let advice =
-                format!("put the cause right, or pass --replace {address} to make it anew");
+            let advice = format!("fix the cause, or pass --replace {address} to recreate it");
             return Err(Fault::permanent(why).advise(advice).into());
         }
         self.worker.wait(why).await
@@ -239,7 +239,7 @@ impl<'a, 'w> Converge<'a, 'w> {
         let repeated = self.last_update.as_ref().filter(|sent| sent.changes == changes);
         let attempts = match repeated {
             Some(sent) if sent.at.elapsed() < READ_LAG => {
-                return self.worker.wait("changed, and not showing yet").await;
+                return self.worker.wait("updated; waiting for the change to propagate").await;
             }
             None if earlier >= ATTEMPTS_BY_FIELD => {
                 let message = format!("something keeps changing {} back", changes.names());

@@ -1,4 +1,4 @@
-//! Says which reply keelup is waiting for, once it has been some seconds.
+//! Reports which service keelup is waiting for, once a reply has taken several seconds.
 
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 
 const SLOW: Duration = Duration::from_secs(5);
 
+/// A service's name, and when the call to it began.
 type Wait = (String, Instant);
 type Waits = Arc<Mutex<Vec<Weak<Wait>>>>;
 
@@ -32,7 +33,7 @@ impl From<&str> for PendingReply {
     }
 }
 
-/// Does `work`, and tells once of each service that is slow to reply to it.
+/// Runs `work`, and reports each slow service once.
 pub async fn reporting_delays<T>(mut tell: impl FnMut(String), work: impl Future<Output = T>) -> T {
     let (waits, mut told) = (Waits::default(), Vec::new());
     let mut work = pin!(WAITS.scope(Arc::clone(&waits), work));
@@ -48,7 +49,7 @@ pub async fn reporting_delays<T>(mut tell: impl FnMut(String), work: impl Future
     }
 }
 
-/// Of a call and the sign-in that it waits for, the later one is the cause.
+/// If a call is waiting for a sign-in, the sign-in started later and is the cause.
 fn slowest(waits: &Waits) -> Option<String> {
     let mut waits = waits.lock().unwrap_or_else(PoisonError::into_inner);
     waits.retain(|it| it.strong_count() > 0);

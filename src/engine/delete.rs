@@ -9,17 +9,17 @@ use super::driver::{Driver, Observed};
 use super::worker::{StepContext, StepError, Worker};
 use super::{Class, Fault, Health, READ_LAG, Search};
 
-/// How often an accepted deletion is sent before it is taken to have failed.
+/// How many times an accepted deletion is sent before it is considered failed.
 const ATTEMPTS: usize = 3;
 
-/// Something that is still there.
+/// A resource that still exists after its deletion step.
 pub(super) struct Kept {
     pub id: String,
-    /// None if it is on its way out and was not waited for.
+    /// None if it is still being deleted and the step did not wait.
     pub keep_reason: Option<KeepReason>,
 }
 
-/// Carries out one step of a teardown, or one deletion of an apply.
+/// Carries out one step of a destroy, or one deletion of an apply.
 pub(super) async fn remove(
     worker: &mut Worker<'_>,
     deletion: &DeletionStep,
@@ -47,8 +47,8 @@ pub(super) async fn remove(
     until_gone(worker, driver, look, Some((deletion, guard))).await
 }
 
-/// Deletes what this very step has just made, and so nothing else knows of.
-pub(super) async fn take_back(
+/// Deletes a resource that this step has just created, which nothing else refers to yet.
+pub(super) async fn delete_duplicate(
     worker: &mut Worker<'_>,
     driver: &dyn Driver,
     id: &str,
@@ -58,7 +58,8 @@ pub(super) async fn take_back(
     until_gone(worker, driver, look, None).await.map(drop)
 }
 
-struct Request {
+/// A delete request that the cloud accepted.
+struct DeleteRequest {
     id: String,
     at: Instant,
 }
@@ -76,7 +77,7 @@ where
     // A token from before the deletion would be answered with the deleted resource.
     journal.settle(address);
     let mut spared: Vec<Kept> = Vec::new();
-    let mut requests: Vec<Request> = Vec::new();
+    let mut requests: Vec<DeleteRequest> = Vec::new();
     loop {
         let mut present = worker.read(&look).await?;
         present.retain(|observed| {
@@ -94,7 +95,7 @@ where
 
         let mut is_waiting = true;
         for observed in present.iter().filter(|observed| observed.health != Health::Deleting) {
-            let sent: Vec<&Request> =
+            let sent: Vec<&DeleteRequest> =
                 requests.iter().filter(|sent| sent.id == observed.id).collect();
             if sent.last().is_some_and(|request| request.at.elapsed() < READ_LAG) {
                 continue;
@@ -115,11 +116,11 @@ where
             let doing = format!("deleting {}", observed.id);
             match worker.write(&doing, driver.delete(connections, observed)).await {
                 Ok(Ok(())) => {
-                    requests.push(Request { id: observed.id.clone(), at: Instant::now() })
+                    requests.push(DeleteRequest { id: observed.id.clone(), at: Instant::now() })
                 }
                 Ok(Err(_passing)) => {}
-                // A controller or a person may have deleted it since the look, and each API has
-                // its own way to say so.
+                // A controller or a person may have deleted it since the read, and each API reports
+                // that differently.
                 Err(StepError::Failed(fault)) if fault.class == Class::Permanent => {
                     let stays =
                         |it: &Observed| it.id == observed.id && it.health != Health::Deleting;
@@ -139,8 +140,8 @@ where
     }
 }
 
-/// Data or a neighbour can arrive while the preview is being read, or during the run. If other
-/// steps rely on this one, it fails instead of sparing the resource, which holds them back.
+/// Checks again just before deleting, since data or an outside dependant can appear after the plan.
+/// If other steps rely on this deletion, it fails instead of keeping the resource, to block them.
 async fn reconsider(
     worker: &mut Worker<'_>,
     deletion: &DeletionStep,
@@ -152,12 +153,12 @@ async fn reconsider(
     if let Some((address, keep_reason)) =
         worker.read(|| guard.first_to_stay(dependants, &in_use)).await?
     {
-        let how = format!("{address} needs it, and now has to stay ({})", keep_reason.note());
+        let how = format!("{address} depends on it, and must now be kept ({})", keep_reason.note());
         return Err(changed_since_preview(&how).into());
     }
     match worker.read(|| guard.about(listing, observed, &in_use)).await? {
         Some(keep_reason) if *is_relied_on => {
-            let how = format!("{} now has to stay ({})", observed.id, keep_reason.note());
+            let how = format!("{} must now be kept ({})", observed.id, keep_reason.note());
             Err(changed_since_preview(&how).into())
         }
         Some(keep_reason) => Ok(Some(keep_reason)),

@@ -9,17 +9,19 @@ use super::driver::Observed;
 use super::inventory::address_of;
 use super::{Address, KindId};
 
+/// The step that deletes one resource, or all leftovers of one kind.
 pub(super) struct DeletionStep {
     pub address: Address,
     pub listing: Listing,
     pub scope: DeletionScope,
     pub drain_step: Option<DrainStep>,
-    /// What rests on it, and may still be there when its step starts.
+    /// Its dependants that may still exist when this step starts.
     pub dependants: Vec<Arc<ToDelete>>,
     /// Whether other steps would do harm if this one left something in place.
     pub is_relied_on: bool,
 }
 
+/// Which resources a [`DeletionStep`] deletes.
 pub(super) enum DeletionScope {
     One(Box<Observed>),
     /// All that the kind lists when the step runs, since more can appear until then.
@@ -54,7 +56,7 @@ impl DeletionStep {
     }
 }
 
-/// An existing resource that is to go.
+/// An existing resource that is to be deleted.
 #[derive(Clone)]
 pub(super) struct ToDelete {
     pub address: Address,
@@ -72,7 +74,8 @@ impl ToDelete {
         self.listing.info.id
     }
 
-    /// Where ids are paths they tell which parent is its own. Elsewhere there is only one.
+    /// Whether deleting `other` deletes this too. Ids that are paths identify the parent; otherwise
+    /// there is only one possible parent.
     pub fn vanishes_with(&self, other: &Self) -> bool {
         self.listing.origin == Origin::Inside(other.kind()) && {
             let [own, outer] =
@@ -81,7 +84,7 @@ impl ToDelete {
         }
     }
 
-    pub fn into_removal(self) -> DeletionStep {
+    pub fn into_step(self) -> DeletionStep {
         DeletionStep::new(self.address, self.listing, DeletionScope::One(self.observed.into()))
     }
 }

@@ -1,5 +1,5 @@
-//! The reasons not to delete something: it holds data, or a neighbour uses it. The preview asks,
-//! and each step asks again just before it deletes.
+//! The reasons not to delete a resource: it holds data, or something outside the cluster uses it.
+//! The preview checks, and each step checks again just before it deletes.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,15 +12,17 @@ use super::deletion::ToDelete;
 use super::driver::Observed;
 use super::{Address, Connections, Fault, Health};
 
-/// What something outside the cluster relies on, each with the reason. No flag deletes it.
+/// The resources in use outside the cluster, each with the reason. No flag deletes them.
 pub type InUse = BTreeMap<Address, String>;
 
+/// Finds which of the cluster's resources are used by something outside it.
 #[async_trait]
 pub trait Neighbours: Send + Sync {
-    /// Asks the cloud anew each time.
+    /// Queries the cloud on every call.
     async fn in_use(&self) -> Result<InUse, Fault>;
 }
 
+/// Why a resource must not be deleted.
 #[derive(Debug, Clone)]
 pub(super) enum KeepReason {
     InUse(String),
@@ -37,15 +39,16 @@ impl KeepReason {
     }
 }
 
+/// Checks whether a resource is safe to delete.
 pub(super) struct DeletionGuard<'a> {
     connections: &'a Connections,
     neighbours: &'a dyn Neighbours,
     delete_data: bool,
-    /// How many times the neighbours have been asked.
+    /// How many `in_use` queries have started.
     inquiries: Mutex<u64>,
-    /// The latest reply, with the number of its inquiry.
+    /// The latest reply, with its query number.
     latest: tokio::sync::Mutex<(u64, InUse)>,
-    /// What the run has begun to delete, and so can no longer need anything.
+    /// The resources that the run has started to delete, which no longer count as dependants.
     deleting: Mutex<HashSet<(KindId, String)>>,
 }
 
@@ -59,7 +62,8 @@ impl<'a> DeletionGuard<'a> {
         Self { connections, neighbours, delete_data, inquiries, latest, deleting }
     }
 
-    /// As of now. Steps that ask together share one inquiry, but none gets an earlier one's reply.
+    /// What is in use now. Concurrent callers share a query, but never one that began before their
+    /// call.
     pub async fn in_use(&self) -> Result<InUse, Fault> {
         let earlier = *lock(&self.inquiries);
         let mut latest = self.latest.lock().await;

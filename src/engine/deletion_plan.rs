@@ -1,4 +1,4 @@
-//! Decides which of the resources that are not wanted go, which stay, and in what order.
+//! Decides which unwanted resources are deleted, in what order, and which are kept.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use super::{
     PlanContext, Replacement, Risk,
 };
 
-const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods stop whatever their disruption budgets say";
+const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods are stopped regardless of PodDisruptionBudgets";
 
 /// A resource that is not wanted, with its line in the preview.
 pub(super) struct Candidate {
@@ -50,6 +50,7 @@ pub(super) struct Sweep {
     pub found: Vec<Candidate>,
 }
 
+/// Adds deletions to a [`ChangeSet`].
 pub(super) struct DeletionPlanner<'a> {
     pub context: PlanContext<'a>,
     pub consent: &'a Consent,
@@ -84,11 +85,11 @@ impl<'a> DeletionPlanner<'a> {
         Ok(())
     }
 
-    /// Nothing of a kind that cannot be listed is deleted, so the teardown cannot end well.
+    /// A kind that cannot be listed cannot be deleted, so the destroy will fail.
     fn report_unlisted(&mut self, listing: &Listing, fault: &Fault) {
         let (kind, address) = (&listing.info, address_for_leftover(listing.info.id));
-        let message = format!("could not look for any {}: {fault}", kind.id);
-        let warning = format!("{message}. Any that exists stays, with all that it needs");
+        let message = format!("could not list {} resources: {fault}", kind.id);
+        let warning = format!("{message}. Any that exist are kept, along with their dependencies");
         self.set.findings.push(Finding::warning(warning, fault.remedy()));
         self.set.entries.push(Entry {
             unread: true,
@@ -156,7 +157,7 @@ impl<'a> DeletionPlanner<'a> {
         }
     }
 
-    /// Keeps whatever rests beneath something that is kept, held back or of an unlisted kind.
+    /// Keeps the dependencies of everything that is kept, held back or could not be listed.
     pub fn hold_back_dependencies(
         &mut self,
         candidates: &mut [Candidate],
@@ -168,7 +169,8 @@ impl<'a> DeletionPlanner<'a> {
         let unlisted = inventory.unknown().map(|(kind, _)| kind).filter(is_essential);
         let swept = sweeps.iter().flat_map(|sweep| &sweep.found).filter(|it| !it.goes());
 
-        // For each member that stays of itself: what to call it, and the flags that it waits for.
+        // For each member that is kept in its own right: its description, and the flags it
+        // requires.
         let mut members = Vec::new();
         let cause = |it: &Candidate| {
             let fate = if it.entry.requires.is_some() { "held back" } else { "kept" };
@@ -180,7 +182,7 @@ impl<'a> DeletionPlanner<'a> {
         members.extend(sweeps.iter().map(|it| (it.deletion.member(), None)));
         members.extend(swept.map(|it| (it.member(), cause(it))));
         members.extend(unlisted.map(|kind| {
-            let cause = format!("any {kind} there is, which could not be read");
+            let cause = format!("any existing {kind}, which could not be listed");
             (DependencyNode { kind, observed: None }, Some((cause, None)))
         }));
         let (members, causes): (Vec<_>, Vec<_>) = members.into_iter().unzip();
@@ -212,7 +214,7 @@ impl<'a> DeletionPlanner<'a> {
         }
     }
 
-    /// Adds each to the preview, and returns those that go.
+    /// Adds each candidate to the preview, and returns those to delete.
     pub fn list(&mut self, candidates: Vec<Candidate>) -> Vec<ToDelete> {
         let mut going = Vec::new();
         for candidate in candidates {
@@ -251,7 +253,7 @@ impl<'a> DeletionPlanner<'a> {
         }
     }
 
-    /// Plans a sweep of each kind that a departing host leaves.
+    /// Plans a sweep of each leftover kind whose host is being deleted.
     pub async fn sweeps(&mut self, is_departing: impl Fn(KindId) -> bool) -> Vec<Sweep> {
         let mut deletions = Vec::new();
         for listing in self.context.catalog.listings() {
@@ -290,7 +292,7 @@ impl<'a> DeletionPlanner<'a> {
                 let mut candidate = Candidate::new(to_delete);
                 let has_host = matches!(listing.origin, Origin::LeftBy { host, .. } if host != listing.info.id);
                 candidate.entry.note =
-                    Some("made from inside the cluster".to_owned()).filter(|_| has_host);
+                    Some("created from inside the cluster".to_owned()).filter(|_| has_host);
                 keep_reason.into_iter().for_each(|keep_reason| candidate.keep(keep_reason.note()));
                 candidate
             };
@@ -303,9 +305,9 @@ impl<'a> DeletionPlanner<'a> {
     }
 
     fn report_unswept(&mut self, listing: &Listing, fault: &Fault) {
-        let message = format!("could not look for any {}: {fault}", listing.info.id);
+        let message = format!("could not list {} resources: {fault}", listing.info.id);
         self.set.findings.push(if listing.may_be_out_of_reach {
-            Finding::warning(message, "nothing: what they made is removed through the cloud")
+            Finding::warning(message, "no action is needed: their load balancers are deleted through the cloud's API instead")
         } else if self.set.builds.is_empty() {
             Finding::warning(message, fault.remedy())
         } else {
@@ -313,7 +315,7 @@ impl<'a> DeletionPlanner<'a> {
         });
     }
 
-    /// The steps, holders first, without those for things that vanish with their parent.
+    /// The steps, dependants first. Resources that are deleted with their parent get no step.
     pub fn in_order(
         &self,
         going: Vec<ToDelete>,
@@ -321,7 +323,7 @@ impl<'a> DeletionPlanner<'a> {
     ) -> Vec<DeletionStep> {
         let own_steps =
             going.iter().filter(|it| !going.iter().any(|other| it.vanishes_with(other)));
-        steps.extend(own_steps.cloned().map(ToDelete::into_removal));
+        steps.extend(own_steps.cloned().map(ToDelete::into_step));
         steps.sort_by_key(|step| self.position(step.listing.info.id));
 
         let rests =

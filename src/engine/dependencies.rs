@@ -1,4 +1,4 @@
-//! Whatever stays holds back all that it rests on.
+//! Works out what must be kept because a kept resource depends on it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,17 +8,17 @@ use super::catalog::{Dependency, Listing, Origin};
 use super::driver::Observed;
 use super::mention::names;
 
-/// One resource, or with no `seen`, whatever there may be of a kind.
+/// One resource or, if `observed` is None, all resources of a kind.
 #[derive(Clone, Copy)]
 pub(super) struct DependencyNode<'a> {
     pub kind: KindId,
     pub observed: Option<&'a Observed>,
 }
 
-/// Which kinds rest on which, as a catalog declares it.
+/// The dependencies between kinds, as a catalog declares them.
 pub(super) struct Dependencies<'a> {
     catalog: &'a Catalog,
-    /// For each kind, those of which it needs every resource, directly or through others.
+    /// For each kind, the kinds whose every resource it depends on, directly or transitively.
     beneath: BTreeMap<KindId, BTreeSet<KindId>>,
     is_teardown: bool,
 }
@@ -62,7 +62,7 @@ impl<'a> Dependencies<'a> {
             || self.catalog.listing(other.kind).is_ok_and(|it| it.stays_for.iter().any(is_linked))
     }
 
-    /// For each of `members`, whether it rests on each of the others, however indirectly.
+    /// For each of `members`, whether it depends on each of the others, directly or transitively.
     pub fn among(&self, members: &[DependencyNode<'_>]) -> Vec<Vec<bool>> {
         let row = |upper: &DependencyNode<'_>| {
             members.iter().map(|it| self.rests_on(*upper, *it)).collect()
@@ -77,7 +77,7 @@ impl<'a> Dependencies<'a> {
         rests
     }
 
-    /// For each of `members`, the one of `staying` that it has to stay for, however indirectly.
+    /// For each of `members`, the one in `staying` that depends on it, directly or transitively.
     pub fn held_by(&self, members: &[DependencyNode<'_>], staying: &[usize]) -> Vec<Option<usize>> {
         let mut causes = vec![None; members.len()];
         staying.iter().for_each(|index| causes[*index] = Some(*index));

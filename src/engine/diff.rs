@@ -38,7 +38,7 @@ impl FieldChanges {
         self.0.iter().any(|change| change.is_within(field))
     }
 
-    /// The changed fields as a phrase.
+    /// The names of the changed fields, separated by commas.
     pub fn names(&self) -> String {
         self.0.iter().map(|change| change.field.as_str()).collect::<Vec<_>>().join(", ")
     }

@@ -8,9 +8,10 @@ use tokio::time::Instant;
 use super::worker::{StepContext, StepError, Worker};
 use super::{Connections, Fault, StepUpdate};
 
-/// How long one pod may hold up a drain. EKS gives it as long during an upgrade.
+/// How long one pod may block a drain. EKS uses the same timeout during an upgrade.
 const EVICTION_TIMEOUT: Duration = Duration::from_mins(15);
 
+/// Evicts the pods from a node pool.
 #[async_trait]
 pub trait Drain: Send + Sync {
     /// Fails if no drain is possible from this machine.
@@ -26,7 +27,7 @@ pub trait Drain: Send + Sync {
     ) -> Result<Option<String>, Fault>;
 }
 
-/// The drain that goes before one deletion.
+/// The drain that precedes one deletion.
 #[derive(Debug, Clone)]
 pub(super) struct DrainStep {
     pub leaving: Vec<String>,
@@ -54,7 +55,7 @@ impl DrainStep {
                 Ok(None) => return Ok(()),
                 Ok(Some(now)) if now != obstacle => (obstacle, since) = (now, Instant::now()),
                 Ok(Some(_)) if since.elapsed() > EVICTION_TIMEOUT => {
-                    let advice = "the pool still runs: let its pods move, and run the same command";
+                    let advice = "the pool is still running: unblock the eviction of its pods, and run the same command";
                     return Err(Fault::permanent(obstacle).advise(advice).into());
                 }
                 Ok(Some(_)) | Err(_) => {}

@@ -1,4 +1,4 @@
-//! Lets the engine hold kinds of all types side by side, with their settings as JSON.
+//! Type erasure for kinds, so that the engine can handle them all with their settings as JSON.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -11,9 +11,10 @@ use super::{
     OperationId, Risk, Search, Transition, reference,
 };
 
+/// An existing resource of any kind, with its settings as JSON.
 pub(super) type Observed = Live<Value>;
 
-/// [`Kind`] without its types.
+/// A type-erased [`Kind`].
 #[async_trait]
 pub(super) trait Driver: Send + Sync {
     fn info(&self) -> KindInfo;
@@ -77,6 +78,7 @@ pub(super) fn driver_of<K: Kind>() -> Arc<dyn Driver> {
     Arc::new(DriverOf::<K>(PhantomData))
 }
 
+/// The [`Driver`] for kind `K`.
 struct DriverOf<K>(PhantomData<K>);
 
 fn erased<K: Kind>(live: Live<K>) -> Observed {

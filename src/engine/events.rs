@@ -1,4 +1,4 @@
-//! What a run tells its front end. As JSON, one a line, these are part of the command line's contract.
+//! The events that a run sends to its front end. Their JSON Lines form is a stable interface.
 
 use super::KindId;
 use std::time::Instant;
@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use super::{Action, Address, ClusterLocation, Fault, Purpose};
 
+/// An [`Event`] with its timestamps.
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
     #[serde(flatten)]
@@ -18,6 +19,7 @@ pub struct Report {
     pub elapsed_ms: u64,
 }
 
+/// The start of a run, an update from one step, or the end of the run.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
@@ -38,6 +40,7 @@ pub enum Event {
     RunFinished(Outcome),
 }
 
+/// One step of a run and its dependencies, as announced at the start.
 #[derive(Debug, Clone, Serialize)]
 pub struct StepInfo {
     pub address: Address,
@@ -51,6 +54,7 @@ pub struct StepInfo {
     pub typical_seconds: u64,
 }
 
+/// A change in one step's state, or a message from it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum StepUpdate {
@@ -75,6 +79,7 @@ pub enum StepUpdate {
     Skipped,
 }
 
+/// The result of a run.
 #[derive(Debug, Clone, Serialize)]
 pub struct Outcome {
     pub status: Status,
@@ -87,6 +92,7 @@ pub struct Outcome {
     pub remaining: Vec<Item>,
 }
 
+/// How a run ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -95,6 +101,7 @@ pub enum Status {
     Interrupted,
 }
 
+/// The fault that one resource failed with.
 #[derive(Debug, Clone, Serialize)]
 pub struct Failure {
     pub address: Address,
@@ -102,6 +109,7 @@ pub struct Failure {
     pub error: Fault,
 }
 
+/// A value that is shown to the user after a run, such as the kubeconfig's path.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Output {
     pub key: String,
@@ -112,7 +120,7 @@ pub struct Output {
     pub hint: Option<String>,
 }
 
-/// One thing in the cloud.
+/// One existing resource, as listed in a report.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Item {
     pub address: Address,
@@ -122,7 +130,8 @@ pub struct Item {
     pub note: Option<String>,
 }
 
-/// The sending end. A run goes on when nobody listens, since stopping would leave it half done.
+/// Sends a run's events. The run continues without a receiver, since stopping would leave it half
+/// done.
 #[derive(Debug, Clone)]
 pub struct Events {
     sender: mpsc::UnboundedSender<Report>,

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+/// The retry class of a [`Fault`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
-    /// Refused for being too fast. Nothing happened.
+    /// Rate-limited. Nothing happened.
     Throttled,
-    /// Refused for a reason that passes by itself, within about this time. Nothing happened.
+    /// Refused for a transient reason that should clear within this time. Nothing happened.
     NotYet(Duration),
     /// The request may or may not have been carried out.
     Uncertain,
@@ -22,6 +23,7 @@ pub enum Class {
     Permanent,
 }
 
+/// An error with its retry class, the API's reply and advice for the user.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Fault {
     #[serde(skip)]
@@ -32,12 +34,12 @@ pub struct Fault {
     /// What to do next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advice: Option<String>,
-    /// How long the service has asked to be left alone.
+    /// The delay that the service asked for, as with `Retry-After`.
     #[serde(skip)]
     pub pause: Duration,
 }
 
-/// What identifies a refusal to the cloud's support.
+/// The details of a failed API call that the cloud's support will ask for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Reply {
     pub call: String,
@@ -60,7 +62,7 @@ impl Fault {
         Self::new(Class::Uncertain, format!("the reply did not include {what}"))
     }
 
-    /// A read has run into its deadline.
+    /// A read timed out.
     pub fn silence(service: &str) -> Self {
         Self::new(Class::Uncertain, format!("no reply from {service} within a minute"))
             .advise("check the network and any proxy, and run the same command")
@@ -75,7 +77,7 @@ impl Fault {
         Self { pause, ..self }
     }
 
-    /// The advice, or the one thing that is always worth trying.
+    /// The advice, or "try again" if there is none.
     pub fn remedy(&self) -> &str {
         self.advice.as_deref().unwrap_or("try again")
     }
@@ -104,10 +106,11 @@ impl std::error::Error for Fault {}
 
 impl From<serde_json::Error> for Fault {
     fn from(error: serde_json::Error) -> Self {
-        Self::permanent(format!("a document has an unexpected form: {error}"))
+        Self::permanent(format!("unexpected JSON structure: {error}"))
     }
 }
 
+/// Turns an API's "not found" error into `None`.
 pub trait OrAbsent<T> {
     /// Takes the error `code`, and nothing else, to mean that the thing does not exist.
     fn or_absent(self, code: &str) -> Result<Option<T>, Fault>;

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use super::{RunState, StepState};
 
+/// The estimated timeline of a run, with its critical path.
 #[derive(Debug, Clone, Default)]
 pub struct Forecast {
     /// For each step, from the start of the run.
     pub bars: Vec<Range<Duration>>,
-    /// For each step, whether it is on the longest path, so that the end waits for it.
+    /// For each step, whether it is on the critical path.
     pub is_critical: Vec<bool>,
     pub end: Duration,
 }
@@ -29,7 +30,7 @@ impl Forecast {
                 step.started.unwrap_or_else(|| last_input.map_or(now, |(time, _)| time.max(now)));
             let end = match step.state {
                 StepState::Queued => start + typical,
-                // A step that is overdue is still not taken to end this very moment.
+                // An overdue step is still assumed to need a little longer.
                 StepState::Running => (start + typical).max(now + typical / 10),
                 _ => step.ended.unwrap_or(now).max(start),
             };

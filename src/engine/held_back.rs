@@ -1,4 +1,4 @@
-//! An update that only disconnects a resource waits for as long as that resource's deletion does.
+//! An update that only detaches a resource is held back along with that resource's deletion.
 
 use serde_json::Value;
 
@@ -9,12 +9,12 @@ use super::{Address, FieldChange, FieldChanges, KindInfo, reference};
 #[derive(Debug, Clone)]
 pub(super) struct HeldDeletion {
     pub address: Address,
-    /// What other resources' settings call it.
+    /// The names by which other resources' settings refer to it.
     pub names: Vec<String>,
     pub flags: String,
 }
 
-/// The deletion that `changes` serve, if they do nothing else.
+/// The held deletion that `changes` prepare for, if they do nothing else.
 pub(super) fn served_by<'h>(
     kind: &KindInfo,
     changes: &FieldChanges,
@@ -23,7 +23,7 @@ pub(super) fn served_by<'h>(
     let disconnected = |change: &FieldChange| {
         let is_dropped =
             |name: &String| mentions(&change.old, name) && !mentions(&change.new, name);
-        // One that connects something new serves that too.
+        // A change that also attaches something new is needed regardless.
         let connects = !reference::sources(&change.new).is_empty();
         held.iter().find(|it| !connects && it.names.iter().any(is_dropped))
     };

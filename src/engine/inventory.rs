@@ -1,4 +1,4 @@
-//! Everything that exists for one cluster, found by its ownership marks and not from any record.
+//! Lists a cluster's resources by their ownership tags, without any state file.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +11,7 @@ use super::{
     Address, Catalog, Class, Connections, Fault, Item, Kind, Live, Outputs, ReadCutoff, Search,
 };
 
+/// The resources that exist for one cluster, by kind.
 #[derive(Debug, Clone, Default)]
 pub struct Inventory {
     /// A kind that could not be listed is unknown, which is not the same as having none.
@@ -28,13 +29,13 @@ impl Inventory {
         Self::searching(listings, connections, search).await
     }
 
-    /// Leaves out the kinds that vanish with their parent, which a teardown need not reach.
+    /// Skips the kinds that are deleted with their parent, which a destroy need not reach.
     pub async fn for_teardown(catalog: &Catalog, connections: &Connections) -> Self {
         let listings = catalog.listings().filter(|listing| listing.origin == Origin::Own).collect();
         Self::of(listings, connections).await
     }
 
-    /// Lists every kind that could still be there, and billed for, after a teardown.
+    /// Lists every kind that could still exist, and be billed for, after a destroy.
     pub(super) async fn of_what_can_outlast(catalog: &Catalog, connections: &Connections) -> Self {
         let can_outlast = |listing: &&Listing| {
             !matches!(listing.origin, Origin::Inside(_)) && !listing.may_be_out_of_reach
@@ -90,7 +91,7 @@ impl Inventory {
         self.iter().filter_map(entry).collect()
     }
 
-    /// What was found, each with its trouble, if it has any, as the note.
+    /// Every resource found. The note says why it is not ready, if it is not.
     pub fn items(&self) -> Vec<Item> {
         let item = |(kind, observed): (KindId, &Observed)| Item {
             address: address_of(kind, observed),
@@ -106,7 +107,7 @@ impl Inventory {
         self.by_kind.iter().filter_map(|(kind, found)| Some((*kind, found.as_ref().err()?)))
     }
 
-    /// The kinds in the cloud that the caller has no right to list.
+    /// The cloud kinds that the caller has no permission to list.
     pub fn denied(&self, catalog: &Catalog) -> Vec<KindId> {
         let is_in_cloud = |kind| catalog.listing(kind).is_ok_and(|it| !it.may_be_out_of_reach);
         let denied = self.unknown().filter(|(_, fault)| fault.class == Class::Denied);
@@ -128,7 +129,7 @@ impl Inventory {
     }
 }
 
-/// The address in the ownership mark, or one made up for what has none.
+/// The address in the ownership tag, or a generated one for an untagged resource.
 pub(super) fn address_of(kind: KindId, observed: &Observed) -> Address {
     observed.address().cloned().unwrap_or_else(|| address_for_leftover(kind))
 }

@@ -25,15 +25,16 @@ use super::{
     KindInfo, Neighbours, Outcome, Outputs, Readiness, Status, StepInfo, StepUpdate, WaitPolicy,
 };
 
+/// The steps of an approved [`ChangeSet`], ready to run.
 pub struct Job<'a> {
     steps: Vec<Step>,
     connections: &'a Connections,
     journal: &'a Journal,
-    /// Overrides each kind's own limit on a step's time.
+    /// Overrides each kind's step timeout.
     step_limit: Option<Duration>,
     guard: DeletionGuard<'a>,
     is_first_run: bool,
-    /// What keeps the run from ending well, however its steps go.
+    /// The kinds that could not be listed. They fail the run even if every step succeeds.
     unlisted: Vec<Failure>,
     results: Mutex<Results>,
 }
@@ -43,11 +44,13 @@ struct Step {
     task: Task,
 }
 
+/// What one step does.
 enum Work {
     Build(Box<Build>),
     Remove(Box<DeletionStep>),
 }
 
+/// What the steps have produced so far.
 #[derive(Default)]
 struct Results {
     known: Known,
@@ -111,7 +114,8 @@ impl<'a> Job<'a> {
         job
     }
 
-    /// Each waits for every step so far, and for those of its own phase that hold it.
+    /// Each deletion waits for all earlier phases, and for the kinds that must be deleted before
+    /// it.
     fn add_deletions(&mut self, deletions: Vec<DeletionStep>) {
         let phase_start = self.steps.len();
         for deletion in deletions {
@@ -177,7 +181,7 @@ impl<'a> Job<'a> {
     ) -> (Outcome, BTreeMap<Address, Outputs>) {
         let stop = interrupt.child_token();
         let tasks: Vec<Task> = self.steps.iter().map(|step| step.task.clone()).collect();
-        // Whoever is watching can sign in again and retry, so the run is left open for that.
+        // An interactive user can sign in again and retry, so the run stays open for that.
         let signed_out = if retries.may_come() { CancellationToken::new() } else { stop.clone() };
         let perform = |index, underway| self.perform(index, underway, events, &stop, &signed_out);
         let states = scheduler::run(&tasks, &stop, retries, perform).await;
@@ -226,14 +230,16 @@ impl<'a> Job<'a> {
         };
         let result = match result {
             Err(StepError::Failed(fault)) if optional && fault.class == Class::Permanent => {
-                tell(StepUpdate::Warning { message: format!("going on without: {fault}") });
+                tell(StepUpdate::Warning {
+                    message: format!("continuing despite an error: {fault}"),
+                });
                 Ok(())
             }
             result => result,
         };
         let succeeded = result.is_ok();
         if succeeded && work.action() == Action::Create && !propagation_delay.is_zero() {
-            tell(StepUpdate::Progress { message: "giving it time to take effect".to_owned() });
+            tell(StepUpdate::Progress { message: "waiting for it to propagate".to_owned() });
             stop.run_until_cancelled(sleep(propagation_delay)).await;
         }
         tell(match result {
@@ -244,9 +250,7 @@ impl<'a> Job<'a> {
                 if error.class == Class::Credentials {
                     signed_out.cancel();
                 }
-                error
-                    .advice
-                    .get_or_insert_with(|| "put the cause right and run the same command".into());
+                error.advice.get_or_insert_with(|| "fix the cause and run the same command".into());
                 let failure = Failure { address: address.clone(), error: error.clone() };
                 self.results().failures.insert(index, failure);
                 StepUpdate::Failed { error }
@@ -271,7 +275,10 @@ impl<'a> Job<'a> {
         };
         let spec = reference::resolve(&build.resource.spec, &self.results().known);
         if let Some(source) = reference::sources(&spec).first() {
-            return Err(Fault::permanent(format!("{source} lacks a value that this needs")).into());
+            return Err(Fault::permanent(format!(
+                "{source} is missing an output that this resource requires"
+            ))
+            .into());
         }
         let (tell, is_new) = (worker.context.tell, build.approved.may_create());
         let mut notices = if is_new { build.resource.notices.clone() } else { Vec::new() };
@@ -317,7 +324,7 @@ impl<'a> Job<'a> {
                 if listing.may_be_out_of_reach =>
             {
                 (worker.context.tell)(StepUpdate::Warning {
-                    message: format!("going on without: {fault}"),
+                    message: format!("continuing despite an error: {fault}"),
                 });
                 Vec::new()
             }
@@ -330,7 +337,7 @@ impl<'a> Job<'a> {
             note: Some(match (keep_reason, scope) {
                 (None, _) => "still being deleted, which this run does not wait for".to_owned(),
 
-                // Once its host is gone, no later run can tell whose it was.
+                // Once its host is deleted, no later run can tell which cluster it belonged to.
                 (Some(KeepReason::Data(data)), DeletionScope::Sweep) => {
                     format!("holds {data}; it is now yours to keep or delete")
                 }

@@ -1,7 +1,7 @@
-//! Notes each write before it is sent, so that a rerun can repeat its token or wait for its result.
+//! Records each write before it is sent, so a rerun can reuse its token or wait for its result.
 //!
-//! The journal only ever helps: ownership is read from the cloud. So a journal that is missing,
-//! torn or unwritable never stops a run.
+//! The journal is optional, since ownership is read from the cloud. One that is missing, truncated
+//! or unwritable never stops a run.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -17,11 +17,11 @@ use sha2::{Digest, Sha256};
 
 use super::{Address, READ_LAG};
 
-/// After this long, whatever a request made is visible. Its token could then only bring back
-/// something that has been deleted since.
+/// After this long, whatever a request created is visible. Reusing its token could then only return
+/// a resource that has since been deleted.
 const TOKEN_LIFE: Duration = Duration::from_mins(2);
 
-/// One line of the file, in JSON. Lines of any other form are passed over.
+/// One line of the file, in JSON. Lines that do not parse are ignored.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "entry", rename_all = "snake_case")]
 enum Line {
@@ -30,6 +30,7 @@ enum Line {
     Settled { address: Address },
 }
 
+/// A write that was about to be sent, with its idempotency token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Intent {
     address: Address,
@@ -45,6 +46,7 @@ impl Intent {
     }
 }
 
+/// A write-ahead log of the requests whose outcome is not yet known.
 pub struct Journal {
     path: PathBuf,
     open: Mutex<HashMap<Address, Intent>>,
@@ -66,7 +68,7 @@ impl Journal {
         Self { path: path.to_owned(), open: Mutex::new(open) }
     }
 
-    /// Starts the file afresh with what is still open, which also mends a torn last line.
+    /// Rewrites the file with the open intents, which also repairs a truncated last line.
     pub fn begin(&self) {
         let open = self.open();
         let intents = open.values().cloned().map(Line::Intent);
@@ -106,7 +108,7 @@ impl Journal {
         token
     }
 
-    /// Records that no request about `address` is in doubt.
+    /// Records that no request for `address` is outstanding.
     pub(super) fn settle(&self, address: &Address) {
         if self.open().remove(address).is_some() {
             self.append(Line::Settled { address: address.clone() });

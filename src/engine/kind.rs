@@ -1,4 +1,4 @@
-//! What the engine asks of each kind of resource.
+//! The trait that each kind of resource implements, and the kind's metadata.
 
 use std::fmt;
 use std::time::Duration;
@@ -14,10 +14,10 @@ use super::{
 /// The field by which a kind says that its last write was cut short and has to be sent again.
 pub const LAST_OPERATION: &str = "last_operation";
 
-/// A kind of resource. The implementing type holds the settings that keelup manages, and serves
-/// both for what is wanted and for what was found.
+/// A kind of resource. The implementing type holds the settings that keelup manages, for both the
+/// desired and the observed state.
 ///
-/// The engine looks, makes one call to `create`, `update` or `delete`, and looks again, until
+/// The engine reads, makes one call to `create`, `update` or `delete`, and reads again, until
 /// nothing differs. So a kind neither waits nor retries, and may stop half-way at any point.
 #[async_trait]
 pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
@@ -29,15 +29,15 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     /// Everything of this kind that belongs to the cluster.
     async fn list(cloud: &Self::Client) -> Result<Vec<Live<Self>>, Fault>;
 
-    /// For a kind whose `list` makes a call for each of other people's resources too: those that
-    /// the cluster or the answers lead to. Any other can only be deleted, so a run that deletes
-    /// nothing does without it.
+    /// A cheaper `list`, for kinds that would make a call for each unmanaged resource too. It
+    /// returns only those that the cluster or the answers refer to. Any other could only be
+    /// deleted, so this is enough for a run that deletes nothing.
     async fn list_linked(cloud: &Self::Client) -> Result<Vec<Live<Self>>, Fault> {
         Self::list(cloud).await
     }
 
-    /// At least those that are marked with `address`. Each step asks for its own, so a kind whose
-    /// `list` makes a call for every resource leaves out the others here.
+    /// Lists at least the resources tagged with `address`. Every step calls this, so a kind whose
+    /// `list` makes a call for each resource should skip the others here.
     async fn list_at(cloud: &Self::Client, _address: &Address) -> Result<Vec<Live<Self>>, Fault> {
         Self::list(cloud).await
     }
@@ -58,7 +58,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         Outputs::new()
     }
 
-    /// Takes out of `found` whatever these settings leave to others.
+    /// Removes from `found` the fields that these settings do not manage.
     fn managed_part(&self, found: Self) -> Self {
         found
     }
@@ -68,12 +68,12 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         if is_fixed { Effect::Replaces } else { Effect::InPlace }
     }
 
-    /// What making this does to a cluster that is in use already.
+    /// The risks of adding this to a cluster that is already in use.
     fn risks_of_adding(&self) -> Vec<Risk> {
         Vec::new()
     }
 
-    /// What deleting this does to a cluster that stays.
+    /// The risks of deleting this from a cluster that stays.
     async fn risks_of_deleting(
         _cloud: &Self::Client,
         _live: &Live<Self>,
@@ -81,36 +81,37 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         Ok(Vec::new())
     }
 
-    /// Whether this, for as long as it stays, needs the resource at `other`. For what a catalog
-    /// cannot say because it differs from one resource of the kind to the next.
+    /// Whether this resource depends on the one at `other`. For dependencies that a catalog cannot
+    /// declare because they differ between resources of the kind.
     fn rests_on(_live: &Live<Self>, _other: &Address) -> bool {
         false
     }
 
-    /// Why a deletion that the cloud has accepted does not end, if that can be found out.
-    async fn holdup(_clouds: &Connections, _live: &Live<Self>) -> Option<String> {
+    /// What is blocking a deletion that the cloud has accepted, if that can be determined.
+    async fn holdup(_connections: &Connections, _live: &Live<Self>) -> Option<String> {
         None
     }
 
-    /// The texts by which other resources' settings refer to it.
+    /// The names by which other resources' settings refer to it.
     fn known_as(live: &Live<Self>) -> Vec<String> {
         vec![live.id.clone()]
     }
 
     /// For [`Replacement::CreateFirst`]: the settings with which this takes over from `old`. It
-    /// starts at their size. If one of them has its name, it takes another, which follows from
-    /// their ids alone, so that a run on any machine arrives at the same one.
+    /// starts at their size. If one of them has its name, it derives another from their ids alone,
+    /// so that every machine picks the same one.
     fn succeeding(self, _old: &[Live<Self>]) -> Self {
         self
     }
 
-    /// Makes exactly one write, which carries the ownership mark, and returns the new id.
-    /// Whatever that call cannot set is left to `update`.
+    /// Makes exactly one write, which includes the ownership tag, and returns the new id. Whatever
+    /// that call cannot set is left to `update`.
     async fn create(&self, _cloud: &Self::Client, _token: &str) -> Result<String, Fault> {
         Err(Fault::permanent(format!("keelup does not create a {}", Self::INFO.id)))
     }
 
-    /// For a kind where only the operation says why a creation failed: `create`, with its ticket.
+    /// `create`, with its operation id. For kinds where only the operation says why creation
+    /// failed.
     async fn create_with_operation(
         &self,
         cloud: &Self::Client,
@@ -119,7 +120,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         Ok((self.create(cloud, token).await?, None))
     }
 
-    /// Makes some or all of `changes`. A slow operation returns a ticket for `is_finished`.
+    /// Makes some or all of `changes`. A slow operation returns its id for `is_finished`.
     async fn update(
         &self,
         _cloud: &Self::Client,
@@ -130,11 +131,11 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         Err(Fault::permanent(format!("keelup does not change a {}", Self::INFO.id)))
     }
 
-    /// Whether the operation has ended. One that ended badly is an error.
+    /// Whether the operation has finished. A failed operation is an error.
     async fn is_finished(
         _cloud: &Self::Client,
         _id: &str,
-        _ticket: &OperationId,
+        _operation: &OperationId,
     ) -> Result<bool, Fault> {
         Ok(true)
     }
@@ -171,6 +172,7 @@ impl fmt::Display for KindId {
     }
 }
 
+/// A kind's static metadata: its name, timeouts, field risks and permissions.
 #[derive(Debug, Clone, Copy)]
 pub struct KindInfo {
     pub id: KindId,
@@ -183,12 +185,11 @@ pub struct KindInfo {
     /// How long one may stay unready with nothing being done to it, whatever the limit.
     pub recovery: Duration,
     pub repeat: Repeat,
-    /// Its create call sets everything, so a field that then reads back differently is no reason
-    /// to hold up what follows.
+    /// Its create call sets every field, so one that reads back differently is only a warning.
     pub is_created_whole: bool,
     /// Fields that cannot be changed without replacing the resource.
     pub fixed: &'static [&'static str],
-    /// The risk of changing each of the others. One that is left out needs the user's consent.
+    /// The risk of changing each other field. An unlisted field requires the user's consent.
     pub fields: &'static [Field],
     pub replacement: Replacement,
     /// Steps of kinds that share this key never overlap.
@@ -217,6 +218,7 @@ impl KindInfo {
     }
 }
 
+/// The order of the two halves of a replacement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Replacement {
     DeleteFirst,
@@ -225,7 +227,7 @@ pub enum Replacement {
     CreateFirst,
 }
 
-/// How users are used to reading this kind's document.
+/// The format in which this kind's document is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Syntax {
@@ -241,7 +243,7 @@ pub enum Repeat {
     Duplicates,
 }
 
-/// The cloud's names for the rights that each operation needs.
+/// The cloud permissions that each operation requires.
 #[derive(Debug, Clone, Copy)]
 pub struct Permissions {
     pub read: &'static [&'static str],
@@ -255,6 +257,7 @@ impl Permissions {
     pub const NONE: Self = Self { read: &[], create: &[], update: &[], delete: &[] };
 }
 
+/// What changing a field does to the resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     InPlace,

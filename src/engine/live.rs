@@ -2,6 +2,7 @@
 
 use super::{Address, Fault, Outputs};
 
+/// An existing resource: its id, owner, health, settings and outputs.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Live<S> {
     pub id: String,
@@ -12,7 +13,7 @@ pub struct Live<S> {
     conflict: NameConflict,
 }
 
-/// What to tell the user when someone else's resource has a name that the blueprint needs.
+/// What to tell the user when an unmanaged resource has a name that the blueprint needs.
 #[derive(Debug, Clone, Default, PartialEq)]
 struct NameConflict {
     manager: Option<String>,
@@ -41,16 +42,16 @@ impl<S> Live<S> {
         self
     }
 
-    /// For someone else's: who manages it, and how the user can do without its name.
+    /// For an unmanaged resource: who manages it, and how the user can avoid the name conflict.
     pub fn managed_by(self, manager: Option<String>, advice: Option<impl Into<String>>) -> Self {
         Self { conflict: NameConflict { manager, advice: advice.map(Into::into) }, ..self }
     }
 
-    /// Says that this is someone else's, and what to do about that.
+    /// The message and the advice for a name conflict with this resource.
     pub(super) fn refusal(&self) -> (String, &str) {
         let keeper = self.conflict.manager.as_ref().map(|it| format!(": it belongs to {it}"));
         let message = format!(
-            "`{}` exists, and keelup did not make it for this cluster{}",
+            "`{}` exists, and keelup did not create it for this cluster{}",
             self.id,
             keeper.unwrap_or_default()
         );
@@ -74,18 +75,19 @@ impl<S> Live<S> {
     }
 }
 
+/// Who created a resource, which decides whether keelup may change or delete it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Owner {
-    /// Carries this cluster's ownership mark.
+    /// Has this cluster's ownership tag.
     Keelup(Address),
-    /// Made by the cloud or a controller on this cluster's behalf. It is adopted if the blueprint
-    /// wants its name, is never pruned, and goes when the cluster does.
+    /// Created by the cloud or a controller for this cluster. It is adopted if the blueprint wants
+    /// its name, is never pruned, and is deleted with the cluster.
     Cluster,
     /// Never changed or deleted.
     Other,
 }
 
-/// Each state but `Ready` says why, in words for the dashboard.
+/// Whether a resource is ready. The strings give the reason, for the dashboard.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Health {
     Ready,

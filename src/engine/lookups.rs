@@ -7,8 +7,9 @@ use futures::future::join_all;
 use super::driver::Observed;
 use super::{Address, Blueprint, Fault, Health, PlanContext, Readiness, reference};
 
+/// The results of the name checks and wait checks for one preview.
 pub(super) struct Lookups {
-    /// Whatever has a name that the blueprint wants and that nothing in the inventory has.
+    /// Resources outside the inventory that have a name that the blueprint needs.
     pub namesakes: BTreeMap<Address, Result<Option<Observed>, Fault>>,
     pub waits: BTreeMap<Address, Result<Readiness, Fault>>,
 }
@@ -19,7 +20,7 @@ impl Lookups {
         let existing = inventory.outputs();
         let mut known = blueprint.foreseen();
         known.extend(existing.clone());
-        // A parent that is coming or going may refuse questions about what is in it.
+        // A parent that is being created or deleted may reject reads of its children.
         let is_settled =
             |observed: &&Observed| matches!(observed.health, Health::Ready | Health::Unready(_));
         let settled: BTreeSet<&Address> = inventory

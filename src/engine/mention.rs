@@ -1,4 +1,4 @@
-//! Whether one resource's settings name another.
+//! Finds references to one resource in another's settings.
 
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ pub(super) fn mentions(document: &Value, name: &str) -> bool {
     })
 }
 
-/// Goes through keys and values, in small letters, since Azure echoes an id in any case.
+/// Checks keys and values in lower case, since Azure may return an id in any case.
 fn any_text(document: &Value, holds: &dyn Fn(&str) -> bool) -> bool {
     match document {
         Value::String(text) => holds(&text.to_lowercase()),

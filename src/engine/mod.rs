@@ -1,9 +1,9 @@
 //! Compares a blueprint with what exists, and carries out the difference. It knows no cloud.
 //!
 //! ```text
-//! Catalog ──list──▶ Survey ─┐
-//!                           ├─▶ ChangeSet ──▶ Plan (to show), Job (to run) ──▶ Events
-//!               Blueprint ──┘
+//! Catalog ──list──▶ Inventory ─┐
+//!                              ├─▶ ChangeSet ──▶ Plan (to show), Job (to run) ──▶ Events
+//!                  Blueprint ──┘
 //! ```
 
 mod address;

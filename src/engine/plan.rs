@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Address, Fault, FieldChange, FieldChanges, KindInfo, Risk, Syntax, with_names};
 
+/// The preview of an apply or a destroy.
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub purpose: Purpose,
@@ -18,6 +19,7 @@ pub struct Plan {
     pub findings: Vec<Finding>,
 }
 
+/// Whether a run applies or destroys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
@@ -31,7 +33,7 @@ pub struct ClusterLocation {
     pub cluster: String,
     pub target: &'static str,
     pub region: String,
-    /// None when the cloud was not asked, so that the plan rests on placeholders.
+    /// None for an offline plan, which uses placeholders.
     pub account: Option<String>,
     pub caller: Option<String>,
 }
@@ -44,6 +46,7 @@ impl ClusterLocation {
     }
 }
 
+/// One resource in a [`Plan`], with its action and risks.
 #[derive(Debug, Clone, Serialize)]
 pub struct Entry {
     pub address: Address,
@@ -54,13 +57,13 @@ pub struct Entry {
     #[serde(skip_serializing_if = "FieldChanges::is_empty")]
     pub fields: FieldChanges,
     pub risks: Vec<Risk>,
-    /// The flags that a person has yet to stand in for, by accepting the risks.
+    /// The consent flags that an interactive user can do without by accepting the risks.
     #[serde(skip)]
     pub to_accept: Vec<String>,
-    /// Of a node pool whose risks say that it cannot be drained from here.
+    /// Set for a node pool whose risks say that it cannot be drained from this machine.
     #[serde(skip)]
     pub may_skip_drain: bool,
-    /// The deletion that this update is held back with, since it serves nothing else.
+    /// The deletion that this update only prepares for, and so is held back with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub serves: Option<Address>,
     /// The flags without which the action is not carried out.
@@ -68,7 +71,7 @@ pub struct Entry {
     pub requires: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// The resource could not be read. Its action is only what a run would need the rights for.
+    /// The resource could not be read. Its action only decides which permissions a run requires.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unread: bool,
     /// All its settings, with values that are not known yet shown by name.
@@ -77,6 +80,7 @@ pub struct Entry {
     pub syntax: Syntax,
 }
 
+/// What a run does to one resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
@@ -153,7 +157,7 @@ impl Entry {
     }
 }
 
-/// Something to know, or to put right, before a run.
+/// A preflight error or warning, with its fix.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub severity: Severity,
@@ -171,6 +175,7 @@ pub enum Severity {
     Warning,
 }
 
+/// What a [`Finding`] is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", rename_all = "snake_case")]
 pub enum Cause {
@@ -178,7 +183,7 @@ pub enum Cause {
     Answer { key: String },
     /// A flag is missing or wrong.
     Usage,
-    /// The state of the account, or of the way to it.
+    /// The state of the account, or of access to it.
     Account,
 }
 
@@ -195,7 +200,7 @@ impl Finding {
     /// A check that could not run, which is no reason to stop.
     pub fn unchecked(what: &str, fault: &Fault) -> Self {
         let message = format!("could not check {what}: {fault}");
-        Self::warning(message, "check it yourself, or go on without")
+        Self::warning(message, "check it yourself, or continue without this check")
     }
 
     pub fn about(self, key: impl Into<String>) -> Self {
@@ -233,14 +238,14 @@ impl Plan {
         self.entries.iter().filter(|entry| entry.unread)
     }
 
-    /// The flags that a run without a person would need. While there are any, a front end has the
-    /// risks accepted before it starts the run.
+    /// The flags that a non-interactive run would require. If there are any, a front end must have
+    /// the user accept the risks before it starts the run.
     pub fn to_accept(&self) -> indexmap::IndexSet<&str> {
         let work = self.entries.iter().filter(|entry| entry.is_work());
         work.flat_map(|entry| &entry.to_accept).map(String::as_str).collect()
     }
 
-    /// The entries by what they are for, in order of first appearance.
+    /// The entries by address group, in order of first appearance.
     pub fn groups(&self) -> indexmap::IndexMap<&str, Vec<&Entry>> {
         let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
         for entry in &self.entries {

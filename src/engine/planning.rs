@@ -57,8 +57,8 @@ impl ChangeSet {
         Ok(set)
     }
 
-    /// Answers can name one of keelup's own resources by its id, as if it were someone else's.
-    /// Nothing would differ, and then `--prune` would take it from under the cluster.
+    /// Answers can give the id of a resource that keelup created as if it were user-provided. The
+    /// plan would show no difference, and `--prune` would then delete it while the cluster uses it.
     fn refuse_to_orphan_what_is_named(
         &mut self,
         blueprint: &Blueprint,
@@ -77,10 +77,10 @@ impl ChangeSet {
             if let Some(user) = blueprint.resources().find(|it| names(&it.spec, &observed.id)) {
                 self.findings.push(Finding::error(
                     format!(
-                        "{} is given {} as an existing {kind}, but keelup made it, as {address}",
+                        "{} is given {} as an existing {kind}, but keelup created it as {address}",
                         user.address, observed.id
                     ),
-                    "go back to the answers under which keelup makes it",
+                    "restore the earlier answers, in which keelup creates it",
                 ));
             }
         }
@@ -95,7 +95,7 @@ impl ChangeSet {
     ) -> Result<(), Fault> {
         for (kind, fault) in inventory.unknown() {
             let is_wanted = blueprint.kinds().any(|wanted| wanted.id == kind);
-            let message = format!("could not look for any {kind}: {fault}");
+            let message = format!("could not list {kind} resources: {fault}");
             match (is_wanted, catalog.listing(kind)?.may_be_out_of_reach) {
                 (true, false) => self.findings.push(Finding::error(message, fault.remedy())),
                 _ => self.findings.push(Finding::warning(message, fault.remedy())),
@@ -119,7 +119,8 @@ impl ChangeSet {
                     format!("{address} does not need replacing, and will not be replaced");
                 Finding::warning(message, "--replace allows a replacement but never forces one")
             } else {
-                let message = format!("--replace names {address}, which these answers do not have");
+                let message =
+                    format!("--replace names {address}, which is not a resource in these answers");
                 Finding::error(message, "`keelup plan` lists the addresses")
             };
             self.findings.push(finding.about_usage());

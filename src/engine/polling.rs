@@ -1,23 +1,23 @@
-//! When a waiting step looks again.
+//! The poll intervals of a waiting step.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// How long a write is given to show up in reads before its absence is believed.
+/// How long a write may take to appear in reads (eventual consistency).
 pub const READ_LAG: Duration = Duration::from_secs(10);
 
 /// Every pause is this times a power of two, and ends on a multiple of itself. So steps that wait
 /// side by side wake together, and can share their reads.
 const SHORTEST: Duration = Duration::from_micros(78_125);
 const LONGEST: Duration = Duration::from_secs(20);
-/// Past its service's usual pause, a wait is lengthened by at most this part of itself.
+/// Beyond the service's usual interval, polling adds at most this fraction to a wait.
 const LATENESS: f64 = 0.025;
 
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-/// The pause after having waited this long for a service that is usually asked at `usual` intervals.
+/// The next poll interval after waiting `waited`, for a service whose usual interval is `usual`.
 pub(super) fn pause(waited: Duration, usual: Duration) -> Duration {
     let most = (waited / 2).min(usual).max(waited.mul_f64(LATENESS)).min(LONGEST);
     let pauses = std::iter::successors(Some(SHORTEST), |it| Some(*it * 2));

@@ -9,8 +9,10 @@ use super::driver::Observed;
 
 use super::{Blueprint, Entry, Fault, Health, Inventory};
 
+/// Tracks the old node pools that a new pool can take over from.
 pub(super) struct PoolReplacement<'a> {
-    /// What runs, is no longer in the answers, and has no successor yet. A renamed pool is one.
+    /// Running resources that are no longer in the answers and have no successor yet, such as a
+    /// renamed pool.
     leaving: Vec<(KindId, &'a Observed)>,
 }
 
@@ -23,8 +25,8 @@ impl<'a> PoolReplacement<'a> {
         Self { leaving: inventory.iter().filter(is_leaving).collect() }
     }
 
-    /// While a replacement is under way, several have one address. The one to go on with has the
-    /// settings that are wanted now, which is the old one again if the change has been undone.
+    /// During a replacement, several pools share an address. The best has the settings that are
+    /// wanted now, which is the old pool again if the change was reverted.
     pub fn best_first(marked: &mut [&Observed], listing: &Listing, spec: &Value) {
         marked.sort_by_cached_key(|observed| {
             let changes = listing.driver.differences(spec, observed).unwrap_or_default();

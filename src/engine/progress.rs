@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::{Address, Event, Fault, Outcome, Report, StepInfo, StepUpdate};
 
-/// Of the run, and of each step. Older lines are in the log file.
+/// The limit for the run and for each step. Older lines are in the log file.
 const LOG_LINES_KEPT: usize = 200;
 
+/// The current state of a run, built from its events.
 #[derive(Debug, Clone, Default)]
 pub struct RunState {
     pub steps: Vec<StepProgress>,
@@ -21,7 +22,7 @@ pub struct RunState {
 pub struct StepProgress {
     pub info: StepInfo,
     pub state: StepState,
-    /// The latest word on what it is doing.
+    /// Its latest progress message.
     pub doing: Option<String>,
     pub started: Option<Duration>,
     pub ended: Option<Duration>,

@@ -43,20 +43,20 @@ impl DeletionPlanner<'_> {
         for Candidate { entry, .. } in candidates.iter().filter(|it| is_in_the_way(&it.to_delete)) {
             let Some(flags) = &entry.requires else { continue };
             let message =
-                format!("{} is no longer wanted, and may hold up a replacement", entry.address);
+                format!("{} is no longer wanted, and may block a replacement", entry.address);
             self.set.findings.push(Finding::error(message, format!("pass {flags}")).about_usage());
         }
         let going = self.list(candidates).into_iter().chain(succeeded);
         let (early, late): (Vec<_>, Vec<_>) = going.partition(is_in_the_way);
         for to_delete in &early {
             if let Some(index) = self.replacement_of(&to_delete.address) {
-                let risk = Risk::interrupts("it has to go before the new one can be made");
+                let risk = Risk::interrupts("it must be deleted before the new one can be created");
                 (self.set.entries[index].risks, self.set.entries[index].note) = (vec![risk], None);
             }
         }
 
         let mut first = self.in_order(replaced.into_iter().chain(early).collect(), sweeps);
-        // The builds take for granted that these are gone.
+        // The builds assume that these have been deleted.
         first
             .iter_mut()
             .for_each(|it| it.is_relied_on |= matches!(it.scope, DeletionScope::One(_)));
@@ -89,7 +89,7 @@ impl DeletionPlanner<'_> {
                 }
                 None => {}
             }
-            // What goes along with its parent has no risk but the parent's.
+            // A resource that is replaced with its parent has only the parent's risks.
             let entry = &self.set.entries[index];
             if entry.requires.is_some() || self.consent.replace.contains(address) {
                 let mut entry = entry.clone();
@@ -100,7 +100,7 @@ impl DeletionPlanner<'_> {
         Ok(())
     }
 
-    /// Works out for each whether it goes, waits for a flag, or is kept.
+    /// Decides whether each is deleted, held back for a flag, or kept.
     async fn judge(
         &mut self,
         unwanted: Vec<ToDelete>,
@@ -147,8 +147,8 @@ impl DeletionPlanner<'_> {
         }
     }
 
-    /// A host that was deleted by hand, or by a replacement that was cut short, has left things
-    /// behind. This is the last chance to tell them from those of the new one.
+    /// A host that was deleted by hand, or by an interrupted replacement, may have leftovers. This
+    /// is the last chance to tell them from the new host's resources.
     async fn sweeps_after_vanished_hosts(&mut self) -> Vec<Sweep> {
         let (entries, consent) = (&self.set.entries, self.consent);
         if entries.iter().all(|entry| entry.id.is_none()) {

@@ -1,7 +1,7 @@
-//! References to other resources' outputs, which can stand anywhere in a text.
+//! References to other resources' outputs, which can appear anywhere in a string.
 //!
-//! A reference is fenced by control characters. Answers may hold none, so users' text can never
-//! be mistaken for one.
+//! A reference is delimited by control characters. Answers cannot contain those, so user input is
+//! never mistaken for one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Address;
 
-/// What a resource tells others about itself, such as its `id`.
+/// The values that other resources can refer to, such as a resource's `id`.
 pub type Outputs = BTreeMap<String, String>;
 
 /// The outputs that are known so far.
@@ -49,6 +49,7 @@ pub fn with_names(document: &Value) -> Value {
     rewrite(document, &mut |address, output| Some(format!("<{address}.{output}>")))
 }
 
+/// Maps an address and an output name to the text that replaces the reference.
 type Lookup<'a> = dyn FnMut(&str, &str) -> Option<String> + 'a;
 
 fn rewrite(document: &Value, lookup: &mut Lookup<'_>) -> Value {

@@ -1,4 +1,4 @@
-//! The one layer in which reads are retried: each connection passes its reads through [`persist`].
+//! The only layer that retries reads: each connection passes its reads through [`retry_read`].
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Class, Fault, PendingReply};
 
-/// For all the attempts of one read together, and for a program that gives credentials.
+/// The timeout for all attempts of one read together, and for a credential helper.
 pub const READ_DEADLINE: Duration = Duration::from_mins(1);
 pub const READ_ATTEMPTS: u32 = 10;
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
@@ -16,8 +16,8 @@ tokio::task_local! {
     static IS_RETRIED: ();
 }
 
-/// Repeats a read from `service` over passing faults. One that is part of another, as getting a
-/// token is, has a single attempt, so that attempts never multiply.
+/// Retries a read from `service` after transient faults. A nested read, such as fetching a token,
+/// gets one attempt, so that attempts never multiply.
 pub async fn retry_read<T, F>(service: &str, read: impl Fn() -> F) -> Result<T, Fault>
 where
     F: Future<Output = Result<T, Fault>>,
@@ -33,7 +33,7 @@ where
         };
         let may_pass = match fault.class {
             Class::Throttled | Class::Uncertain => true,
-            // They are loaded anew after a refusal.
+            // Credentials are reloaded after a refusal.
             Class::Credentials => attempt == 1,
             _ => false,
         };

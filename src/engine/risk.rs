@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Outputs, with_names};
 use crate::json::texts;
 
+/// A side effect of a change that the preview warns about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Risk {
     pub kind: RiskKind,
@@ -15,14 +16,15 @@ pub struct Risk {
     pub message: String,
 }
 
+/// The category of a [`Risk`], which decides the consent that it requires.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RiskKind {
-    /// Something private or limited becomes open to all, or a guard goes.
+    /// Something private or restricted becomes public, or a safeguard is removed.
     Exposes,
     /// Something stops working, for a while or for good.
     Interrupts,
-    /// Logs, backups, volumes or a key go, or are kept for less long.
+    /// Logs, backups, volumes or a key are deleted, or their retention is shortened.
     LosesData,
     /// Nodes or pods are replaced in turn, within their disruption budgets.
     Rolls,
@@ -75,14 +77,15 @@ impl Risk {
     }
 }
 
-/// The class of one field and of all below it. In its dotted path, `*` stands for any one key.
-/// Where several paths match, the longest decides.
+/// The risk class of a field and everything below it. In its dotted path, `*` matches any one key.
+/// If several paths match, the longest wins.
 #[derive(Debug, Clone, Copy)]
 pub struct Field {
     pub(super) path: &'static str,
     pub(super) class: FieldClass,
 }
 
+/// How the risk of changing a field is determined.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum FieldClass {
     Harmless,
@@ -128,12 +131,12 @@ pub struct Transition<'a> {
 }
 
 impl Transition<'_> {
-    /// The texts that the old list has and the new one lacks.
+    /// The strings that are in the old list but not in the new one.
     pub fn dropped(&self) -> Vec<&str> {
         texts(self.old).filter(|old| texts(self.new).all(|new| new != *old)).collect()
     }
 
-    /// The texts that the new list has and the old one lacks.
+    /// The strings that are in the new list but not in the old one.
     pub fn added(&self) -> Vec<&str> {
         texts(self.new).filter(|new| texts(self.old).all(|old| old != *new)).collect()
     }

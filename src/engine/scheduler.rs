@@ -8,7 +8,7 @@ use futures::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-/// A task may need only tasks that come before it.
+/// A step as the scheduler sees it. It may depend only on earlier tasks.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Task {
     pub needs: Vec<usize>,
@@ -17,6 +17,7 @@ pub(super) struct Task {
     pub typical: Duration,
 }
 
+/// How far a [`Task`] has got.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     NotStarted,
@@ -48,7 +49,7 @@ impl Retries {
         (sender, Self(receiver))
     }
 
-    /// For a run that nobody is watching, which ends when nothing more can start.
+    /// For a non-interactive run, which ends when nothing more can start.
     pub fn never() -> Self {
         Self::channel().1
     }

@@ -1,7 +1,7 @@
-//! Lets those who want the same thing at about the same time share one call.
+//! Lets concurrent reads of the same thing share one API call.
 //!
-//! A reply serves only those whose horizon is before the call began. That is the start of a
-//! preview, or of one look of a step. With no horizon, as in a write, every read is a new call.
+//! A reply is reused only if its call began at or after the reader's [`ReadCutoff`]: the start of a
+//! preview, or of one poll of a step. With no cutoff, as in a write, every read is a new call.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use super::Fault;
 use super::retry::is_retried;
 
+/// The earliest time at which a call may have begun for its reply to be reused.
 #[derive(Debug, Clone, Copy)]
 pub struct ReadCutoff {
     pub(super) fresh: Instant,
@@ -37,7 +38,8 @@ impl ReadCutoff {
     }
 }
 
-/// For what a waiting step need not read at every look. It is still newer than the step's last write.
+/// For data that need not be read at every poll. The reply is still newer than the step's last
+/// write.
 pub async fn recently<T>(reads: impl Future<Output = T>) -> T {
     let recent = ReadCutoff::current().recent;
     ReadCutoff { fresh: recent, recent }.over(reads).await
@@ -46,6 +48,7 @@ pub async fn recently<T>(reads: impl Future<Output = T>) -> T {
 /// The latest reply, and when its call began.
 type Latest<T> = Arc<tokio::sync::Mutex<Option<(Instant, Result<T, Fault>)>>>;
 
+/// A cache of the latest reply for each key, subject to the reader's [`ReadCutoff`].
 pub struct SharedReads<T>(Mutex<HashMap<String, Latest<T>>>);
 
 impl<T> Default for SharedReads<T> {
@@ -74,7 +77,7 @@ impl<T: Clone> SharedReads<T> {
         reply
     }
 
-    /// After a write, which may have changed any of them.
+    /// Clears the cache. Call it after a write, which may have changed any reply.
     pub fn forget(&self) {
         self.all().clear();
     }

@@ -9,23 +9,25 @@ use etcetera::BaseStrategy;
 
 use super::Fault;
 
+/// A directory of local state, such as a cluster's journal, lock and kubeconfig.
 #[derive(Debug, Clone)]
 pub struct StateFolder(PathBuf);
 
-/// Keeps other runs on this machine away from the cluster. The system releases it if keelup dies.
+/// A file lock against other runs for this cluster on this machine. The OS releases it if keelup
+/// dies.
 #[derive(Debug)]
 pub struct RunLock {
     _file: File,
 }
 
 impl StateFolder {
-    /// `KEELUP_STATE_DIR`, or keelup's folder among the user's state.
+    /// `KEELUP_STATE_DIR`, or `keelup` in the user's state directory.
     pub fn root() -> Result<Self, Fault> {
         let chosen = std::env::var_os("KEELUP_STATE_DIR").filter(|path| !path.is_empty());
         let usual = || Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("keelup"));
         let path = chosen.and_then(|path| std::path::absolute(path).ok()).or_else(usual);
         path.map(Self).ok_or_else(|| {
-            Fault::permanent("there is no home folder to keep state in")
+            Fault::permanent("there is no home directory to keep state in")
                 .advise("set KEELUP_STATE_DIR")
         })
     }
@@ -34,7 +36,7 @@ impl StateFolder {
         Self(self.0.join(name))
     }
 
-    /// Makes the folder, for this user's eyes only, and returns its path.
+    /// Creates the folder with mode 0700, and returns its path.
     pub fn create(&self) -> Result<&Path, Fault> {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
         made.map(|()| self.0.as_path()).map_err(|error| self.unusable(&error))
@@ -67,7 +69,7 @@ impl StateFolder {
             Err(TryLockError::WouldBlock) => Err(Fault::permanent(
                 "another keelup on this machine is already working on this cluster",
             )
-            .advise("wait for it to end, or stop it")),
+            .advise("wait for it to finish, or stop it")),
             Err(TryLockError::Error(error)) => Err(self.unusable(&error)),
         }
     }

@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Fault;
 
+/// The run's stop token, and whether it has blocked a request of the current write.
 struct Signal {
     stop: CancellationToken,
     has_refused: AtomicBool,

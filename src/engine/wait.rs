@@ -1,11 +1,12 @@
-//! A node of the blueprint that makes nothing, and holds others back until a condition is met.
+//! A blueprint node that creates nothing, and blocks its dependants until a condition is met.
 
 use async_trait::async_trait;
 use serde::Serialize;
 
 use super::{Connections, Fault, KindInfo, Outputs};
 
-/// A wait has no ownership tag and is never listed or deleted, so no catalog has it.
+/// A condition to wait for. It has no ownership tag and is never listed or deleted, so it is in no
+/// catalog.
 #[async_trait]
 pub trait Wait: Serialize + Send + Sync + 'static {
     type Client: Send + Sync + 'static;
@@ -18,6 +19,7 @@ pub trait Wait: Serialize + Send + Sync + 'static {
     async fn check(&self, client: &Self::Client) -> Result<Readiness, Fault>;
 }
 
+/// The result of checking a [`Wait`].
 #[derive(Debug, Clone)]
 pub enum Readiness {
     Ready(Outputs),
@@ -31,7 +33,7 @@ impl Readiness {
     pub const READY: Self = Self::Ready(Outputs::new());
 }
 
-/// [`Wait`] without its types.
+/// A type-erased [`Wait`].
 #[async_trait]
 pub(super) trait ErasedWait: Send + Sync {
     fn id(&self) -> Option<String>;

@@ -14,9 +14,9 @@ use super::{
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// How many looks may share what a step reads only `recently`.
-const LOOKS_SHARING: u32 = 4;
-/// For a look that began within the step's limit.
+/// How many polls may share a reply that is read through `recently`.
+const POLLS_SHARING: u32 = 4;
+/// Extra time for a read that began before the step's timeout.
 const GRACE: Duration = Duration::from_secs(10);
 /// Enough for a laptop to find its network again.
 const OUTAGE_TIMEOUT: Duration = Duration::from_mins(2);
@@ -36,19 +36,20 @@ impl From<Fault> for StepError {
     }
 }
 
-/// What a step works with.
+/// The clients, journal and channels that a step uses.
 #[derive(Clone, Copy)]
 pub(super) struct StepContext<'a> {
     pub address: &'a Address,
     pub service: Service,
     pub connections: &'a Connections,
     pub journal: &'a Journal,
-    /// Whether to stay until the cloud has finished what it was asked for.
+    /// Whether to wait until the cloud has finished the operation.
     pub awaits: bool,
     pub stop: &'a CancellationToken,
     pub tell: &'a (dyn Fn(StepUpdate) + Send + Sync),
 }
 
+/// Runs one step's reads and writes, with retries, polling and its timeout.
 pub(super) struct Worker<'a> {
     pub context: StepContext<'a>,
     limit: Duration,
@@ -60,7 +61,7 @@ pub(super) struct Worker<'a> {
     last_said: String,
     /// The class of fault that writes keep meeting, and since when.
     setback: Option<(Class, Instant)>,
-    /// The latest of those, which says more than that time has run out.
+    /// The latest such fault, which is more useful to report than a timeout.
     last_fault: Option<Fault>,
 }
 
@@ -87,19 +88,19 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Pauses before the next look.
+    /// Pauses before the next poll.
     pub async fn wait(&mut self, because: &str) -> Result<(), StepError> {
         self.say(because);
         self.poll(self.waiting_since.elapsed()).await
     }
 
-    /// Pauses between attempts that are writes themselves, and so never slow down on their own.
+    /// Like [`Self::wait`], for attempts that are writes and so would keep resetting the interval.
     pub async fn wait_longer(&mut self, because: &str) -> Result<(), StepError> {
         self.say(because);
         self.poll(self.started.elapsed()).await
     }
 
-    /// Reads until it works, or until the fault has lasted too long to be a passing one.
+    /// Retries a read until it succeeds, or the fault has lasted too long to be transient.
     pub async fn read<T, F>(&mut self, read: impl Fn() -> F) -> Result<T, StepError>
     where
         F: Future<Output = Result<T, Fault>>,
@@ -118,8 +119,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Makes one write, of which no request is abandoned once sent. A fault that may pass comes back as
-    /// its class, after a pause, for the caller to look again before it writes again.
+    /// Makes one write, and never abandons a request once sent. After a transient fault it pauses
+    /// and returns the class, so that the caller reads again before it retries.
     pub async fn write<T>(
         &mut self,
         doing: &str,
@@ -162,7 +163,7 @@ impl<'a> Worker<'a> {
             Class::Credentials => CREDENTIALS_TIMEOUT,
             Class::Denied | Class::Permanent => Duration::ZERO,
         };
-        // Nor is it worth waiting out a pause that ends after the limit.
+        // Also give up if the requested pause would end after the timeout.
         let asked_for = fault.pause;
         if since.elapsed() >= time_limit || asked_for >= self.time_left() {
             return Err(fault.into());
@@ -182,7 +183,7 @@ impl<'a> Worker<'a> {
         let pause = polling::pause(waited, self.context.service.usual_poll);
         let fresh = polling::end_of(pause);
         self.rest_until(fresh).await?;
-        let oldest = fresh.checked_sub(pause * (LOOKS_SHARING - 1)).unwrap_or(fresh);
+        let oldest = fresh.checked_sub(pause * (POLLS_SHARING - 1)).unwrap_or(fresh);
         self.cutoff = ReadCutoff { fresh, recent: oldest.max(self.waiting_since) };
         Ok(())
     }
@@ -205,12 +206,12 @@ impl<'a> Worker<'a> {
     fn overdue(&self) -> Fault {
         let limit = jiff::SignedDuration::try_from(self.limit).unwrap_or_default();
         let doing = if self.last_said.is_empty() { "waiting for a reply" } else { &self.last_said };
-        Fault::permanent(format!("not done after {limit:#}: {doing}"))
-            .advise("nothing is lost: run the same command to go on waiting")
+        Fault::permanent(format!("timed out after {limit:#}: {doing}"))
+            .advise("nothing is lost: run the same command to continue waiting")
     }
 }
 
-/// Since when faults have been of this class. Each class has its own patience, from its own start.
+/// When faults of this class began. Each class has its own timeout, counted from then.
 fn lasting_since(setback: &mut Option<(Class, Instant)>, class: Class) -> Instant {
     // Throttling between two refusals does not make the second a new one.
     let earlier = setback.filter(|(earlier, _)| *earlier == class || class == Class::Throttled);

@@ -21,7 +21,7 @@ pub struct Prepared {
     _lock: RunLock,
 }
 
-/// How the cluster stands against its answers.
+/// The result of `keelup status`: drift from the answers, status checks and outputs.
 pub struct Inspection {
     pub plan: Plan,
     pub exists: bool,
@@ -32,29 +32,29 @@ pub struct Inspection {
 /// The plan with its preflight, for reading only. It takes no lock.
 pub async fn preview(answers: &Answers, request: &RunOptions) -> Result<Plan, Fault> {
     let mut session = Session::open(answers).await?;
-    Ok(at_one_time(session.plan_apply(request)).await?.plan)
+    Ok(with_shared_reads(session.plan_apply(request)).await?.plan)
 }
 
 pub async fn prepare_apply(answers: &Answers, request: &RunOptions) -> Result<Prepared, Fault> {
     let lock = folder_of(answers)?.lock()?;
     let mut session = Session::open(answers).await?;
-    let planned = at_one_time(session.plan_apply(request)).await?;
+    let planned = with_shared_reads(session.plan_apply(request)).await?;
     Ok(Prepared { session, planned, step_limit: request.step_limit, _lock: lock })
 }
 
 pub async fn prepare_destroy(answers: &Answers, request: &RunOptions) -> Result<Prepared, Fault> {
     let lock = folder_of(answers)?.lock()?;
     let mut session = Session::open(answers).await?;
-    // What a run made just before it was killed may not be listed yet.
+    // What a run created just before it was killed may not be listed yet.
     tokio::time::sleep(session.journal.doubt()).await;
-    let planned = at_one_time(session.plan_destroy(request)).await?;
+    let planned = with_shared_reads(session.plan_destroy(request)).await?;
     Ok(Prepared { session, planned, step_limit: request.step_limit, _lock: lock })
 }
 
 pub async fn inspect(answers: &Answers) -> Result<Inspection, Fault> {
     let mut session = Session::open(answers).await?;
     let Compared { mut changes, inventory, .. } =
-        at_one_time(session.compare(&RunOptions::default())).await?;
+        with_shared_reads(session.compare(&RunOptions::default())).await?;
     let resources = inventory.outputs();
     let exists = !resources.is_empty();
     let chain = match exists {
@@ -74,12 +74,12 @@ pub async fn inspect(answers: &Answers) -> Result<Inspection, Fault> {
 pub async fn kubeconfig(answers: &Answers) -> Result<Value, Fault> {
     Session::open(answers).await?.target.kubeconfig().await?.ok_or_else(|| {
         Fault::permanent(format!("there is no cluster {} yet", answers.name))
-            .advise("`keelup apply` makes it")
+            .advise("run `keelup apply` to create it")
     })
 }
 
-/// A preview writes nothing, so it need read nothing twice.
-fn at_one_time<F: Future>(preview: F) -> impl Future<Output = F::Output> {
+/// A preview writes nothing, so its reads can all share replies.
+fn with_shared_reads<F: Future>(preview: F) -> impl Future<Output = F::Output> {
     ReadCutoff::now().over(Box::pin(preview))
 }
 

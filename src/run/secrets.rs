@@ -7,6 +7,7 @@ use crate::answers::Answers;
 use crate::engine::Fault;
 use crate::targets::GeneratedSecret;
 
+/// Reads a cluster's generated passwords.
 pub struct Secrets(Session);
 
 impl Secrets {

@@ -1,4 +1,4 @@
-//! The planning that every target shares: connect, survey, design, compare and check.
+//! The planning that all targets share: connect, list, build the blueprint, compare and check.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,27 +18,29 @@ use crate::targets::{Check, Discovery, TargetClient, connect, state_name};
 
 const KUBECONFIG_FILE: &str = "kubeconfig";
 
-/// How a run is to go about it.
+/// The command-line options that affect a run.
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {
     pub consent: Consent,
     pub skipped_checks: Vec<Check>,
-    /// Overrides each kind's own limit on a step's time.
+    /// Overrides each kind's step timeout.
     pub step_limit: Option<Duration>,
 }
 
+/// The clients, catalog and local state for one cluster.
 pub(super) struct Session {
     answers: Answers,
     pub target: Box<dyn TargetClient>,
     pub catalog: Catalog,
     pub connections: Connections,
-    /// Of the cluster in this account.
+    /// The state folder for the cluster in this account.
     folder: StateFolder,
     /// Where its kubeconfig was saved before accounts had folders, if no other account shares that.
     shared_kubeconfig: Option<PathBuf>,
     pub journal: Journal,
 }
 
+/// A plan after its preflight, with what is needed to run it.
 pub(super) struct Planned {
     pub plan: Plan,
     pub changes: ChangeSet,
@@ -115,7 +117,7 @@ impl Session {
         };
         let mut changes =
             ChangeSet::to_reach(&blueprint, self.context(&neighbours), &request.consent).await?;
-        // With part of the picture missing, advice to replace something would be a guess.
+        // If something could not be read, advice to replace a resource would be a guess.
         let has_gap = |finding: &Finding| finding.is_error() && finding.cause != Cause::Usage;
         if findings.iter().chain(&changes.findings).any(has_gap) {
             changes.findings.retain(|finding| finding.cause != Cause::Usage);
@@ -151,8 +153,8 @@ impl Session {
         let denied = inventory.denied(&self.catalog);
         if !denied.is_empty() && !request.skipped_checks.contains(&Check::Permissions) {
             findings.push(Finding::error(
-                format!("these credentials may not look for any {}", Vec::from_iter(denied.iter().map(|it| it.as_str())).join(" or ")),
-                "grant what `keelup permissions` prints, or add --skip-check permissions to delete the rest",
+                format!("these credentials lack permission to list {} resources", Vec::from_iter(denied.iter().map(|it| it.as_str())).join(" or ")),
+                "grant the permissions that `keelup permissions` prints, or add --skip-check permissions to delete the rest",
             ));
         }
         Ok(Planned {
@@ -183,7 +185,7 @@ impl Session {
             .filter(|_| self.kubeconfig_file().is_file())
     }
 
-    /// One that a shell may already point to stays where it is.
+    /// A kubeconfig at the old shared path stays there, since a shell may already point to it.
     fn kubeconfig_file(&self) -> PathBuf {
         self.shared_kubeconfig.clone().unwrap_or_else(|| self.folder.file(KUBECONFIG_FILE))
     }
@@ -192,7 +194,7 @@ impl Session {
         std::fs::remove_file(self.kubeconfig_file()).ok();
     }
 
-    /// Failing at this does not fail the run, since `keelup kubeconfig` can make it at any time.
+    /// A failure here does not fail the run, since `keelup kubeconfig` can generate it at any time.
     pub async fn save_kubeconfig(&self) -> Option<Output> {
         let path = self.target.has_credentials().then(|| self.kubeconfig_file())?;
         let save = async {
@@ -236,7 +238,7 @@ fn check_account(
         None if !known.is_empty() && !known.iter().any(|known| known == account) => {
             let earlier = known.join(" and ");
             Err(Fault::permanent(format!(
-                "the credentials are for account {account}, but this cluster was made in {earlier}"
+                "the credentials are for account {account}, but this cluster was created in {earlier}"
             ))
             .advise(format!(
                 "switch credentials, or add --set {key}={account} if you do mean that account"

@@ -10,7 +10,7 @@ use crate::engine::{AnyHandle, Blueprint};
 use crate::providers::dns_host::{Delegation, DelegationApi, ZoneCut, is_below};
 pub(super) use parents::{Parents, choose, find};
 
-/// Delegates each of the zones that are `made`, by their names, from the nearest zone above it.
+/// Delegates each zone in `made` (keyed by name) from its nearest parent zone.
 pub fn delegate_zones<H: DelegationApi>(
     blueprint: &mut Blueprint,
     answers: &Answers,

@@ -6,7 +6,7 @@ use crate::answers::{Answers, Zone};
 use crate::engine::{Connections, Fault, Finding};
 use crate::providers::dns_host::{AccountZone, DnsHost, ZoneCut, Zones, is_below};
 
-/// By the name of the zone below.
+/// Parent zones, keyed by the name of the child zone.
 pub type Parents = BTreeMap<String, AccountZone>;
 
 pub async fn find(answers: &Answers, connections: &Connections) -> (Parents, Vec<Finding>) {
@@ -17,7 +17,7 @@ pub async fn find(answers: &Answers, connections: &Connections) -> (Parents, Vec
     match look(answers, &*zones.host).await {
         Ok((all, delegating)) => choose(answers, all, &delegating),
         Err(fault) => {
-            let message = format!("could not look for parent zones: {fault}");
+            let message = format!("could not list parent zones: {fault}");
             (Parents::new(), vec![Finding::error(message, fault.remedy())])
         }
     }
@@ -27,7 +27,7 @@ fn children(answers: &Answers) -> impl Iterator<Item = (&String, &Zone)> {
     answers.cloud_zones().iter().filter(|(_, zone)| zone.wants_delegation())
 }
 
-/// The account's public zones, and those that have a delegation of this cluster's already.
+/// The account's public zones, and those that already hold one of this cluster's delegations.
 async fn look(answers: &Answers, host: &dyn DnsHost) -> Result<(Vec<AccountZone>, Parents), Fault> {
     let (all, mut delegating) = (host.zones(false).await?, Parents::new());
     for (name, zone) in Vec::from_iter(children(answers)) {
@@ -41,7 +41,7 @@ async fn look(answers: &Answers, host: &dyn DnsHost) -> Result<(Vec<AccountZone>
     Ok((all, delegating))
 }
 
-/// Anyone can make a zone of any name, so only the answers move a delegation that is there.
+/// Anyone can create a zone with any name, so only the answers can move an existing delegation.
 pub fn choose(
     answers: &Answers,
     mut all: Vec<AccountZone>,
@@ -82,7 +82,7 @@ pub fn choose(
         } else {
             let message =
                 format!("will not be delegated, since several zones are called {}", nearest.domain);
-            warn(message, "write its NS record in the right one yourself");
+            warn(message, "add its NS record to the correct parent zone yourself");
         }
     }
     (parents, findings)

@@ -43,8 +43,11 @@ pub async fn check(
     let outcome =
         if deletes { "so their records would be deleted" } else { "so they have no effect" };
     let message =
-        format!("has external-dns ignore the {unread} annotations of {example}, {outcome}");
-    let fix = format!("add them as {read} too, or set it to {}", !settings.legacy_annotations);
+        format!("makes external-dns ignore the {unread} annotations of {example}, {outcome}");
+    let fix = format!(
+        "add them with the prefix {read} too, or set this option to {}",
+        !settings.legacy_annotations
+    );
     let finding =
         if deletes { Finding::error(message, fix) } else { Finding::warning(message, fix) };
     Some(finding.about("dns.external_dns.legacy_annotations"))

@@ -1,4 +1,4 @@
-//! What sets one Deployment of external-dns apart from another.
+//! The settings that differ between Deployments of external-dns.
 
 use crate::addons::{Distribution, Grant, addresses};
 use crate::answers::{Answers, DnsProvider, ExternalDns, Handover, Zone};
@@ -6,10 +6,10 @@ use crate::answers::{Answers, DnsProvider, ExternalDns, Handover, Zone};
 /// One copy of external-dns. Azure needs one for public zones and one for private ones.
 #[derive(Debug, Clone)]
 pub struct Controller<'a> {
-    /// What its addresses start with.
+    /// Its address prefix.
     pub group: &'static str,
     pub name: String,
-    /// The name of its service account. If that is another's, so are its rights.
+    /// The name of its service account. Sharing another controller's also shares its permissions.
     pub account: String,
     pub zones: Vec<&'a Zone>,
     pub identity: Identity,
@@ -25,8 +25,8 @@ impl<'a> Controller<'a> {
         Self { group, account: name.clone(), name, zones, identity }
     }
 
-    /// Two, if it has a public and a private Route 53 zone of one name. It would pool their
-    /// records, and leave out of one zone what the other has.
+    /// Splits it in two if a public and a private Route 53 zone have the same name. One controller
+    /// would merge their records, and omit from one zone what the other has.
     pub fn by_zone_type(self, settings: &ExternalDns) -> Vec<Self> {
         let (private, public): (Vec<_>, Vec<_>) =
             self.zones.iter().copied().partition(|it: &&Zone| it.private);
@@ -54,7 +54,7 @@ impl<'a> Controller<'a> {
     }
 }
 
-/// How a controller signs in to the DNS service of the cluster's own cloud.
+/// How a controller authenticates to the DNS service of the cluster's own cloud.
 #[derive(Debug, Clone, Default)]
 pub struct Identity {
     pub grant: Grant,
@@ -63,13 +63,13 @@ pub struct Identity {
     pub azure_config: Option<String>,
 }
 
-/// What all copies have in common.
+/// The settings that all external-dns controllers share.
 pub struct Shared<'a> {
     pub answers: &'a Answers,
     pub distribution: Distribution,
-    /// The flags by which it marks its records.
+    /// The TXT registry flags, which record who owns each DNS record.
     pub ownership: Vec<String>,
-    /// That of the Secret, if there is one.
+    /// The revision of the Secret, if there is one.
     pub revision: Option<String>,
 }
 

@@ -10,7 +10,7 @@ use crate::answers::{
     Answers, DnsProvider, ExternalDns, Handover, RecordSource, Zone, ZoneType, is_within, word,
 };
 
-/// The current one, and the one before v0.22.0. A controller reads only one of them.
+/// The current prefix, and the one before v0.22.0. A controller reads only one of them.
 pub const ANNOTATION_PREFIXES: [&str; 2] =
     ["external-dns.kubernetes.io/", "external-dns.alpha.kubernetes.io/"];
 
@@ -21,11 +21,11 @@ pub(super) fn of(shared: &Shared<'_>, controller: &Controller<'_>) -> Vec<String
         flags.extend(for_sources(answers));
         flags.extend(for_provider(answers, provider, &controller.zones));
         flags.extend(shared.ownership.iter().cloned());
-        flags.extend(for_pace(settings, provider));
+        flags.extend(for_rate_limits(settings, provider));
         flags.extend(for_domains(settings, provider, &controller.zones));
         flags.extend(controller.identity.args.iter().cloned());
         flags = IndexSet::<String>::from_iter(flags).into_iter().collect();
-        // It exits at a switch that is given twice.
+        // external-dns exits if a boolean flag is given twice.
         let given = || settings.additional_args.iter().map(|it| it.replacen("--no-", "--", 1));
         flags.retain(|flag| !given().any(|it| it == *flag));
     }
@@ -50,7 +50,7 @@ fn for_sources(answers: &Answers) -> Vec<String> {
         let name = answers.router_domain().map_or(router::BUILT_IN, |_| router::NAME);
         flags.push(format!("{router_flag}={name}"));
     }
-    // Stated, because its default has changed before, and under `sync` that deletes records.
+    // Explicit, because the default has changed before, and under `sync` that deletes records.
     let prefix = ANNOTATION_PREFIXES[usize::from(settings.legacy_annotations)];
     flags.push(format!("--annotation-prefix={prefix}"));
     flags
@@ -80,7 +80,7 @@ fn for_provider(answers: &Answers, provider: DnsProvider, zones: &[&Zone]) -> Ve
     flags
 }
 
-fn for_pace(settings: &ExternalDns, provider: DnsProvider) -> Vec<String> {
+fn for_rate_limits(settings: &ExternalDns, provider: DnsProvider) -> Vec<String> {
     let usual = ExternalDns::default();
     let mut flags = vec![format!("--interval={}", settings.interval)];
     flags.extend(settings.events.then(|| "--events".to_owned()));

@@ -1,4 +1,4 @@
-//! How external-dns signs in to the DNS service.
+//! How external-dns authenticates to the DNS service.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::addons::{
 };
 use crate::answers::{Answers, ExternalDns};
 
-/// One controller for every zone, with the credentials that the answers give it.
+/// A single controller for all zones, with the credentials from the answers.
 pub fn with_given_credentials(answers: &Answers) -> Vec<Controller<'_>> {
     let settings = &answers.dns.external_dns;
     let zones = answers.dns.zones.values().filter(|zone| settings.serves(zone.private));

@@ -39,7 +39,7 @@ pub fn install(installer: &mut Installer<'_>, controllers: Vec<Controller<'_>>) 
             if let Some(rosa) = answers.behind_proxy() {
                 egress_proxy::route(&mut addon, rosa, |_| true);
             }
-            // A second one uses the service account of the first, and so waits for it.
+            // A second controller uses the first one's service account, so it waits for the first.
             needs = installer.addon(controller.group, addon, &namespace, &needs);
         }
     }

@@ -16,7 +16,7 @@ use crate::addons::{Addon, Distribution, TOKEN_FILE, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{DnsProvider, ExternalDns, Handover, ProcessOwner};
 
 const AZURE_CONFIG_FILE: &str = "/etc/kubernetes/azure.json";
-/// With a dot, which the name of no variable beside it can have.
+/// Contains a dot, so it cannot collide with a variable name in the same Secret.
 const CREDENTIALS_KEY: &str = "provider.credentials";
 const CONFIG_ANNOTATION: &str = "keelup/config";
 

@@ -1,4 +1,4 @@
-//! What each source reads, from which follow the controller's rights and the APIs that it needs.
+//! The resources that each source reads, which decide the RBAC rules and the required APIs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,11 +7,12 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 use crate::addons::parts::{READ, rule};
 use crate::answers::{ExternalDns, RecordSource, ServiceType};
 
+/// A Kubernetes resource type that a source watches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Read {
     group: &'static str,
     resource: &'static str,
-    /// The version that the pinned release asks for, unless Kubernetes itself serves it.
+    /// The API version that the pinned release uses. None for built-in APIs.
     version: Option<&'static str>,
 }
 
@@ -65,8 +66,8 @@ fn reads(settings: &ExternalDns) -> BTreeSet<Read> {
     settings.active_sources().into_iter().flat_map(|source| reads_of(source, settings)).collect()
 }
 
-/// The group, version and resource of each API that the sources read and Kubernetes lacks. If one
-/// is missing the controller exits, and takes every other source with it.
+/// The group, version and resource of each API that the sources read and that is not built in. If
+/// one is missing the controller exits, which stops every other source too.
 pub fn required_apis(settings: &ExternalDns) -> Vec<[&'static str; 3]> {
     reads(settings)
         .into_iter()

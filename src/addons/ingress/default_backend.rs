@@ -1,4 +1,4 @@
-//! What answers the requests that no Ingress matches, and the Ingress that sends them there.
+//! The backend for requests that no Ingress matches, and the Ingress that routes them to it.
 
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 use k8s_openapi::api::networking::v1::IngressSpec;
@@ -12,7 +12,7 @@ use crate::answers::Allowance;
 
 const PORT: u16 = 80;
 
-/// The name of the one that keelup runs, if it runs one.
+/// The name of the default backend that keelup runs, if any.
 pub(super) fn own_name(proxy: &Proxy<'_>) -> Option<String> {
     proxy.ingress.default_backend.run.then(|| format!("{}-default-backend", proxy.app.name))
 }

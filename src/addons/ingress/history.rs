@@ -1,7 +1,7 @@
-//! Tells a cluster's first ingress from one that a resumed first run has yet to make.
+//! Distinguishes adding an ingress to a cluster from resuming a first run that includes one.
 //!
-//! Neither has an ingress yet. So something that is made early records whether the answers had
-//! one, and a public load balancer needs consent where they did not.
+//! In both cases no ingress exists yet. So a resource that is created early records whether the
+//! answers had one, and a public load balancer requires consent if they did not.
 
 use serde_json::Value;
 
@@ -12,16 +12,17 @@ use crate::providers::kubernetes::{Object, is_load_balancer};
 
 pub const AWS_TAG: &str = "keelup:ingress";
 pub const AZURE_TAG: &str = "keelup-ingress";
-/// The addresses of what has the tag on AWS: EKS's cluster role, and ROSA's record.
+/// The addresses of the tagged resources on AWS: EKS's cluster role, and ROSA's record.
 pub const TAGGED_ON_AWS: [&str; 2] = ["cluster.role", "cluster.record"];
 
 const NO_INGRESS: &str = "none";
 
+/// Whether the cluster was set up with an ingress, and which controller to record now.
 #[derive(Clone, Copy)]
 pub struct IngressHistory {
     /// The cluster has an ingress, or was meant to have one, or is new.
     is_expected: bool,
-    /// What to record now. It is the Service's name, so it waits along with a deletion of that.
+    /// The value to record. It is the Service's name, so it is held back with that one's deletion.
     controller: Option<&'static str>,
 }
 
@@ -42,7 +43,7 @@ impl IngressHistory {
         let names_one = |it: &Value| it[map][key].as_str().is_some_and(|it| it != NO_INGRESS);
         let is_expected = inventory.document(address).is_none_or(names_one)
             || inventory.all::<Object>().iter().any(|it| is_load_balancer(it.spec.manifest()));
-        // Nobody is asked about objects that cannot be read, so the question stays for a later run.
+        // Unreadable objects get no consent prompt, so the question is left for a later run.
         let is_asked = inventory.unknown().all(|(kind, _)| kind != Object::INFO.id);
         let controller =
             Self::of_new_cluster(answers).controller.filter(|_| is_expected || is_asked);

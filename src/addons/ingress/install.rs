@@ -50,7 +50,7 @@ pub fn install_proxy(
     let mut addon = ingress::manifests(answers, &context);
     let catch_all = addon.workload.extract_if(.., |it| it.name == ingress::CATCH_ALL).next();
     installer.addon(group, addon, after, needs);
-    // Apart, so that only this waits for a default backend of the user's own.
+    // Added separately, so that only this waits for a user-provided default backend.
     if let Some(catch_all) = catch_all {
         let given = settings.default_backend.service.as_ref().map(|service| {
             let (namespace, name) = service.parts();

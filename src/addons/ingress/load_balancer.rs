@@ -1,4 +1,4 @@
-//! The controller's Services, and how each cloud is asked for their load balancers.
+//! The controller's Services, with each cloud's load balancer annotations.
 
 use k8s_openapi::api::core::v1::{Service, ServicePort, ServiceSpec};
 
@@ -48,7 +48,7 @@ pub(super) fn services(proxy: &Proxy<'_>, context: &IngressContext) -> Vec<Manif
     [first].into_iter().chain(second.map(|it| Manifest::new("udp-service", it))).collect()
 }
 
-/// A name or an address cannot be given to two.
+/// Two load balancers cannot share a name or an IP address.
 fn is_for_one_balancer(annotation: &str) -> bool {
     let endings =
         ["load-balancer-name", "eip-allocations", "private-ipv4-addresses", "ip-addresses"];
@@ -83,7 +83,7 @@ fn for_aws(answers: &Answers) -> StringMap {
         ("type", Some("nlb".to_owned())),
         ("cross-zone-load-balancing-enabled", Some("true".to_owned())),
         ("internal", is_internal.then(|| "true".to_owned())),
-        // The Load Balancer Controller and Auto Mode go by this instead, and default to internal.
+        // The Load Balancer Controller and Auto Mode read this instead, and default to internal.
         ("scheme", Some(if is_internal { "internal" } else { "internet-facing" }.to_owned())),
         ("additional-resource-tags", unless_empty(tags.join(","))),
     ];

@@ -33,8 +33,8 @@ pub const WEB_PORTS: [(&str, u16); 2] = [("web", 80), ("websecure", 443)];
 pub const CATCH_ALL: &str = "catch-all";
 pub const DEFAULT_CLASS_ANNOTATION: &str = "ingressclass.kubernetes.io/is-default-class";
 
-/// With a local traffic policy, the load balancer learns which nodes have a pod from health checks.
-/// On AWS that takes two, ten seconds apart, and these allow for it in either direction.
+/// With a local traffic policy, the load balancer finds the nodes with a pod by health checks. AWS
+/// requires two checks, ten seconds apart; these delays cover a pod starting and stopping.
 const JOINING_SECONDS: i32 = 25;
 const LEAVING_SECONDS: i32 = 30;
 
@@ -42,9 +42,9 @@ const LEAVING_SECONDS: i32 = 30;
 pub struct IngressContext {
     pub cloud: HostCloud,
     pub distribution: Distribution,
-    /// No certificate that browsers trust is there yet, so they are not sent on to HTTPS.
+    /// There is no trusted certificate yet, so HTTP is not redirected to HTTPS.
     pub holds_redirect: bool,
-    /// The ranges that may connect if the answers name none. If empty, all may.
+    /// The default source ranges, used if the answers give none. Empty allows all.
     pub usual_sources: Vec<Ipv4Net>,
 }
 
@@ -91,6 +91,7 @@ pub fn manifests(answers: &Answers, context: &IngressContext) -> Addon {
     addon
 }
 
+/// The ingress controller (Traefik or ingress-nginx) whose manifests are being built.
 struct Proxy<'a> {
     answers: &'a Answers,
     ingress: &'a Ingress,
@@ -99,9 +100,9 @@ struct Proxy<'a> {
     holds_redirect: bool,
 }
 
-/// A port of the load balancer that is passed on to a Service.
+/// A load balancer port that is forwarded to a Service.
 struct ForwardedPort<'a> {
-    /// Of the port, in the Service and in the container.
+    /// The port's name, in the Service and in the container.
     name: String,
     protocol: &'static str,
     forward: &'a Forward,
@@ -130,7 +131,7 @@ impl Proxy<'_> {
             topology_key: key.to_owned(),
             when_unsatisfiable: "ScheduleAnyway".to_owned(),
             label_selector: Some(self.app.selector()),
-            // Or the old pods would count, and the new ones be left uneven when those go.
+            // Otherwise old pods count too, and the new ones are uneven once those are deleted.
             match_label_keys: Some(list(&["pod-template-hash"])),
             ..Default::default()
         };
@@ -156,6 +157,7 @@ impl Proxy<'_> {
     }
 }
 
+/// An IngressClass.
 #[derive(Clone, Copy)]
 struct Class {
     name: &'static str,

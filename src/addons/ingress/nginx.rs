@@ -1,5 +1,4 @@
-//! ingress-nginx at its last release, without the admission webhook that was the way in for
-//! CVE-2025-1974.
+//! The last release of ingress-nginx, without the admission webhook that CVE-2025-1974 exploits.
 
 use k8s_openapi::api::core::v1::{
     Container, EnvVar, EnvVarSource, ExecAction, Lifecycle, LifecycleHandler, PodSpec,
@@ -89,7 +88,8 @@ fn pod(proxy: &Proxy<'_>) -> Pod {
         resources: resources(&Allowance::new("100m", "90Mi", "1Gi")),
         ..app.container(image, args(proxy), "/healthz")
     };
-    // Its probe fails from the signal on, and kube-proxy stops sending to it after this many.
+    // The probe fails from SIGTERM on, and kube-proxy stops sending traffic after this many
+    // failures.
     container.readiness_probe.get_or_insert_default().failure_threshold =
         Some(LEAVING_SECONDS / 10 + 1);
     // It writes its configuration into the image's own folders, and listens on low ports.
@@ -133,8 +133,8 @@ fn args(proxy: &Proxy<'_>) -> Vec<String> {
     args
 }
 
-/// The annotation works only on a rule for the www name that has a path. This one leaves the whole
-/// site to other Ingresses, and is answered with 404.
+/// The annotation works only on a rule for the www host that has a path. This path returns 404, and
+/// leaves the rest of the site to other Ingresses.
 fn www_redirects(proxy: &Proxy<'_>, status: App<'_>) -> Manifest {
     let path = HTTPIngressPath {
         path: Some("/keelup-www-redirect".to_owned()),

@@ -12,12 +12,12 @@ use crate::json::each;
 use crate::providers::kubernetes::types::NODE;
 use crate::providers::kubernetes::{Kubernetes, admits_everyone};
 
-/// Those of RFC 1918 and RFC 6598, which the internet does not route.
+/// The RFC 1918 and RFC 6598 ranges, which the internet does not route.
 const PRIVATE_RANGES: [&str; 4] =
     ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
 
-/// The ranges that may reach the ingress if the answers name none. If empty, all may. On public
-/// nodes, an internal ingress is limited to the private ranges and the nodes' network.
+/// The source ranges to use if the answers give none. Empty allows all. On public nodes, an
+/// internal ingress is limited to the private ranges and the nodes' network.
 pub(super) fn default_source_ranges(
     ingress: &Ingress,
     public_nodes: Option<&[Ipv4Net]>,

@@ -8,8 +8,8 @@ use crate::engine::{Finding, Owner};
 use crate::providers::kubernetes::types::INGRESS_CLASS;
 use crate::providers::kubernetes::{Kubernetes, manager_of};
 
-/// A controller goes by a class's `spec.controller`, whatever the class is called. So it would put
-/// another's internal Ingresses on its own load balancer.
+/// A controller matches classes by `spec.controller`, not by name. So it would publish another
+/// controller's internal Ingresses on its own load balancer.
 pub async fn check(ingress: &Ingress, cluster: &Kubernetes) -> Vec<Finding> {
     let classes = match cluster.everywhere(&[INGRESS_CLASS]).await {
         Ok(classes) => classes,
@@ -26,7 +26,7 @@ pub async fn check(ingress: &Ingress, cluster: &Kubernetes) -> Vec<Finding> {
             let fix = "choose another controller or `none`, or remove that class";
             Some(Finding::error(message, fix).about("ingress.controller"))
         } else if is_default && ingress.default_class {
-            let message = format!("would take the Ingresses that name no class from {class_named}");
+            let message = format!("would take over the Ingresses with no class from {class_named}");
             Some(Finding::error(message, "set it to false").about("ingress.default_class"))
         } else {
             None

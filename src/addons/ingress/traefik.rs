@@ -18,7 +18,7 @@ pub(super) const CLASS: Class =
     Class { name: "traefik", controller: "traefik.io/ingress-controller" };
 const FOLDER: &str = "/etc/traefik/dynamic";
 const METRICS_PORT: u16 = 9100;
-/// The pod may not listen on low ports, so forwards get one each from here on.
+/// The pod cannot bind privileged ports, so forwarded ports are numbered from here.
 const FIRST_FORWARD_PORT: u16 = 9000;
 
 pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
@@ -71,16 +71,17 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
 fn flags(proxy: &Proxy<'_>) -> Vec<String> {
     let (ingress, service) = (proxy.ingress, proxy.app.path());
     let mut flags = list(&[
-        // Or an Ingress would be served on every other port too.
+        // Otherwise an Ingress would be served on every other port too.
         "--entryPoints.web.asDefault=true",
         "--entryPoints.websecure.asDefault=true",
         "--entryPoints.websecure.http.tls=true",
         "--ping=true",
-        // kube-proxy sends to a pod that is ending only for as long as that passes its probe.
+        // kube-proxy sends traffic to a terminating pod only while it passes its probe.
         "--ping.terminatingStatusCode=200",
         "--global.checkNewVersion=false",
         "--providers.kubernetesingress",
-        // Or an Ingress with no ready pod is dropped, and its visitors get 404 or another rule's site.
+        // Otherwise an Ingress with no ready pod is dropped, and clients get 404 or another rule's
+        // site.
         "--providers.kubernetesingress.allowEmptyServices=true",
         // Without this an Ingress gets no address, and external-dns has nothing to point at.
         &format!("--providers.kubernetesingress.ingressendpoint.publishedservice={service}"),
@@ -100,7 +101,7 @@ fn flags(proxy: &Proxy<'_>) -> Vec<String> {
         flags.push("--metrics.prometheus.entryPoint=metrics".to_owned());
     }
     if proxy.redirects_to_https() {
-        // By the public port: the entry point's name would send browsers to 8443.
+        // Uses the public port: the entry point's name would send browsers to 8443.
         let redirection = "--entryPoints.web.http.redirections.entryPoint";
         flags.extend([format!("{redirection}.to=:443"), format!("{redirection}.scheme=https")]);
     }
@@ -149,7 +150,8 @@ fn routes(proxy: &Proxy<'_>) -> Value {
 
 /// The certificate is in the folder that Traefik watches, so that a new one is picked up.
 fn files(proxy: &Proxy<'_>, configuration: &StringMap) -> Vec<VolumeProjection> {
-    // By name, so that pods without the certificate never get the file that tells them to use it.
+    // Keys are listed by name, so pods without the certificate never get the file that refers to
+    // it.
     let item = |key: &String| KeyToPath { key: key.clone(), path: key.clone(), mode: None };
     let (name, items) = (proxy.app.name.to_owned(), Some(configuration.keys().map(item).collect()));
     let config_map = Some(ConfigMapProjection { name, items, optional: None });

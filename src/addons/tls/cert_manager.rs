@@ -12,6 +12,7 @@ use crate::providers::download::{self, DownloadError};
 use crate::providers::kubernetes::types::DEPLOYMENT;
 use crate::providers::kubernetes::{Kubernetes, Type, id_of};
 
+/// Which cert-manager is used: one that keelup installs, or an existing one.
 pub enum CertManager {
     /// keelup is to install it, from a manifest that it has not read.
     Unread,
@@ -23,7 +24,7 @@ pub enum CertManager {
 }
 
 impl CertManager {
-    /// What follows from the answers alone.
+    /// What to assume from the answers alone, without any API call.
     pub fn assumed(answers: &Answers) -> Self {
         match answers.tls.cert_manager.install {
             true => Self::Unread,
@@ -49,7 +50,7 @@ pub async fn find_cert_manager(
     let Some(cluster) = connections.get::<Kubernetes>().filter(|_| answers.tls.enabled) else {
         return Ok(None);
     };
-    // If the cluster is out of reach, so is all that depends on this.
+    // Errors are ignored: if the cluster is unreachable, so is everything that depends on this.
     let labelled = ListParams::default().labels("app.kubernetes.io/name=cert-manager");
     let found = cluster.list(&[DEPLOYMENT], None, &labelled).await.unwrap_or_default();
     let theirs = found.iter().filter(|it| cluster.owner_of(it) == Owner::Other).find_map(|it| {
@@ -65,6 +66,7 @@ pub async fn find_cert_manager(
     }
 }
 
+/// The URL or file of cert-manager's release manifest, with its checksum.
 pub(super) struct ReleaseSource {
     pub place: String,
     pub sha256: String,
@@ -117,14 +119,14 @@ impl ReleaseSource {
         let fix = "use a release's cert-manager.yaml as it is, and change it with patches";
         let objects = yaml::documents(&text)
             .map_err(|error| refusal(format!("is not YAML: {error}"), fix))?;
-        match unfitness(&objects) {
+        match manifest_problem(&objects) {
             Some(problem) => Err(refusal(problem, fix)),
             None => Ok(objects),
         }
     }
 }
 
-fn unfitness(objects: &[Value]) -> Option<String> {
+fn manifest_problem(objects: &[Value]) -> Option<String> {
     let mut seen = std::collections::HashSet::new();
     for object in objects {
         let name = object["metadata"]["name"].as_str().map(str::to_lowercase);
@@ -133,7 +135,7 @@ fn unfitness(objects: &[Value]) -> Option<String> {
             return Some(format!("has an object that keelup cannot apply: {}", id_of(object)));
         };
         if !seen.insert(key) {
-            return Some(format!("has two objects like {}", id_of(object)));
+            return Some(format!("has a duplicate object: {}", id_of(object)));
         }
     }
     let has_controller = objects.iter().any(|it| Installation::of(it).is_some());

@@ -8,16 +8,18 @@ use crate::answers::Answers;
 /// Also the name of its Secret.
 pub const CERTIFICATE: &str = "keelup-wildcard";
 
-/// Empty until cert-manager fills it. keelup makes it so that it is known, and goes, with the rest.
+/// Empty until cert-manager fills it. keelup creates it so that it is tracked and deleted with the
+/// rest.
 pub fn secret(namespace: &str) -> Value {
     App { name: CERTIFICATE, namespace }.secret([])
 }
 
 pub fn certificate(answers: &Answers, namespace: &str) -> Value {
-    // The real one may be a day away. With none, OpenShift's router cannot start, and Traefik
-    // breaks off every handshake.
+    // Issuing may take a day. Without a certificate, OpenShift's router cannot start, and Traefik
+    // aborts every TLS handshake.
     let stopgap = texts([("cert-manager.io/issue-temporary-certificate", "true")]);
-    // cert-manager does not notice another ACME server, but it orders anew for another kind of key.
+    // cert-manager does not reissue when the ACME server changes, but does when the key algorithm
+    // does.
     let mut key = json!({ "rotationPolicy": "Always" });
     if answers.tls.staging {
         key["algorithm"] = "ECDSA".into();

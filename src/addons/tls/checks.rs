@@ -31,7 +31,7 @@ fn unlabelled_cert_manager(answers: &Answers, cert_manager: &CertManager) -> Opt
     (needs_label && lacks_it).then(|| {
         let message =
             "will get no certificate, since the cluster's cert-manager has no Azure identity";
-        let fix = format!("give its controller's pod the label {WORKLOAD_IDENTITY_LABEL}=true");
+        let fix = format!("add the label {WORKLOAD_IDENTITY_LABEL}=true to its controller's pod");
         Finding::warning(message, fix).about("tls.enabled")
     })
 }

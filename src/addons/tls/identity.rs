@@ -1,4 +1,4 @@
-//! How the issuer signs in to each public zone.
+//! How the issuer authenticates to each public zone.
 
 use super::CertManager;
 use super::issuer::{SOLVER_ACCOUNT, ZoneSolver};
@@ -8,6 +8,7 @@ use crate::addons::{
 use crate::answers::{Answers, AzureSolver, Route53Solver, Solver, WorkloadIdentity, Zone};
 use crate::engine::AnyHandle;
 
+/// The issuer's DNS-01 solvers, one for each public zone.
 pub struct Solvers<'a> {
     pub(super) zones: Vec<ZoneSolver<'a>>,
     /// What has to be ready before the issuer is created.
@@ -28,7 +29,8 @@ impl<'a> Solvers<'a> {
         let (installation, cloud) = (cert_manager.installation(), platform.account());
         let mut zones = platform.zones().to_vec();
         zones.retain(|it| !it.zone.private);
-        // On AWS an issuer can have a service account of its own. On Azure it uses the controller's.
+        // On AWS an issuer can have a service account of its own. On Azure it uses the
+        // controller's.
         let account = match cloud {
             CloudAccount::Aws { .. } => {
                 ServiceAccount { namespace: &installation.issuers_namespace, name: SOLVER_ACCOUNT }

@@ -47,7 +47,7 @@ pub fn install(
 ) -> Option<AnyHandle> {
     let answers = Some(installer.answers).filter(|it| it.tls.enabled)?;
     let Solvers { zones, after: mut needs } = solvers;
-    // They differ only in where the zone is.
+    // The solvers differ only in where their zone is.
     let (solver, installation) = (&zones.first()?.solver, cert_manager.installation());
     let (namespace, running) = match cert_manager {
         CertManager::Release(objects) => install_release(installer, objects, solver, &installation),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// Where a cert-manager is.
+/// The namespaces and service account of an installed cert-manager.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Installation {
     pub namespace: String,
@@ -12,7 +12,7 @@ pub struct Installation {
     pub issuers_namespace: String,
 }
 
-/// As the release manifest has it.
+/// The values in the upstream release manifest.
 impl Default for Installation {
     fn default() -> Self {
         let name = || "cert-manager".to_owned();
@@ -21,7 +21,7 @@ impl Default for Installation {
 }
 
 impl Installation {
-    /// What the controller's Deployment says, if that is what `object` is.
+    /// Reads it from `object`. None unless that is the controller's Deployment.
     pub fn of(object: &Value) -> Option<Self> {
         let labels = &object["metadata"]["labels"];
         let is_controller = object["kind"] == "Deployment"

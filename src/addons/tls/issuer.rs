@@ -11,15 +11,15 @@ use crate::answers::{Answers, Solver, Tls, Zone};
 pub const SOLVER_ACCOUNT: &str = "keelup-dns01";
 const SECRET_KEY: &str = "credentials";
 
-/// How the issuer writes to one zone.
+/// The DNS-01 solver for one zone.
 pub struct ZoneSolver<'a> {
     pub zone: &'a Zone,
-    /// With it, a Route 53 solver needs no right to list zones.
+    /// With it, a Route 53 solver needs no permission to list zones.
     pub zone_id: Option<String>,
     pub solver: Solver,
 }
 
-/// For a guest, which may share the cluster with the issuers of other answers.
+/// The name on an existing cluster, which may also hold the issuers of other answers.
 pub fn solver_name(tls: &Tls) -> String {
     match tls.issuer == Tls::default().issuer {
         true => SOLVER_ACCOUNT.to_owned(),
@@ -93,7 +93,7 @@ fn uses_token(solver: &Solver) -> bool {
     matches!(solver, Solver::Route53(it) if it.role_arn.is_some() && it.access_key_id.is_none())
 }
 
-/// What has to stand beside cert-manager for `solver` to sign in.
+/// The Secret, service account and RBAC objects that `solver` needs to authenticate.
 pub fn solver_parts(solver: &Solver, name: &str, installation: &Installation) -> Vec<Manifest> {
     let app = App { name, namespace: &installation.issuers_namespace };
     let secret = solver.secret().map(|it| Manifest::new("secret", app.secret([(SECRET_KEY, it)])));

@@ -29,7 +29,7 @@ pub fn adapt(objects: &[Value], answers: &Answers, solver: &Solver) -> (Vec<Mani
                 &mut addon.workload
             }
             "mutatingwebhookconfiguration" | "validatingwebhookconfiguration" => {
-                // Or AKS rewrites its selector, and every plan shows that as a change.
+                // Otherwise AKS rewrites its selector, and every plan shows that as a change.
                 let annotations = json!({ "admissions.enforcer/disabled": "true" });
                 Patch::from(json!({ "metadata": { "annotations": annotations } }))
                     .apply_to(&mut object);
@@ -42,7 +42,7 @@ pub fn adapt(objects: &[Value], answers: &Answers, solver: &Solver) -> (Vec<Mani
     (namespaces, addon)
 }
 
-/// The release holds its elections in kube-system, which some clusters keep closed.
+/// The release runs leader election in kube-system, which some clusters restrict.
 pub fn elect_in_own_namespace(addon: &mut Addon, namespace: &str) {
     const FLAG: &str = "--leader-election-namespace=";
     for Manifest { object, .. } in addon.prerequisites.iter_mut().chain(&mut addon.workload) {
@@ -91,7 +91,7 @@ fn adapt_deployment(deployment: &mut Value, answers: &Answers, solver: &Solver) 
     }
 }
 
-/// Whether a private zone answers for a name on the certificate.
+/// Whether a private zone shadows a name on the certificate.
 pub fn is_shadowed(answers: &Answers) -> bool {
     let names = answers.certificate_names();
     let mut private = answers.dns.zones.values().filter(|zone| zone.private);

@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::*;
 
+/// A task, and whether it fails.
 #[derive(Debug, Clone)]
 struct Script {
     task: Task,

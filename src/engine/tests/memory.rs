@@ -15,6 +15,7 @@ use crate::engine::*;
 pub const LABELS: [&str; 6] = ["a", "b", "c", "d", "e", "pool"];
 pub const POOL: usize = 5;
 
+/// A resource in the in-memory cloud.
 #[derive(Debug, Clone)]
 pub struct Stored {
     pub kind: usize,
@@ -23,8 +24,10 @@ pub struct Stored {
     pub health: Health,
 }
 
+/// Runs before each call, and can fail it.
 type Hook = Box<dyn FnMut(&mut State, &str) -> Result<(), Fault> + Send>;
 
+/// The contents of the in-memory cloud.
 #[derive(Default)]
 pub struct State {
     pub things: BTreeMap<String, Stored>,
@@ -40,6 +43,7 @@ pub struct State {
     pub hook: Option<Hook>,
 }
 
+/// The client of the in-memory cloud.
 #[derive(Default)]
 pub struct Memory(Mutex<State>);
 
@@ -88,6 +92,7 @@ impl Neighbours for Memory {
     }
 }
 
+/// A test resource. `KIND` is an index into [`LABELS`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Thing<const KIND: usize> {
     pub name: String,
@@ -184,6 +189,7 @@ impl<const KIND: usize> Kind for Thing<KIND> {
     }
 }
 
+/// A test fixture that plans and runs against the in-memory cloud.
 pub struct Bench {
     pub memory: Arc<Memory>,
     pub catalog: Catalog,
@@ -211,7 +217,7 @@ impl Bench {
         Self { memory, catalog, consent, stop, limit: None, connections }
     }
 
-    /// Without a blueprint, a teardown.
+    /// Without a blueprint, plans a destroy.
     pub async fn plan(&self, blueprint: Option<&Blueprint>) -> ChangeSet {
         let (catalog, connections) = (&self.catalog, &self.connections);
         let inventory =

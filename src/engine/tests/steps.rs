@@ -1,4 +1,4 @@
-//! A step stops when it is told to, ends by its deadline, and is patient until then.
+//! A step stops when it is told to, and otherwise retries until its timeout.
 
 use tokio::time::Instant;
 
@@ -70,7 +70,7 @@ async fn slow_writes_do_not_carry_a_step_past_its_limit() {
     });
     (bench.limit, bench.memory.state().latency) = (Some(seconds(50)), seconds(20));
     let outcome = bench.apply(&blueprint([thing::<0>("x", json!({ "note": "mine" }))])).await;
-    assert!(failure(&outcome).starts_with("not done after 50s"));
+    assert!(failure(&outcome).starts_with("timed out after 50s"));
     assert_eq!(bench.writes().len(), 3);
 }
 

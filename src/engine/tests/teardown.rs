@@ -1,4 +1,4 @@
-//! Whatever stays keeps all that it rests on, and nothing else stays.
+//! A kept resource keeps all its dependencies, and nothing else is kept.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::engine::catalog::ListingBuilder;
 
 const KINDS: usize = 5;
 
-/// What the catalog says of a lower kind, about an upper one.
+/// The catalog's relation between a dependency (lower) and its dependant (upper).
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Edge {
     None,
@@ -32,12 +32,13 @@ enum KeepReason {
 struct Resource {
     kind: usize,
     doubt: KeepReason,
-    /// The doubt arises only after the preview.
+    /// The reason to keep it arises only after the preview.
     is_late: bool,
     /// The index of the resource whose id is in its settings.
     names: usize,
 }
 
+/// A generated catalog with its resources.
 #[derive(Debug, Clone)]
 struct World {
     /// By lower kind, then by upper kind.
@@ -184,7 +185,7 @@ async fn a_neighbour_that_arrives_during_the_run_stops_what_is_still_to_come() {
         Ok(())
     });
     assert!(
-        failure(&bench.run(bench.plan(None).await).await).starts_with("subnet now has to stay")
+        failure(&bench.run(bench.plan(None).await).await).starts_with("subnet must now be kept")
     );
     assert_eq!(bench.memory.ids(), ["subnet", "vpc"]);
 }

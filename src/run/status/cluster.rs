@@ -1,4 +1,4 @@
-//! The links that lie inside the cluster.
+//! The status checks inside the cluster: nodes, add-ons, load balancer and certificate.
 
 use anyhow::Result;
 use kube::api::ListParams;
@@ -40,11 +40,11 @@ impl StatusContext<'_> {
         if let Some(missing) = objects().find(|it| it.action == Action::Create && !it.unread) {
             return Ok(Verdict::broken(format!("{} is missing", missing.address), APPLY));
         }
-        // A job that only reads is not expected to see Secrets, and the later links can do without.
+        // A read-only job is not expected to see Secrets, and the later checks do not need them.
         let (secrets, others): (Vec<&Entry>, Vec<_>) =
             objects().filter(|it| it.unread).partition(|it| it.document["kind"] == "Secret");
         if let Some(unread) = others.first() {
-            let fix = "put right what the warnings say could not be read".to_owned();
+            let fix = "fix the read errors in the warnings".to_owned();
             return Ok(Verdict::Unknown {
                 detail: format!("{} could not be read", unread.address),
                 fix,
@@ -84,16 +84,15 @@ impl StatusContext<'_> {
             return Ok(Verdict::ok(address));
         }
         if service["spec"]["type"] != "LoadBalancer" {
-            return Ok(Verdict::doubtful(format!("{id} is patched to have none")));
+            return Ok(Verdict::doubtful(format!("{id} is patched to have no load balancer")));
         }
         Ok(match self.cluster.trouble_with(&service).await {
-            Some(cause) => Verdict::broken(
-                cause,
-                "put that right; the cloud's controller tries again by itself",
-            ),
+            Some(cause) => {
+                Verdict::broken(cause, "fix the cause; the cloud controller retries automatically")
+            }
             None => Verdict::broken(
                 format!("{id} has no address"),
-                "a new one takes a few minutes; after that, check that the cluster has a controller for load balancers",
+                "a new load balancer takes a few minutes; after that, check that the cluster has a load balancer controller",
             ),
         })
     }
@@ -122,7 +121,7 @@ impl StatusContext<'_> {
         let why = (pending.filter(|it| it["status"]["state"] != "valid"))
             .find_map(|it| it["status"]["reason"].as_str())
             .or(Condition::of(&certificate, "Ready").map(|it| it.message))
-            .unwrap_or("cert-manager has not looked at it yet");
+            .unwrap_or("cert-manager has not processed it yet");
         let fix = format!(
             "issuing takes a few minutes; after that, see `kubectl describe challenges -n {namespace}`"
         );

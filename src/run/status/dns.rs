@@ -1,4 +1,4 @@
-//! The links that lie in DNS.
+//! The status checks for DNS records and delegation.
 
 use anyhow::Result;
 
@@ -48,7 +48,8 @@ impl StatusContext<'_> {
         } else if self.answers.dns.external_dns.provider == Some(DnsProvider::Cloudflare) {
             Verdict::doubtful(format!("{found}, which may be Cloudflare's proxy"))
         } else {
-            let fix = "delete the record: external-dns leaves alone one that it does not own";
+            let fix =
+                "delete the record: external-dns does not change records that it does not own";
             Verdict::broken(format!("{found}, and not at {balancer}"), fix)
         })
     }
@@ -69,7 +70,7 @@ impl StatusContext<'_> {
             ),
             _ => format!("point it at {}", balancer.unwrap_or("the nodes")),
         };
-        Verdict::broken(format!("there is no record for {host}"), fix)
+        Verdict::broken(format!("there is no DNS record for {host}"), fix)
     }
 
     pub(super) async fn delegation(&self) -> Result<Verdict> {

@@ -1,4 +1,5 @@
-//! Follows the way from the nodes to a URL that answers, and stops at the first broken link.
+//! The status checks, from the nodes through DNS and TLS to the URL. They stop at the first
+//! failure.
 
 mod cluster;
 mod dns;
@@ -12,6 +13,7 @@ use crate::engine::{Connections, Entry};
 use crate::providers::dns_host::{DnsHost, Zones};
 use crate::providers::kubernetes::{Kubernetes, is_object};
 
+/// One status check's name and result.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct StatusCheck {
     pub link: &'static str,
@@ -19,13 +21,14 @@ pub struct StatusCheck {
     pub verdict: Verdict,
 }
 
+/// The result of a status check.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Verdict {
     Ok {
         detail: String,
     },
-    /// Not as it should be, or not to be told from here, but no reason to stop looking.
+    /// Degraded, or not verifiable from this machine. The later checks still run.
     Doubtful {
         detail: String,
     },
@@ -38,7 +41,7 @@ pub enum Verdict {
         detail: String,
         fix: String,
     },
-    /// It comes after a broken or unknown one.
+    /// Skipped, because an earlier check is broken or unknown.
     Unchecked,
 }
 
@@ -56,6 +59,7 @@ impl Verdict {
     }
 }
 
+/// The status checks of a cluster, in the order in which they ran.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct StatusChecks(pub Vec<StatusCheck>);
 
@@ -88,7 +92,7 @@ impl StatusChecks {
     }
 }
 
-/// What every link is checked against.
+/// The inputs that all status checks share.
 struct StatusContext<'a> {
     answers: &'a Answers,
     entries: &'a [Entry],
@@ -97,7 +101,7 @@ struct StatusContext<'a> {
     dns_host: Option<&'a dyn DnsHost>,
 }
 
-/// It has only the links that the answers call for, and none without add-ons.
+/// Runs only the checks that the answers call for, and none without add-ons.
 pub(super) async fn check(
     answers: &Answers,
     entries: &[Entry],
@@ -113,7 +117,7 @@ pub(super) async fn check(
 
     chain.add("nodes", context.nodes()).await;
     chain.add("add-ons", context.addons()).await;
-    let entrance = ingress_home(answers);
+    let entrance = ingress_service(answers);
     if let Some((namespace, service)) = &entrance {
         let service = format!("Service/{namespace}/{service}");
         let (hosts, main_host) = (answers.ingress_hosts(), answers.main_host());
@@ -143,7 +147,7 @@ impl StatusContext<'_> {
 }
 
 /// The namespace and name of the Service that has the ingress's load balancer.
-fn ingress_home(answers: &Answers) -> Option<(&str, String)> {
+fn ingress_service(answers: &Answers) -> Option<(&str, String)> {
     let settings = &answers.ingress;
     match answers.router_domain() {
         Some(_) => Some((router::NAMESPACE, format!("router-{}", router::NAME))),

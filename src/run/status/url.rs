@@ -1,4 +1,4 @@
-//! The last link: a request, as a visitor would make it.
+//! The last status check: an HTTP request to the ingress's URL.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -12,15 +12,15 @@ use crate::errors::root_cause;
 use crate::json::each;
 use crate::providers::resolver::Resolver;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-const NEW_CERTIFICATE: &str = "a new one takes a few minutes; after that, check that it has this name and is not from Let's Encrypt's staging service, with `kubectl describe certificates -A`";
+const NEW_CERTIFICATE: &str = "a new certificate takes a few minutes; after that, check that it covers this hostname and is not from Let's Encrypt's staging service, with `kubectl describe certificates -A`";
 const NEW_LOAD_BALANCER: &str = "a new load balancer takes a few minutes; after that, check ingress.source_ranges and the firewall";
 
 impl StatusContext<'_> {
     pub(super) async fn url(&self, host: &str, service: &str) -> Result<Verdict> {
         let (ingress, scheme) = (&self.answers.ingress, self.answers.url_scheme());
-        // A patch may have moved it.
+        // A patch may have changed the port.
         let (name, usual) = WEB_PORTS[usize::from(scheme == "https")];
         let service = self.cluster.read(service).await?.unwrap_or_default();
         let port = each(&service["spec"]["ports"]).find(|it| it["name"] == name);
@@ -29,22 +29,22 @@ impl StatusContext<'_> {
 
         let addresses = Resolver::new()?.addresses(host).await?;
         let (problem, fix) = if addresses.is_empty() {
-            ("does not resolve here yet".to_owned(), "wait for your resolver's cache to run out")
+            ("does not resolve here yet".to_owned(), "wait for your resolver's cache to expire")
         } else {
             let sockets: Vec<SocketAddr> = addresses.into_iter().map(|it| (it, 0).into()).collect();
             let client = reqwest::Client::builder()
                 .resolve_to_addrs(host, &sockets)
                 .redirect(Policy::none())
-                .timeout(PATIENCE)
-                // Nobody trusts those certificates, and nothing is sent that would matter.
+                .timeout(REQUEST_TIMEOUT)
+                // Staging certificates are untrusted, and the request carries nothing sensitive.
                 .danger_accept_invalid_certs(self.answers.tls.staging);
             match client.build()?.get(url.clone()).send().await.map(|reply| reply.status()) {
                 Ok(status) if status.is_server_error() => {
-                    let fix = "check the Service that this host's Ingress leads to";
-                    return Ok(Verdict::broken(format!("{url} answers {status}"), fix));
+                    let fix = "check the Service that this host's Ingress routes to";
+                    return Ok(Verdict::broken(format!("{url} returns {status}"), fix));
                 }
-                // 404 too: it is how the controller says that no Ingress has the name yet.
-                Ok(status) => return Ok(Verdict::ok(format!("{url} answers {status}"))),
+                // 404 is fine: the controller returns it until an Ingress has this host.
+                Ok(status) => return Ok(Verdict::ok(format!("{url} returns {status}"))),
                 Err(error) => {
                     let cause = root_cause(&error);
                     match cause.contains("certificate") {
@@ -52,7 +52,7 @@ impl StatusContext<'_> {
                             format!("has a certificate that is not trusted: {cause}"),
                             NEW_CERTIFICATE,
                         ),
-                        false => (format!("does not answer: {cause}"), NEW_LOAD_BALANCER),
+                        false => (format!("does not respond: {cause}"), NEW_LOAD_BALANCER),
                     }
                 }
             }
@@ -60,7 +60,7 @@ impl StatusContext<'_> {
         let is_private =
             self.answers.dns.zone_of(host, ingress.internal).is_some_and(|it| it.private);
         Ok(match ingress.internal || is_private {
-            true => Verdict::doubtful(format!("{url} is for inside the network, and {problem}")),
+            true => Verdict::doubtful(format!("{url} is internal, and {problem}")),
             false => Verdict::broken(format!("{url} {problem}"), fix),
         })
     }
