@@ -5,6 +5,6 @@ use crate::providers::kubernetes::{Certificate, Object};
 
 /// For a cluster of kind `C` that keelup builds. Returns the catalog entry for [`Object`].
 pub fn add_kinds_inside<C: Kind>(kinds: &mut Catalog) -> ListingBuilder<'_> {
-    kinds.add::<Certificate>().goes_with::<C>().may_be_out_of_reach();
-    kinds.add::<Object>().goes_with::<C>().may_be_out_of_reach().held_by::<Certificate>()
+    kinds.add::<Certificate>().goes_with::<C>().may_be_unreachable();
+    kinds.add::<Object>().goes_with::<C>().may_be_unreachable().held_by::<Certificate>()
 }

@@ -64,7 +64,7 @@ impl SupportLapse {
 }
 
 /// Each version in these answers that has left standard support. They need not be valid.
-pub fn lapses(answers: &Value) -> Vec<(SupportLapse, Problem)> {
+pub fn support_lapses(answers: &Value) -> Vec<(SupportLapse, Problem)> {
     let Some((name, settings)) = answers["target"].as_object().and_then(|it| it.iter().next())
     else {
         return Vec::new();
@@ -89,6 +89,6 @@ pub fn lapses(answers: &Value) -> Vec<(SupportLapse, Problem)> {
 
 /// The versions that no new cluster can use. Existing ones can still be planned and destroyed.
 pub fn ended_versions(answers: &super::Answers) -> Vec<Problem> {
-    let all = lapses(&serde_json::json!(answers)).into_iter();
+    let all = support_lapses(&serde_json::json!(answers)).into_iter();
     all.filter(|it| it.0 == SupportLapse::Ended).map(|it| it.1).collect()
 }

@@ -45,7 +45,7 @@ pub use patch::Patch;
 pub use path::KeyPath;
 pub use problem::{Origin, Problem, Problems};
 pub use rules::{
-    INGRESS_PRIORITY, PODS_PRIORITY, POOL_VERSION_LAG, cluster_ranges, crowding, overlap,
+    INGRESS_PRIORITY, PODS_PRIORITY, POOL_VERSION_LAG, address_shortage, cluster_ranges, overlap,
     range_problems, version_floors,
 };
 pub use secret::Secret;

@@ -32,17 +32,17 @@ impl KindInfo {
         }
     }
 
-    /// The paths that the kind calls fixed or gives a class, each with whether `document` has it.
+    /// Each fixed path, and whether `document` has it.
     #[cfg(test)]
-    pub fn declared_paths(&self, document: &Value) -> Vec<(&'static str, bool)> {
+    pub fn fixed_paths(&self, document: &Value) -> Vec<(&'static str, bool)> {
+        // A key can have dots of its own, as an annotation's does.
         fn has(document: &Value, path: &str) -> bool {
-            let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-            let keys = keys_of(document, &Value::Null);
-            path.is_empty()
-                || keys.iter().any(|it| (key == "*" || it == key) && has(child(document, it), rest))
+            keys_of(document, &Value::Null).iter().any(|key| {
+                let rest = path.strip_prefix(key.as_str()).and_then(|it| it.strip_prefix('.'));
+                key == path || rest.is_some_and(|rest| has(child(document, key), rest))
+            })
         }
-        let paths = self.fixed.iter().copied().chain(self.fields.iter().map(|rule| rule.path));
-        paths.map(|path| (path, has(document, path))).collect()
+        self.fixed.iter().map(|path| (*path, has(document, path))).collect()
     }
 
     fn assess(&self, change: Transition<'_>, risks: &mut Vec<Risk>) {

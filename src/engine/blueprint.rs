@@ -53,7 +53,7 @@ pub(super) struct Resource {
     /// None for a resource.
     pub wait: Option<Arc<dyn ErasedWait>>,
     pub spec: Value,
-    pub foreseen: Outputs,
+    pub known_outputs: Outputs,
     /// Must be ready first.
     pub inputs: BTreeSet<Address>,
     /// Must exist first, ready or not.
@@ -90,9 +90,9 @@ pub struct Blueprint {
 
 impl Blueprint {
     pub fn add<K: Kind>(&mut self, address: impl Into<String>, spec: K) -> NodeBuilder<'_, K> {
-        let foreseen = spec.foreseen();
+        let known_outputs = spec.known_outputs();
         let placed = self.insert(Address::new(address), K::INFO, serde_json::json!(spec));
-        placed.resource.foreseen = foreseen;
+        placed.resource.known_outputs = known_outputs;
         placed
     }
 
@@ -113,7 +113,7 @@ impl Blueprint {
             wait: None,
             inputs: reference::sources(&spec),
             spec,
-            foreseen: Outputs::new(),
+            known_outputs: Outputs::new(),
             underway: BTreeSet::new(),
             parent: None,
             wait_policy: WaitPolicy::default(),
@@ -140,7 +140,7 @@ impl Blueprint {
 
     /// The settings of each resource of one kind, with references shown by name.
     pub fn documents<K: Kind>(&self) -> Vec<Value> {
-        let known = self.foreseen();
+        let known = self.known_outputs();
         (self.resources.values())
             .filter(|resource| resource.kind.id == K::INFO.id)
             .map(|resource| reference::with_names(&reference::resolve(&resource.spec, &known)))
@@ -149,7 +149,7 @@ impl Blueprint {
 
     /// The preview for an account in which nothing exists yet.
     pub fn entries_unobserved(&self) -> Vec<Entry> {
-        let known = self.foreseen();
+        let known = self.known_outputs();
         let entry = |resource: &Resource| {
             let spec = reference::resolve(&resource.spec, &known);
             Entry::new(resource.address.clone(), &resource.kind, Action::Create, &spec)
@@ -188,9 +188,9 @@ impl Blueprint {
         self.resources.contains_key(address)
     }
 
-    pub(super) fn foreseen(&self) -> Known {
+    pub(super) fn known_outputs(&self) -> Known {
         self.resources()
-            .map(|resource| (resource.address.clone(), resource.foreseen.clone()))
+            .map(|resource| (resource.address.clone(), resource.known_outputs.clone()))
             .collect()
     }
 }

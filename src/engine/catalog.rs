@@ -23,7 +23,7 @@ pub(super) struct Listing {
     pub stays_for: Vec<(KindId, Dependency)>,
     pub drain: Option<Arc<dyn Drain>>,
     /// Being unable to reach this kind does not stop the rest of a run.
-    pub may_be_out_of_reach: bool,
+    pub may_be_unreachable: bool,
     pub deletion: WaitPolicy,
 }
 
@@ -65,7 +65,7 @@ impl Catalog {
             after: BTreeSet::new(),
             stays_for: Vec::new(),
             drain: None,
-            may_be_out_of_reach: false,
+            may_be_unreachable: false,
             deletion: WaitPolicy::default(),
         };
         let (index, earlier) = self.listings.insert_full(K::INFO.id, listing);
@@ -159,12 +159,12 @@ impl ListingBuilder<'_> {
     }
 
     /// Is swept up only by a destroy. The kind is its own host, so nothing else triggers the sweep.
-    pub fn swept_in_teardown(self, address: &'static str) -> Self {
+    pub fn swept_on_destroy(self, address: &'static str) -> Self {
         self.edit(|listing| listing.origin = Origin::LeftBy { host: listing.info.id, address })
     }
 
-    pub fn may_be_out_of_reach(self) -> Self {
-        self.edit(|listing| listing.may_be_out_of_reach = true)
+    pub fn may_be_unreachable(self) -> Self {
+        self.edit(|listing| listing.may_be_unreachable = true)
     }
 
     pub fn deleted_with(self, wait_policy: WaitPolicy) -> Self {

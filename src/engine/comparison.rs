@@ -19,7 +19,7 @@ use super::pool_replacement::PoolReplacement;
 use super::pruning::Outgoing;
 use super::wait::ErasedWait;
 use super::{
-    Action, Address, Blueprint, ChangeSet, Class, Consent, Effect, Entry, Fault, FieldChanges,
+    Action, Address, Blueprint, ChangeSet, Consent, Effect, Entry, Fault, FaultClass, FieldChanges,
     Finding, Health, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
 };
 
@@ -48,7 +48,7 @@ impl<'a> Comparison<'a> {
     ) -> Result<Self, Fault> {
         let PlanContext { inventory, catalog, .. } = context;
         let mut comparison = Self {
-            set: ChangeSet { known: blueprint.foreseen(), ..ChangeSet::new(context, consent) },
+            set: ChangeSet { known: blueprint.known_outputs(), ..ChangeSet::new(context, consent) },
             outgoing: Outgoing::default(),
             context,
             lookups,
@@ -139,7 +139,7 @@ impl<'a> Comparison<'a> {
             (Some(Err(fault)), None) => {
                 // The inventory has already reported a parent whose contents cannot be read.
                 if resource.parent.is_none() {
-                    let finding = if fault.class == Class::Denied {
+                    let finding = if fault.class == FaultClass::Denied {
                         Finding::warning
                     } else {
                         Finding::error
@@ -205,8 +205,8 @@ impl<'a> Comparison<'a> {
                 Finding::error(format!("the {} {message}", kind.id), fix)
             }
             Ok(namesake) => return namesake.clone(),
-            Err(_) if listing.may_be_out_of_reach => return None,
-            Err(fault) if fault.class == Class::Denied => {
+            Err(_) if listing.may_be_unreachable => return None,
+            Err(fault) if fault.class == FaultClass::Denied => {
                 Finding::warning(format!("could not read {address}: {fault}"), fault.remedy())
             }
             Err(fault) => Finding::error(

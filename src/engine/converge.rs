@@ -14,7 +14,8 @@ use super::delete::delete_duplicate;
 use super::driver::{Driver, Observed};
 use super::worker::{StepContext, StepError, Worker};
 use super::{
-    Class, Fault, FieldChanges, Health, OperationId, Outputs, READ_LAG, Repeat, Risk, StepUpdate,
+    Fault, FaultClass, FieldChanges, Health, OperationId, Outputs, READ_LAG, Repeat, Risk,
+    StepUpdate,
 };
 
 /// How long a newly created resource may be missing from reads.
@@ -37,7 +38,7 @@ pub(super) struct Converge<'a, 'w> {
     /// The id of a duplicate that this step created and deleted, which a list may still show.
     taken_back: Option<String>,
     /// Until then, the resource from an unanswered create call may still appear.
-    in_doubt_until: Instant,
+    unconfirmed_until: Instant,
     last_update: Option<SentUpdate>,
     /// How many updates were accepted, by the fields that they set.
     updates: HashMap<String, u32>,
@@ -61,7 +62,7 @@ impl<'a, 'w> Converge<'a, 'w> {
     ) -> Self {
         let StepContext { journal, address, .. } = worker.context;
         let id = approved.id().cloned();
-        let in_doubt_until = Instant::now() + journal.doubt_about(address);
+        let unconfirmed_until = Instant::now() + journal.unconfirmed_at(address);
         Self {
             worker,
             driver,
@@ -71,7 +72,7 @@ impl<'a, 'w> Converge<'a, 'w> {
             id,
             created: None,
             taken_back: None,
-            in_doubt_until,
+            unconfirmed_until,
             last_update: None,
             updates: HashMap::new(),
             is_first_run,
@@ -159,7 +160,7 @@ impl<'a, 'w> Converge<'a, 'w> {
             self.approved.check_risks(self.risks_of_adding)?;
         }
         let duplicates = driver.info().repeat == Repeat::Duplicates;
-        if duplicates && Instant::now() < self.in_doubt_until {
+        if duplicates && Instant::now() < self.unconfirmed_until {
             return self.worker.wait("checking whether an earlier request went through").await;
         }
         let token = journal.intend(address, self.spec);
@@ -170,7 +171,7 @@ impl<'a, 'w> Converge<'a, 'w> {
                 }
                 (self.id, self.created) = (Some(id), Some(Instant::now()));
             }
-            Err(Class::Uncertain) => self.in_doubt_until = Instant::now() + READ_LAG,
+            Err(FaultClass::Uncertain) => self.unconfirmed_until = Instant::now() + READ_LAG,
             Err(_) => {}
         }
         Ok(())
@@ -263,7 +264,7 @@ impl<'a, 'w> Converge<'a, 'w> {
         if sent.is_ok() {
             self.updates.insert(changes.names(), earlier + 1);
             self.last_update = Some(SentUpdate { changes, at: Instant::now(), attempts });
-        } else if sent == Err(Class::Uncertain) && self.last_update.is_none() {
+        } else if sent == Err(FaultClass::Uncertain) && self.last_update.is_none() {
             self.last_update =
                 Some(SentUpdate { changes: FieldChanges::default(), at: Instant::now(), attempts });
         }

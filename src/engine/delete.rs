@@ -7,7 +7,7 @@ use super::deletion::{DeletionScope, DeletionStep};
 use super::deletion_guard::{DeletionGuard, KeepReason};
 use super::driver::{Driver, Observed};
 use super::worker::{StepContext, StepError, Worker};
-use super::{Class, Fault, Health, READ_LAG, Search};
+use super::{Fault, FaultClass, Health, READ_LAG, Search};
 
 /// How many times an accepted deletion is sent before it is considered failed.
 const ATTEMPTS: usize = 3;
@@ -121,7 +121,7 @@ where
                 Ok(Err(_passing)) => {}
                 // A controller or a person may have deleted it since the read, and each API reports
                 // that differently.
-                Err(StepError::Failed(fault)) if fault.class == Class::Permanent => {
+                Err(StepError::Failed(fault)) if fault.class == FaultClass::Permanent => {
                     let stays =
                         |it: &Observed| it.id == observed.id && it.health != Health::Deleting;
                     if worker.read(&look).await?.iter().any(stays) {
@@ -132,10 +132,12 @@ where
             }
         }
         if is_waiting {
-            let holdup =
-                worker.read(|| async { Ok(driver.holdup(connections, first).await) }).await?;
-            let holdup = holdup.map(|why| format!(": {why}")).unwrap_or_default();
-            worker.wait(&format!("deleting {}{holdup}", first.id)).await?;
+            let deletion_blocker = worker
+                .read(|| async { Ok(driver.deletion_blocker(connections, first).await) })
+                .await?;
+            let deletion_blocker =
+                deletion_blocker.map(|why| format!(": {why}")).unwrap_or_default();
+            worker.wait(&format!("deleting {}{deletion_blocker}", first.id)).await?;
         }
     }
 }

@@ -165,7 +165,7 @@ impl<'a> DeletionPlanner<'a> {
     ) {
         let PlanContext { inventory, catalog, .. } = self.context;
         let is_essential =
-            |kind: &KindId| catalog.listing(*kind).is_ok_and(|it| !it.may_be_out_of_reach);
+            |kind: &KindId| catalog.listing(*kind).is_ok_and(|it| !it.may_be_unreachable);
         let unlisted = inventory.unknown().map(|(kind, _)| kind).filter(is_essential);
         let swept = sweeps.iter().flat_map(|sweep| &sweep.found).filter(|it| !it.goes());
 
@@ -274,7 +274,7 @@ impl<'a> DeletionPlanner<'a> {
             let DeletionStep { address, listing, .. } = &deletion;
             if let Some(fault) = inventory.fault(listing.info.id) {
                 self.report_unswept(listing, fault);
-                if listing.may_be_out_of_reach {
+                if listing.may_be_unreachable {
                     continue;
                 }
             }
@@ -306,7 +306,7 @@ impl<'a> DeletionPlanner<'a> {
 
     fn report_unswept(&mut self, listing: &Listing, fault: &Fault) {
         let message = format!("could not list {} resources: {fault}", listing.info.id);
-        self.set.findings.push(if listing.may_be_out_of_reach {
+        self.set.findings.push(if listing.may_be_unreachable {
             Finding::warning(message, "no action is needed: their load balancers are deleted through the cloud's API instead")
         } else if self.set.builds.is_empty() {
             Finding::warning(message, fault.remedy())

@@ -20,7 +20,7 @@ pub(super) struct Dependencies<'a> {
     catalog: &'a Catalog,
     /// For each kind, the kinds whose every resource it depends on, directly or transitively.
     beneath: BTreeMap<KindId, BTreeSet<KindId>>,
-    is_teardown: bool,
+    is_destroy: bool,
 }
 
 impl<'a> Dependencies<'a> {
@@ -37,19 +37,19 @@ impl<'a> Dependencies<'a> {
         };
         Self {
             catalog,
-            is_teardown: standing.is_empty(),
+            is_destroy: standing.is_empty(),
             beneath: catalog.kinds().map(|kind| beneath(kind.id)).collect(),
         }
     }
 
-    fn rests_on(&self, survivor: DependencyNode<'_>, other: DependencyNode<'_>) -> bool {
+    fn depends_on(&self, survivor: DependencyNode<'_>, other: DependencyNode<'_>) -> bool {
         let is_linked = |(kind, link): &(KindId, Dependency)| {
             *kind == survivor.kind
                 && survivor.observed.zip(other.observed).is_none_or(
                     |(survivor, other)| match link {
                         Dependency::All => true,
                         Dependency::Naming => names(&survivor.spec, &other.id),
-                        Dependency::PartInUse if self.is_teardown => false,
+                        Dependency::PartInUse if self.is_destroy => false,
                         Dependency::Part | Dependency::PartInUse => {
                             survivor.address().zip(other.address()).is_some_and(|(whole, part)| {
                                 part.as_str().starts_with(&format!("{whole}."))
@@ -65,7 +65,7 @@ impl<'a> Dependencies<'a> {
     /// For each of `members`, whether it depends on each of the others, directly or transitively.
     pub fn among(&self, members: &[DependencyNode<'_>]) -> Vec<Vec<bool>> {
         let row = |upper: &DependencyNode<'_>| {
-            members.iter().map(|it| self.rests_on(*upper, *it)).collect()
+            members.iter().map(|it| self.depends_on(*upper, *it)).collect()
         };
         let mut rests: Vec<Vec<bool>> = members.iter().map(row).collect();
         for middle in 0..members.len() {
@@ -85,12 +85,12 @@ impl<'a> Dependencies<'a> {
         while let Some(survivor) = queue.pop_front() {
             let DependencyNode { kind, observed } = members[survivor];
             let driver = self.catalog.listing(kind).ok().map(|listing| &listing.driver);
-            let needs = driver.zip(observed).map(|(driver, observed)| driver.rests_on(observed));
+            let needs = driver.zip(observed).map(|(driver, observed)| driver.depends_on(observed));
             for (index, other) in members.iter().enumerate() {
                 let address = other.observed.and_then(Observed::address);
                 let is_needed = || needs.as_ref().zip(address).is_some_and(|(needs, it)| needs(it));
                 if causes[index].is_none()
-                    && (self.rests_on(members[survivor], *other) || is_needed())
+                    && (self.depends_on(members[survivor], *other) || is_needed())
                 {
                     causes[index] = causes[survivor];
                     queue.push_back(index);

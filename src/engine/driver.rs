@@ -35,8 +35,12 @@ pub(super) trait Driver: Send + Sync {
         observed: &Observed,
     ) -> Result<Vec<Risk>, Fault>;
     fn known_as(&self, observed: &Observed) -> Vec<String>;
-    fn rests_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool>;
-    async fn holdup(&self, connections: &Connections, observed: &Observed) -> Option<String>;
+    fn depends_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool>;
+    async fn deletion_blocker(
+        &self,
+        connections: &Connections,
+        observed: &Observed,
+    ) -> Option<String>;
     fn succeeding(&self, spec: &Value, old: &[Observed]) -> Result<Value, Fault>;
     async fn list(&self, connections: &Connections, search: Search)
     -> Result<Vec<Observed>, Fault>;
@@ -157,13 +161,17 @@ impl<K: Kind> Driver for DriverOf<K> {
         K::risks_of_deleting(cloud, &typed(observed)?).await
     }
 
-    fn rests_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool> {
+    fn depends_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool> {
         let live = typed::<K>(observed);
-        Box::new(move |other| live.as_ref().is_ok_and(|live| K::rests_on(live, other)))
+        Box::new(move |other| live.as_ref().is_ok_and(|live| K::depends_on(live, other)))
     }
 
-    async fn holdup(&self, connections: &Connections, observed: &Observed) -> Option<String> {
-        K::holdup(connections, &typed(observed).ok()?).await
+    async fn deletion_blocker(
+        &self,
+        connections: &Connections,
+        observed: &Observed,
+    ) -> Option<String> {
+        K::deletion_blocker(connections, &typed(observed).ok()?).await
     }
 
     fn known_as(&self, observed: &Observed) -> Vec<String> {

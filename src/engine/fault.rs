@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// The retry class of a [`Fault`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum FaultClass {
     /// Rate-limited. Nothing happened.
     Throttled,
     /// Refused for a transient reason that should clear within this time. Nothing happened.
@@ -27,7 +27,7 @@ pub enum Class {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Fault {
     #[serde(skip)]
-    pub class: Class,
+    pub class: FaultClass,
     pub message: String,
     #[serde(flatten)]
     pub reply: Option<Box<Reply>>,
@@ -49,22 +49,22 @@ pub struct Reply {
 }
 
 impl Fault {
-    pub fn new(class: Class, message: impl Into<String>) -> Self {
+    pub fn new(class: FaultClass, message: impl Into<String>) -> Self {
         Self { class, message: message.into(), reply: None, advice: None, pause: Duration::ZERO }
     }
 
     pub fn permanent(message: impl Into<String>) -> Self {
-        Self::new(Class::Permanent, message)
+        Self::new(FaultClass::Permanent, message)
     }
 
     /// A reply that lacks something its API promises.
     pub fn incomplete(what: &str) -> Self {
-        Self::new(Class::Uncertain, format!("the reply did not include {what}"))
+        Self::new(FaultClass::Uncertain, format!("the reply did not include {what}"))
     }
 
     /// A read timed out.
-    pub fn silence(service: &str) -> Self {
-        Self::new(Class::Uncertain, format!("no reply from {service} within a minute"))
+    pub fn timed_out(service: &str) -> Self {
+        Self::new(FaultClass::Uncertain, format!("no reply from {service} within a minute"))
             .advise("check the network and any proxy, and run the same command")
     }
 
@@ -82,7 +82,7 @@ impl Fault {
         self.advice.as_deref().unwrap_or("try again")
     }
 
-    pub fn reclassified(self, class: Class) -> Self {
+    pub fn reclassified(self, class: FaultClass) -> Self {
         Self { class, ..self }
     }
 

@@ -8,7 +8,7 @@ use super::KindId;
 use super::catalog::{Listing, Origin};
 use super::driver::{Observed, typed};
 use super::{
-    Address, Catalog, Class, Connections, Fault, Item, Kind, Live, Outputs, ReadCutoff, Search,
+    Address, Catalog, Connections, Fault, FaultClass, Item, Kind, Live, Outputs, ReadCutoff, Search,
 };
 
 /// The resources that exist for one cluster, by kind.
@@ -30,7 +30,7 @@ impl Inventory {
     }
 
     /// Skips the kinds that are deleted with their parent, which a destroy need not reach.
-    pub async fn for_teardown(catalog: &Catalog, connections: &Connections) -> Self {
+    pub async fn for_destroy(catalog: &Catalog, connections: &Connections) -> Self {
         let listings = catalog.listings().filter(|listing| listing.origin == Origin::Own).collect();
         Self::of(listings, connections).await
     }
@@ -38,7 +38,7 @@ impl Inventory {
     /// Lists every kind that could still exist, and be billed for, after a destroy.
     pub(super) async fn of_what_can_outlast(catalog: &Catalog, connections: &Connections) -> Self {
         let can_outlast = |listing: &&Listing| {
-            !matches!(listing.origin, Origin::Inside(_)) && !listing.may_be_out_of_reach
+            !matches!(listing.origin, Origin::Inside(_)) && !listing.may_be_unreachable
         };
         let listings = catalog.listings().filter(can_outlast).collect();
         ReadCutoff::now().over(Self::of(listings, connections)).await
@@ -59,7 +59,7 @@ impl Inventory {
     /// Credentials that have stopped working are one fault, not one for every kind.
     pub fn unless_signed_out(self) -> Result<Self, Fault> {
         let refusal =
-            self.unknown().map(|(_, fault)| fault).find(|it| it.class == Class::Credentials);
+            self.unknown().map(|(_, fault)| fault).find(|it| it.class == FaultClass::Credentials);
         refusal.cloned().map_or(Ok(self), Err)
     }
 
@@ -109,8 +109,8 @@ impl Inventory {
 
     /// The cloud kinds that the caller has no permission to list.
     pub fn denied(&self, catalog: &Catalog) -> Vec<KindId> {
-        let is_in_cloud = |kind| catalog.listing(kind).is_ok_and(|it| !it.may_be_out_of_reach);
-        let denied = self.unknown().filter(|(_, fault)| fault.class == Class::Denied);
+        let is_in_cloud = |kind| catalog.listing(kind).is_ok_and(|it| !it.may_be_unreachable);
+        let denied = self.unknown().filter(|(_, fault)| fault.class == FaultClass::Denied);
         denied.map(|(kind, _)| kind).filter(|kind| is_in_cloud(*kind)).collect()
     }
 

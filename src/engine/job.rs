@@ -21,8 +21,9 @@ use super::wait::ErasedWait;
 
 use super::worker::{StepContext, StepError, Worker};
 use super::{
-    Action, Address, ChangeSet, Class, Connections, Event, Events, Failure, Fault, Item, Journal,
-    KindInfo, Neighbours, Outcome, Outputs, Readiness, Status, StepInfo, StepUpdate, WaitPolicy,
+    Action, Address, ChangeSet, Connections, Event, Events, Failure, Fault, FaultClass, Item,
+    Journal, KindInfo, Neighbours, Outcome, Outputs, Readiness, Status, StepInfo, StepUpdate,
+    WaitPolicy,
 };
 
 /// The steps of an approved [`ChangeSet`], ready to run.
@@ -229,7 +230,7 @@ impl<'a> Job<'a> {
             Work::Remove(deletion) => self.remove(deletion, worker).await,
         };
         let result = match result {
-            Err(StepError::Failed(fault)) if optional && fault.class == Class::Permanent => {
+            Err(StepError::Failed(fault)) if optional && fault.class == FaultClass::Permanent => {
                 tell(StepUpdate::Warning {
                     message: format!("continuing despite an error: {fault}"),
                 });
@@ -247,7 +248,7 @@ impl<'a> Job<'a> {
             Err(StepError::Interrupted) => StepUpdate::Interrupted,
             Err(StepError::Failed(mut error)) => {
                 // Every other step would only meet the same fault.
-                if error.class == Class::Credentials {
+                if error.class == FaultClass::Credentials {
                     signed_out.cancel();
                 }
                 error.advice.get_or_insert_with(|| "fix the cause and run the same command".into());
@@ -320,9 +321,7 @@ impl<'a> Job<'a> {
         let DeletionStep { address, listing, scope, .. } = deletion;
         let result = remove(&mut worker, deletion, &self.guard).await;
         let spared = match (result, scope) {
-            (Err(StepError::Failed(fault)), DeletionScope::Sweep)
-                if listing.may_be_out_of_reach =>
-            {
+            (Err(StepError::Failed(fault)), DeletionScope::Sweep) if listing.may_be_unreachable => {
                 (worker.context.tell)(StepUpdate::Warning {
                     message: format!("continuing despite an error: {fault}"),
                 });

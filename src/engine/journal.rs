@@ -83,12 +83,12 @@ impl Journal {
     }
 
     /// How much longer any unanswered request may take to show up in reads.
-    pub fn doubt(&self) -> Duration {
+    pub fn unconfirmed_for(&self) -> Duration {
         let youngest = self.open().values().map(Intent::age).min();
         youngest.map_or(Duration::ZERO, |age| READ_LAG.saturating_sub(age))
     }
 
-    pub(super) fn doubt_about(&self, address: &Address) -> Duration {
+    pub(super) fn unconfirmed_at(&self, address: &Address) -> Duration {
         self.open()
             .get(address)
             .map_or(Duration::ZERO, |intent| READ_LAG.saturating_sub(intent.age()))
@@ -193,7 +193,7 @@ mod tests {
             fs::write(&file, line.to_string()).unwrap();
             let journal = Journal::load(file.path());
             journal.begin();
-            prop_assert!(journal.doubt() <= READ_LAG);
+            prop_assert!(journal.unconfirmed_for() <= READ_LAG);
         }
     }
 
@@ -209,11 +209,11 @@ mod tests {
         fs::write(&path, torn).unwrap();
         let journal = Journal::load(&path);
         journal.begin();
-        assert!(journal.doubt_about(&nat) > Duration::ZERO);
+        assert!(journal.unconfirmed_at(&nat) > Duration::ZERO);
         assert_eq!(journal.intend(&nat, &request), token);
         assert_ne!(journal.intend(&nat, &json!({"subnet": "b"})), token);
 
         journal.settle(&nat);
-        assert_eq!(Journal::load(&path).doubt(), Duration::ZERO);
+        assert_eq!(Journal::load(&path).unconfirmed_for(), Duration::ZERO);
     }
 }

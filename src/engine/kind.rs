@@ -54,7 +54,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     }
 
     /// Outputs that follow from the settings alone.
-    fn foreseen(&self) -> Outputs {
+    fn known_outputs(&self) -> Outputs {
         Outputs::new()
     }
 
@@ -83,12 +83,12 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
 
     /// Whether this resource depends on the one at `other`. For dependencies that a catalog cannot
     /// declare because they differ between resources of the kind.
-    fn rests_on(_live: &Live<Self>, _other: &Address) -> bool {
+    fn depends_on(_live: &Live<Self>, _other: &Address) -> bool {
         false
     }
 
     /// What is blocking a deletion that the cloud has accepted, if that can be determined.
-    async fn holdup(_connections: &Connections, _live: &Live<Self>) -> Option<String> {
+    async fn deletion_blocker(_connections: &Connections, _live: &Live<Self>) -> Option<String> {
         None
     }
 

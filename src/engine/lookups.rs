@@ -18,7 +18,7 @@ impl Lookups {
     pub async fn of(blueprint: &Blueprint, context: PlanContext<'_>) -> Self {
         let PlanContext { inventory, catalog, connections, .. } = context;
         let existing = inventory.outputs();
-        let mut known = blueprint.foreseen();
+        let mut known = blueprint.known_outputs();
         known.extend(existing.clone());
         // A parent that is being created or deleted may reject reads of its children.
         let is_settled =

@@ -69,7 +69,7 @@ pub use drain::Drain;
 pub use events::{
     Event, Events, Failure, Item, Outcome, Output, Report, Status, StepInfo, StepUpdate,
 };
-pub use fault::{Class, Fault, OrAbsent, Reply};
+pub use fault::{Fault, FaultClass, OrAbsent, Reply};
 pub use forecast::Forecast;
 pub use inventory::Inventory;
 pub use job::Job;

@@ -96,7 +96,7 @@ impl ChangeSet {
         for (kind, fault) in inventory.unknown() {
             let is_wanted = blueprint.kinds().any(|wanted| wanted.id == kind);
             let message = format!("could not list {kind} resources: {fault}");
-            match (is_wanted, catalog.listing(kind)?.may_be_out_of_reach) {
+            match (is_wanted, catalog.listing(kind)?.may_be_unreachable) {
                 (true, false) => self.findings.push(Finding::error(message, fault.remedy())),
                 _ => self.findings.push(Finding::warning(message, fault.remedy())),
             }

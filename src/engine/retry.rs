@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Class, Fault, PendingReply};
+use super::{Fault, FaultClass, PendingReply};
 
 /// The timeout for all attempts of one read together, and for a credential helper.
 pub const READ_DEADLINE: Duration = Duration::from_mins(1);
@@ -27,14 +27,14 @@ where
     let (deadline, mut attempt) = (Instant::now() + READ_DEADLINE, 1);
     loop {
         let reply = timeout_at(deadline, IS_RETRIED.scope((), Box::pin(read()))).await;
-        let fault = match reply.map_err(|_| Fault::silence(service))? {
+        let fault = match reply.map_err(|_| Fault::timed_out(service))? {
             Ok(value) => return Ok(value),
             Err(fault) => fault,
         };
         let may_pass = match fault.class {
-            Class::Throttled | Class::Uncertain => true,
+            FaultClass::Throttled | FaultClass::Uncertain => true,
             // Credentials are reloaded after a refusal.
-            Class::Credentials => attempt == 1,
+            FaultClass::Credentials => attempt == 1,
             _ => false,
         };
         let backoff = (FIRST_BACKOFF * 2u32.pow(attempt - 1)).min(LONGEST_BACKOFF);
@@ -79,7 +79,9 @@ mod tests {
         let calls = Cell::new(0);
         let refuse = |pause| {
             calls.set(calls.get() + 1);
-            async move { Err::<(), _>(Fault::new(Class::Throttled, "slow down").retry_after(pause)) }
+            async move {
+                Err::<(), _>(Fault::new(FaultClass::Throttled, "slow down").retry_after(pause))
+            }
         };
         assert!(
             retry_read("outer", || retry_read("inner", || refuse(Duration::ZERO))).await.is_err()
@@ -90,8 +92,8 @@ mod tests {
         assert!(retry_read("busy", || refuse(retry_after(Some("25")))).await.is_err());
         assert_eq!((calls.get(), started.elapsed().as_secs()), (3, 50));
 
-        let silence = retry_read("mute", std::future::pending::<Result<(), Fault>>).await;
-        assert!(silence.is_err_and(|it| it.message.contains("no reply from mute")));
+        let timed_out = retry_read("mute", std::future::pending::<Result<(), Fault>>).await;
+        assert!(timed_out.is_err_and(|it| it.message.contains("no reply from mute")));
         assert_eq!(started.elapsed().as_secs(), 110);
     }
 }

@@ -110,7 +110,7 @@ mod tests {
         let (reads, calls) = (SharedReads::default(), std::cell::Cell::new(0));
         let read = || {
             reads.get("key", async {
-                let busy = Fault::new(crate::engine::Class::Throttled, "slow down");
+                let busy = Fault::new(crate::engine::FaultClass::Throttled, "slow down");
                 if calls.replace(1) == 0 { Err(busy) } else { Ok(()) }
             })
         };

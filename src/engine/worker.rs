@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::retry::jittered;
 use super::stop::unless_stopped;
 use super::{
-    Address, Class, Connections, Fault, Journal, ReadCutoff, Service, StepUpdate, polling,
+    Address, Connections, Fault, FaultClass, Journal, ReadCutoff, Service, StepUpdate, polling,
     reporting_delays,
 };
 
@@ -60,7 +60,7 @@ pub(super) struct Worker<'a> {
     backoff: Duration,
     last_said: String,
     /// The class of fault that writes keep meeting, and since when.
-    setback: Option<(Class, Instant)>,
+    setback: Option<(FaultClass, Instant)>,
     /// The latest such fault, which is more useful to report than a timeout.
     last_fault: Option<Fault>,
 }
@@ -125,7 +125,7 @@ impl<'a> Worker<'a> {
         &mut self,
         doing: &str,
         write: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<Result<T, Class>, StepError> {
+    ) -> Result<Result<T, FaultClass>, StepError> {
         let StepContext { service, connections, stop, .. } = self.context;
         let permit = timeout(self.time_left(), connections.permit(service));
         let permit = stop.run_until_cancelled(permit).await.filter(|_| !stop.is_cancelled());
@@ -157,11 +157,11 @@ impl<'a> Worker<'a> {
 
     async fn back_off(&mut self, fault: Fault, since: Instant) -> Result<(), StepError> {
         let time_limit = match fault.class {
-            Class::Throttled => self.limit,
-            Class::NotYet(time_limit) => time_limit,
-            Class::Uncertain | Class::Unreachable => OUTAGE_TIMEOUT,
-            Class::Credentials => CREDENTIALS_TIMEOUT,
-            Class::Denied | Class::Permanent => Duration::ZERO,
+            FaultClass::Throttled => self.limit,
+            FaultClass::NotYet(time_limit) => time_limit,
+            FaultClass::Uncertain | FaultClass::Unreachable => OUTAGE_TIMEOUT,
+            FaultClass::Credentials => CREDENTIALS_TIMEOUT,
+            FaultClass::Denied | FaultClass::Permanent => Duration::ZERO,
         };
         // Also give up if the requested pause would end after the timeout.
         let asked_for = fault.pause;
@@ -212,8 +212,9 @@ impl<'a> Worker<'a> {
 }
 
 /// When faults of this class began. Each class has its own timeout, counted from then.
-fn lasting_since(setback: &mut Option<(Class, Instant)>, class: Class) -> Instant {
+fn lasting_since(setback: &mut Option<(FaultClass, Instant)>, class: FaultClass) -> Instant {
     // Throttling between two refusals does not make the second a new one.
-    let earlier = setback.filter(|(earlier, _)| *earlier == class || class == Class::Throttled);
+    let earlier =
+        setback.filter(|(earlier, _)| *earlier == class || class == FaultClass::Throttled);
     setback.insert(earlier.unwrap_or((class, Instant::now()))).1
 }

@@ -42,7 +42,7 @@ pub fn review(draft: &Draft, document: &Document) -> Result<Vec<Note>, Problems>
     for (topic, problem) in errors.chain(warnings.into_iter().map(|it| (Topic::Check, it))) {
         review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }
-    for (lapse, problem) in calendar::lapses(&document.for_saving()) {
+    for (lapse, problem) in calendar::support_lapses(&document.for_saving()) {
         let topic = if lapse == SupportLapse::Ended { Topic::ToDo } else { Topic::Check };
         review.note(topic, &problem.key, format!("{}; {}", problem.message, problem.fix));
     }

@@ -51,7 +51,7 @@ pub trait DnsHost: Send + Sync {
     async fn records_within(&self, zone: &str, name: &str) -> Result<Vec<RecordSet>, Fault>;
 
     /// Describes the zone's records that are not this cluster's, if it has any.
-    async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault>;
+    async fn unmanaged_records(&self, zone: &str) -> Result<Option<String>, Fault>;
 
     /// The address in the ownership record, and the name servers, if the delegation is this
     /// cluster's. One that someone has pointed at other servers is unmanaged from then on.
@@ -95,7 +95,7 @@ pub(super) async fn data_within(host: &dyn DnsHost, domain: &str) -> Result<Opti
     for zone in host.zones(false).await? {
         if zone.is_own
             && is_within(&zone.domain, domain)
-            && host.others_records(&zone.id).await?.is_some()
+            && host.unmanaged_records(&zone.id).await?.is_some()
         {
             return Ok(Some(format!(
                 "the delegation of {}, which has unmanaged records",

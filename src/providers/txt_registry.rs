@@ -34,7 +34,7 @@ pub fn names_owner(text: &str, owners: &[String]) -> bool {
 }
 
 /// The name of the ownership record for a record of type `kind`.
-pub fn mark_name(kind: &str, name: &str) -> String {
+pub fn ownership_record_name(kind: &str, name: &str) -> String {
     let prefix = TXT_PREFIX.replace("%{record_type}", &kind.to_lowercase());
     match name.split_once('.') {
         // Route 53 lists a wildcard in octal.

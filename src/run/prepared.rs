@@ -46,7 +46,7 @@ pub async fn prepare_destroy(answers: &Answers, request: &RunOptions) -> Result<
     let lock = folder_of(answers)?.lock()?;
     let mut session = Session::open(answers).await?;
     // What a run created just before it was killed may not be listed yet.
-    tokio::time::sleep(session.journal.doubt()).await;
+    tokio::time::sleep(session.journal.unconfirmed_for()).await;
     let planned = with_shared_reads(session.plan_destroy(request)).await?;
     Ok(Prepared { session, planned, step_limit: request.step_limit, _lock: lock })
 }

@@ -138,7 +138,7 @@ impl Session {
 
     pub async fn plan_destroy(&mut self, request: &RunOptions) -> Result<Planned, Fault> {
         let inventory =
-            Inventory::for_teardown(&self.catalog, &self.connections).await.unless_signed_out()?;
+            Inventory::for_destroy(&self.catalog, &self.connections).await.unless_signed_out()?;
         self.target.scope_leftovers(&inventory, Purpose::Destroy, &mut self.connections).await?;
         self.catalog.check_connections(&self.connections)?;
         let neighbours = TargetNeighbours {

@@ -119,7 +119,7 @@ fn a_journal_still_guards_its_account_and_a_saved_kubeconfig_stays_where_it_is()
     fs::write(folder.join("kubeconfig"), "stale").unwrap();
 
     project.sandbox.set_settings(json!({ "account": "210987654321", "api_servers_down": true }));
-    project.assert_refused(1, &["was made in 123456789012"]);
+    project.assert_refused(1, &["was created in 123456789012"]);
     project.sandbox.set_settings(json!({ "account": "123456789012" }));
     let Run { stdout, .. } = project.apply();
     assert!(stdout.contains(folder.join("kubeconfig").to_str().unwrap()), "{stdout}");

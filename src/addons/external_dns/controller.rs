@@ -1,7 +1,7 @@
 //! The settings that differ between Deployments of external-dns.
 
 use crate::addons::{Distribution, Grant, addresses};
-use crate::answers::{Answers, DnsProvider, ExternalDns, Handover, Zone};
+use crate::answers::{Answers, CredentialDelivery, DnsProvider, ExternalDns, Zone};
 
 /// One copy of external-dns. Azure needs one for public zones and one for private ones.
 #[derive(Debug, Clone)]
@@ -75,6 +75,6 @@ pub struct Shared<'a> {
 
 pub const CREDENTIALS_FILE: &str = "/etc/external-dns/credentials";
 
-pub fn handover(settings: &ExternalDns) -> Option<Handover> {
-    settings.credentials.as_ref().and(settings.provider?.handover())
+pub fn credential_delivery(settings: &ExternalDns) -> Option<CredentialDelivery> {
+    settings.credentials.as_ref().and(settings.provider?.credential_delivery())
 }

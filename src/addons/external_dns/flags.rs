@@ -2,12 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::controller::{CREDENTIALS_FILE, handover};
+use super::controller::{CREDENTIALS_FILE, credential_delivery};
 use super::controller::{Controller, Shared};
 use crate::addons::parts::verbatim;
 use crate::addons::router;
 use crate::answers::{
-    Answers, DnsProvider, ExternalDns, Handover, RecordSource, Zone, ZoneType, is_within, word,
+    Answers, CredentialDelivery, DnsProvider, ExternalDns, RecordSource, Zone, ZoneType, is_within,
+    word,
 };
 
 /// The current prefix, and the one before v0.22.0. A controller reads only one of them.
@@ -74,7 +75,7 @@ fn for_provider(answers: &Answers, provider: DnsProvider, zones: &[&Zone]) -> Ve
         flags.extend(ids.into_iter().flatten().map(|id| format!("--zone-id-filter={id}")));
     }
     flags.extend(settings.project.iter().map(|it| format!("--google-project={}", verbatim(it))));
-    if let Some(Handover::FileNamedByFlag(flag)) = handover(settings) {
+    if let Some(CredentialDelivery::FileNamedByFlag(flag)) = credential_delivery(settings) {
         flags.push(format!("{flag}={CREDENTIALS_FILE}"));
     }
     flags

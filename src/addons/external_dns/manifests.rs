@@ -7,13 +7,13 @@ use k8s_openapi::api::core::v1::{
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::controller::{CREDENTIALS_FILE, Controller, Identity, Shared, handover};
+use super::controller::{CREDENTIALS_FILE, Controller, Identity, Shared, credential_delivery};
 use super::{flags, sources};
 use crate::addons::parts::{AddonNamespace, App, StringMap, unless_empty, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, Rollout, own_field, port, resources, variable};
 use crate::addons::{Addon, Distribution, TOKEN_FILE, WORKLOAD_IDENTITY_LABEL};
-use crate::answers::{DnsProvider, ExternalDns, Handover, ProcessOwner};
+use crate::answers::{CredentialDelivery, DnsProvider, ExternalDns, ProcessOwner};
 
 const AZURE_CONFIG_FILE: &str = "/etc/kubernetes/azure.json";
 /// Contains a dot, so it cannot collide with a variable name in the same Secret.
@@ -104,12 +104,14 @@ fn environment(settings: &ExternalDns, identity: &Identity) -> Vec<EnvVar> {
         // Route 53 has no regions, but its client will not start without one.
         plain.insert("AWS_REGION".to_owned(), "us-east-1".to_owned());
     }
-    match handover(settings) {
-        Some(Handover::Variable(name)) => keys.insert(name.to_owned(), CREDENTIALS_KEY.to_owned()),
-        Some(Handover::FileNamedByVariable(name)) => {
+    match credential_delivery(settings) {
+        Some(CredentialDelivery::Variable(name)) => {
+            keys.insert(name.to_owned(), CREDENTIALS_KEY.to_owned())
+        }
+        Some(CredentialDelivery::FileNamedByVariable(name)) => {
             plain.insert(name.to_owned(), CREDENTIALS_FILE.to_owned())
         }
-        Some(Handover::FileNamedByFlag(_)) | None => None,
+        Some(CredentialDelivery::FileNamedByFlag(_)) | None => None,
     };
     plain.extend(identity.grant.env.clone());
     plain.extend(settings.env.iter().map(|(name, value)| (name.clone(), verbatim(value))));
@@ -151,7 +153,8 @@ fn mounts(settings: &ExternalDns, identity: &Identity) -> Vec<Mount> {
         let secret = SecretProjection { name: settings.name.clone(), items, optional: None };
         VolumeProjection { secret: Some(secret), ..Default::default() }
     };
-    let as_file = handover(settings).filter(|it| !matches!(it, Handover::Variable(_)));
+    let as_file =
+        credential_delivery(settings).filter(|it| !matches!(it, CredentialDelivery::Variable(_)));
     [
         identity.grant.token_audience.map(|_| one_file("token", TOKEN_FILE, &token)),
         identity.azure_config.as_ref().map(|_| one_file("config", AZURE_CONFIG_FILE, &config)),

@@ -132,7 +132,7 @@ fn size(range: Ipv4Net) -> u64 {
 }
 
 /// Why a node subnet of this range is too small for the pools at their largest, if it is.
-pub fn crowding(aks: &Aks, range: Ipv4Net) -> Option<String> {
+pub fn address_shortage(aks: &Aks, range: Ipv4Net) -> Option<String> {
     let per_node = |pods: u16| {
         if aks.network.plugin == NetworkPlugin::Azure { u64::from(pods) + 1 } else { 1 }
     };
@@ -180,7 +180,7 @@ fn check_subnets(aks: &Aks, report: &mut Report) {
             );
         } else if range.prefix_len() > 28 {
             report.error(&path, "is too small", "use a /28 or larger");
-        } else if let Some(why) = crowding(aks, range).filter(|_| plan.key == "nodes") {
+        } else if let Some(why) = address_shortage(aks, range).filter(|_| plan.key == "nodes") {
             report.error(&path, why, "use a larger range, smaller pools or the `overlay` plugin");
         }
     }

@@ -164,7 +164,7 @@ fn check_provider(
     for (option, _) in idle.iter().filter(|(_, is_idle)| *is_idle) {
         report.warn(&key(option), format!("has no effect with these zones at {name}"), "remove it");
     }
-    if controller.credentials.is_some() && provider.handover().is_none() {
+    if controller.credentials.is_some() && provider.credential_delivery().is_none() {
         let fix = "set the provider's environment variables under `secret_env`";
         report.error(&key("credentials"), format!("is not supported for {name}"), fix);
     }

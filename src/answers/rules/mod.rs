@@ -18,7 +18,7 @@ use ipnet::Ipv4Net;
 use super::problem::Report;
 use super::{Answers, Eks, KeyPath, Machine, Network, NodePool, Target};
 
-pub use aks_network::{INGRESS_PRIORITY, PODS_PRIORITY, cluster_ranges, crowding};
+pub use aks_network::{INGRESS_PRIORITY, PODS_PRIORITY, address_shortage, cluster_ranges};
 pub use rosa::{POOL_VERSION_LAG, version_floors};
 pub use rosa_network::range_problems;
 

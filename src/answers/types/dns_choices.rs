@@ -51,21 +51,25 @@ pub enum DnsProvider {
 
 /// How the secret in `credentials` is passed to a provider.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Handover {
+pub enum CredentialDelivery {
     Variable(&'static str),
     FileNamedByVariable(&'static str),
     FileNamedByFlag(&'static str),
 }
 
 impl DnsProvider {
-    pub fn handover(self) -> Option<Handover> {
+    pub fn credential_delivery(self) -> Option<CredentialDelivery> {
         Some(match self {
-            Self::Aws => Handover::FileNamedByVariable("AWS_SHARED_CREDENTIALS_FILE"),
-            Self::Google => Handover::FileNamedByVariable("GOOGLE_APPLICATION_CREDENTIALS"),
-            Self::Azure => Handover::FileNamedByFlag("--azure-config-file"),
-            Self::Alibabacloud => Handover::FileNamedByFlag("--alibaba-cloud-config-file"),
-            Self::Oci => Handover::FileNamedByFlag("--oci-config-file"),
-            Self::Cloudflare => Handover::Variable("CF_API_TOKEN"),
+            Self::Aws => CredentialDelivery::FileNamedByVariable("AWS_SHARED_CREDENTIALS_FILE"),
+            Self::Google => {
+                CredentialDelivery::FileNamedByVariable("GOOGLE_APPLICATION_CREDENTIALS")
+            }
+            Self::Azure => CredentialDelivery::FileNamedByFlag("--azure-config-file"),
+            Self::Alibabacloud => {
+                CredentialDelivery::FileNamedByFlag("--alibaba-cloud-config-file")
+            }
+            Self::Oci => CredentialDelivery::FileNamedByFlag("--oci-config-file"),
+            Self::Cloudflare => CredentialDelivery::Variable("CF_API_TOKEN"),
             _ => return None,
         })
     }

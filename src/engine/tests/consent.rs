@@ -53,7 +53,7 @@ async fn approval_does_not_cover_a_sibling_field_that_changed_since() {
 #[tokio::test(start_paused = true)]
 async fn what_could_not_be_read_is_never_changed_at_a_risk() {
     let mut catalog = Catalog::default();
-    catalog.add::<Thing<0>>().may_be_out_of_reach();
+    catalog.add::<Thing<0>>().may_be_unreachable();
     let bench = Bench::with(catalog);
     bench.memory.put(0, "x", "x", json!({ "public": false }));
     bench.memory.state().unlistable.insert(0);

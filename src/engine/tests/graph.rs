@@ -21,7 +21,9 @@ impl Wait for Outside {
 
     async fn check(&self, memory: &Memory) -> Result<Readiness, Fault> {
         Ok(match memory.state().things.get("outside").map(|it| it.health.trouble()) {
-            None => Readiness::Missing(Fault::new(Class::NotYet(seconds(60)), "it is missing")),
+            None => {
+                Readiness::Missing(Fault::new(FaultClass::NotYet(seconds(60)), "it is missing"))
+            }
             Some(Some(why)) => Readiness::Pending(why.to_owned()),
             Some(None) => Readiness::Ready([("name".to_owned(), "found".to_owned())].into()),
         })

@@ -129,7 +129,7 @@ impl<const KIND: usize> Kind for Thing<KIND> {
         memory.call("list")?;
         let state = memory.state();
         if state.unlistable.contains(&KIND) {
-            return Err(Fault::new(Class::Denied, "not allowed"));
+            return Err(Fault::new(FaultClass::Denied, "not allowed"));
         }
         let live = |(id, it): (&String, &Stored)| {
             let spec = Self {

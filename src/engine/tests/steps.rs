@@ -36,7 +36,7 @@ async fn a_pause_that_the_cloud_asks_for_is_kept_and_cut_short_by_a_stop_or_the_
         bench.memory.put(0, "x", "x", json!({}));
         bench.memory.on_call(|state, call| match (call, state.writes.len()) {
             ("delete x", 1) => {
-                Err(Fault::new(Class::Throttled, "slow down").retry_after(seconds(600)))
+                Err(Fault::new(FaultClass::Throttled, "slow down").retry_after(seconds(600)))
             }
             _ => Ok(()),
         });
@@ -98,8 +98,8 @@ async fn long_throttling_does_not_use_up_the_patience_for_server_errors() {
     let changes = bench.plan(Some(&blueprint([thing::<0>("x", json!({}))]))).await;
     let started = Instant::now();
     bench.memory.on_call(move |_, _| match started.elapsed().as_secs() {
-        ..200 => Err(Fault::new(Class::Throttled, "slow down")),
-        200..240 => Err(Fault::new(Class::Uncertain, "server error")),
+        ..200 => Err(Fault::new(FaultClass::Throttled, "slow down")),
+        200..240 => Err(Fault::new(FaultClass::Uncertain, "server error")),
         _ => Ok(()),
     });
     assert_eq!(bench.run(changes).await.status, Status::Done);
@@ -109,8 +109,8 @@ async fn long_throttling_does_not_use_up_the_patience_for_server_errors() {
 async fn throttling_between_refusals_does_not_restart_the_patience_for_them() {
     let bench = Bench::new();
     bench.memory.on_call(|state, call| match (call, state.writes.len() % 2) {
-        ("create x", 0) => Err(Fault::new(Class::Throttled, "slow down")),
-        ("create x", _) => Err(Fault::new(Class::NotYet(seconds(60)), "no role")),
+        ("create x", 0) => Err(Fault::new(FaultClass::Throttled, "slow down")),
+        ("create x", _) => Err(Fault::new(FaultClass::NotYet(seconds(60)), "no role")),
         _ => Ok(()),
     });
     let started = Instant::now();
@@ -159,6 +159,6 @@ fn a_released_journal_still_gives_its_open_requests() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, released.lines().map(renewed).collect::<String>()).unwrap();
     let journal = Journal::load(file.path());
-    assert!(journal.doubt_about(&Address::new("network.public-routes")) > Duration::ZERO);
-    assert_eq!(journal.doubt_about(&Address::new("network.vpc")), Duration::ZERO);
+    assert!(journal.unconfirmed_at(&Address::new("network.public-routes")) > Duration::ZERO);
+    assert_eq!(journal.unconfirmed_at(&Address::new("network.vpc")), Duration::ZERO);
 }

@@ -65,15 +65,12 @@ fn comments_survive_saving_in_any_encoding() {
 }
 
 #[test]
-fn comments_that_cannot_be_carried_over_are_backed_up() {
+fn any_number_of_comments_is_carried_over_beside_a_hash_in_a_value() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("shop.yaml");
-    let text = format!("name: 'a # b'\n{}", "#\n".repeat(501));
-    fs::write(&file, &text).unwrap();
-    assert!(
-        remarks(opened(&file).save(&file, false).unwrap()).contains("could not be carried over")
-    );
-    assert_eq!(fs::read_to_string(folder.path().join("shop.yaml.bak")).unwrap(), text);
+    fs::write(&file, format!("name: 'a # b'\n{}", "# note\n".repeat(600))).unwrap();
+    assert_eq!(remarks(opened(&file).save(&file, false).unwrap()), "");
+    assert_eq!(fs::read_to_string(&file).unwrap().matches("# note").count(), 600);
 }
 
 #[test]

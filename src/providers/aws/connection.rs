@@ -16,7 +16,9 @@ use super::interceptor::{CallInterceptor, LONGEST_BACKOFF};
 use super::rate_limit::RateLimited;
 use super::route53::ListedZone;
 use super::{ClusterId, Credentials, Partition, required};
-use crate::engine::{Class, Fault, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, retry_read};
+use crate::engine::{
+    Fault, FaultClass, Live, READ_ATTEMPTS, READ_DEADLINE, SharedReads, retry_read,
+};
 
 pub struct Aws {
     /// Retried by the SDK.
@@ -111,7 +113,7 @@ impl Aws {
         // Without the SDK's retries, so that being offline is reported at once.
         let identify = || async { Ok(write.sts.get_caller_identity().send().await?) };
         let identity = retry_read("AWS", identify).await.map_err(|fault| match fault.class {
-            Class::Unreachable => {
+            FaultClass::Unreachable => {
                 let place = config
                     .endpoint_url()
                     .map_or(format!("in {}", cluster_id.region), |url| format!("at {url}"));

@@ -51,7 +51,7 @@ impl Credentials {
 
     pub(super) async fn keys(&self) -> Result<aws_credential_types::Credentials, Fault> {
         let keys = tokio::time::timeout(READ_DEADLINE, self.current()).await;
-        match keys.map_err(|_| Fault::silence(SOURCE))? {
+        match keys.map_err(|_| Fault::timed_out(SOURCE))? {
             Ok(keys) => Ok(keys),
             Err(error) => {
                 let fault = credentials_fault(&error, self.0.profile.as_deref());

@@ -9,7 +9,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::error::operation::BuildError;
 
-use crate::engine::{Class, Fault, Reply, retry_after};
+use crate::engine::{Fault, FaultClass, Reply, retry_after};
 use crate::errors::{causes, root_cause};
 
 const THROTTLED: [&str; 8] = [
@@ -79,9 +79,9 @@ const ROLE_NOT_VISIBLE: [&str; 7] = [
 ];
 
 /// How long a write may take to propagate through AWS.
-pub(super) const PROPAGATION_DELAY: Class = Class::NotYet(Duration::from_mins(2));
+pub(super) const PROPAGATION_DELAY: FaultClass = FaultClass::NotYet(Duration::from_mins(2));
 /// Retries until the step times out.
-pub(super) const UNTIL_FREE: Class = Class::NotYet(Duration::MAX);
+pub(super) const UNTIL_FREE: FaultClass = FaultClass::NotYet(Duration::MAX);
 
 impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E, HttpResponse>> for Fault {
     fn from(error: SdkError<E, HttpResponse>) -> Self {
@@ -120,7 +120,7 @@ impl From<BuildError> for Fault {
     }
 }
 
-fn classify(code: &str, message: &str, status: u16) -> Class {
+fn classify(code: &str, message: &str, status: u16) -> FaultClass {
     let message = message.to_lowercase();
     let blames_new_role = matches!(code, "InvalidParameterException" | "InvalidRequestException")
         && (message.contains("role")
@@ -128,9 +128,9 @@ fn classify(code: &str, message: &str, status: u16) -> Class {
             || message.contains("subnet"))
         && ROLE_NOT_VISIBLE.iter().any(|wording| message.contains(wording));
     match code {
-        _ if THROTTLED.contains(&code) || status == 429 => Class::Throttled,
-        _ if BAD_CREDENTIALS.contains(&code) => Class::Credentials,
-        _ if DENIED.contains(&code) || status == 403 => Class::Denied,
+        _ if THROTTLED.contains(&code) || status == 429 => FaultClass::Throttled,
+        _ if BAD_CREDENTIALS.contains(&code) => FaultClass::Credentials,
+        _ if DENIED.contains(&code) || status == 403 => FaultClass::Denied,
         _ if EVENTUALLY_CONSISTENT.contains(&code)
             || code.ends_with(".NotFound")
             || blames_new_role =>
@@ -138,21 +138,21 @@ fn classify(code: &str, message: &str, status: u16) -> Class {
             PROPAGATION_DELAY
         }
         _ if IN_USE.contains(&code) => UNTIL_FREE,
-        _ if !(400..500).contains(&status) => Class::Uncertain,
-        _ => Class::Permanent,
+        _ if !(400..500).contains(&status) => FaultClass::Uncertain,
+        _ => FaultClass::Permanent,
     }
 }
 
-fn advice(class: Class, code: &str) -> Option<&'static str> {
+fn advice(class: FaultClass, code: &str) -> Option<&'static str> {
     match class {
-        Class::Credentials => Some("renew your AWS credentials and run the same command"),
-        Class::Denied => Some(
+        FaultClass::Credentials => Some("renew your AWS credentials and run the same command"),
+        FaultClass::Denied => Some(
             "grant the permission (`keelup permissions` lists them all) and run the same command",
         ),
         _ if code == "UnsupportedAvailabilityZoneException" => {
             Some("use existing subnets in the zones that the message lists, or another region")
         }
-        Class::Permanent if code.contains("LimitExceeded") => {
+        FaultClass::Permanent if code.contains("LimitExceeded") => {
             Some("free some up or raise the quota in Service Quotas, and run the same command")
         }
         _ => None,
@@ -177,11 +177,11 @@ fn transport_fault<E: Error + 'static>(error: &SdkError<E, HttpResponse>) -> Fau
             Fault::permanent(format!("a request could not be made: {cause}"))
         }
         _ if never_connected => {
-            Fault::new(Class::Unreachable, format!("AWS cannot be reached: {cause}"))
+            Fault::new(FaultClass::Unreachable, format!("AWS cannot be reached: {cause}"))
                 .advise("check the network, the region, and any proxy or AWS_ENDPOINT_URL")
         }
         _ => Fault::new(
-            Class::Uncertain,
+            FaultClass::Uncertain,
             format!("no usable reply to {}: {cause}", call_name::<E>()),
         )
         .advise("check the network and run the same command"),
@@ -197,7 +197,7 @@ pub(super) fn credentials_fault(error: &CredentialsError, profile: Option<&str>)
         _ => format!("the AWS credentials{place} could not be loaded: {}", root_cause(error)),
     };
     let advice = "sign in with `aws sso login` or `aws configure`, or try `keelup sandbox`";
-    Fault::new(Class::Credentials, message).advise(advice)
+    Fault::new(FaultClass::Credentials, message).advise(advice)
 }
 
 pub(super) fn asked_pause(response: &HttpResponse) -> Duration {

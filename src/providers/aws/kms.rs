@@ -11,8 +11,8 @@ use super::eks::{other_clusters, own_cluster};
 use super::tags::CLUSTER_KEY;
 use super::{Aws, Tags, describe_each, required, text};
 use crate::engine::{
-    Class, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
-    Permissions, Repeat, Service,
+    Fault, FaultClass, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, OrAbsent,
+    Owner, Permissions, Repeat, Service,
 };
 
 const KMS: Service = Service::new("KMS", 4);
@@ -193,7 +193,7 @@ impl Kind for Key {
 async fn if_own(aws: &Aws, id: &str) -> Result<Option<Live<Key>>, Fault> {
     match tags_of(aws, id).await {
         // The policies of unmanaged keys often deny everyone else.
-        Err(fault) if fault.class == Class::Denied && !is_signed(aws, id).await => Ok(None),
+        Err(fault) if fault.class == FaultClass::Denied && !is_signed(aws, id).await => Ok(None),
         tags => describe(aws, id, tags?).await,
     }
 }
@@ -257,7 +257,7 @@ async fn describe(aws: &Aws, id: &str, tags: Vec<Tag>) -> Result<Option<Live<Key
 }
 
 /// Why EKS could not encrypt with this key, if it could not.
-pub async fn unfitness(aws: &Aws, arn: &str) -> Result<Option<&'static str>, Fault> {
+pub async fn why_unusable(aws: &Aws, arn: &str) -> Result<Option<&'static str>, Fault> {
     let reply =
         aws.read.kms.describe_key().key_id(arn).send().await.or_absent("NotFoundException")?;
     Ok(match reply.and_then(|reply| reply.key_metadata) {

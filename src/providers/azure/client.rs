@@ -10,7 +10,7 @@ use url::Url;
 use super::operations::Operations;
 use super::passwords::Passwords;
 use super::response::{Response, call};
-use super::{Cloud, ClusterId, HandedOver, SignIn, fault, items, replies, text, variable};
+use super::{AksTaggedResource, Cloud, ClusterId, SignIn, fault, items, replies, text, variable};
 use crate::engine::{Address, Fault, PendingReply, StateFolder, may_write, retry_read};
 
 pub const RESOURCES_VERSION: &str = "2025-04-01";
@@ -23,7 +23,7 @@ pub struct Options<'a> {
     pub subscription: Option<&'a str>,
     pub partner_id: Option<&'a str>,
     /// Existing resources on which roles are granted, which may be in other subscriptions.
-    pub borrowed: Vec<String>,
+    pub external_scopes: Vec<String>,
 }
 
 pub struct Azure {
@@ -36,10 +36,10 @@ pub struct Azure {
     pub sign_in: SignIn,
     pub passwords: Passwords,
     pub has_custom_endpoint: bool,
-    pub handed_over: Vec<HandedOver>,
+    pub aks_tagged: Vec<AksTaggedResource>,
     /// This run has given the caller a role in the cluster.
     pub has_granted_access: AtomicBool,
-    pub(super) borrowed: Vec<String>,
+    pub(super) external_scopes: Vec<String>,
     pub(super) operations: Operations,
     pub(super) cloud: Cloud,
     /// Read once, because destroy deletes the resources that it is read from.
@@ -54,7 +54,7 @@ impl Azure {
         options: Options<'_>,
         folder: &StateFolder,
     ) -> Result<Self, Fault> {
-        let Options { cloud, sign_in, subscription, partner_id, borrowed } = options;
+        let Options { cloud, sign_in, subscription, partner_id, external_scopes } = options;
         let endpoint = std::env::var("ARM_ENDPOINT").ok().filter(|it| !it.is_empty());
         let origin = Url::parse(endpoint.as_deref().unwrap_or(cloud.resource_manager)).ok();
         let origin = origin.filter(|url| url.scheme() == "https").ok_or_else(|| {
@@ -70,9 +70,9 @@ impl Azure {
             sign_in,
             passwords: Passwords::new(folder),
             has_custom_endpoint: endpoint.is_some(),
-            handed_over: Vec::new(),
+            aks_tagged: Vec::new(),
             has_granted_access: AtomicBool::new(false),
-            borrowed,
+            external_scopes,
             operations: Operations::load(folder),
             cloud,
             record_owner: OnceCell::new(),
@@ -110,7 +110,7 @@ impl Azure {
 
     /// The address of a resource that was handed to AKS and has lost its own tags.
     pub(super) fn address_of_retagged(&self, resource: &Value) -> Option<Address> {
-        self.handed_over.iter().find_map(|it| it.address_if_retagged(&self.cluster_id, resource))
+        self.aks_tagged.iter().find_map(|it| it.address_if_retagged(&self.cluster_id, resource))
     }
 
     /// A path within the subscription.

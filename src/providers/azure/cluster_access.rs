@@ -8,9 +8,9 @@ use super::{Azure, ResourceType, same, text};
 use crate::answers::yaml;
 use crate::engine::Fault;
 
-pub const ADMIN_RIGHT: &str =
+pub const ADMIN_CREDENTIAL_ACTION: &str =
     "Microsoft.ContainerService/managedClusters/listClusterAdminCredential/action";
-pub const USER_RIGHT: &str =
+pub const USER_CREDENTIAL_ACTION: &str =
     "Microsoft.ContainerService/managedClusters/listClusterUserCredential/action";
 
 /// keelup's cluster. None if there is none, or it is being created or deleted.

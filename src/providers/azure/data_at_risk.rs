@@ -6,12 +6,12 @@ use reqwest::Method;
 use serde_json::Value;
 
 use super::client::RESOURCES_VERSION;
-use super::discovery::{READ_EVERYTHING, Rights};
+use super::discovery::{EffectivePermissions, READ_EVERYTHING};
 use super::types::{Contents, Registry, Workspace};
 use super::{
     Azure, ResourceType, group_of, is_under, items, key_vault, name_of, records, same, text,
 };
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 
 const SOLUTION_VERSION: &str = "2015-11-01-preview";
 const VOLUME_STORES: [&str; 3] =
@@ -72,7 +72,7 @@ async fn contents(azure: &Azure, group: &str) -> Result<Vec<Value>, Fault> {
 }
 
 async fn can_read_all(azure: &Azure, group: &str) -> Result<bool, Fault> {
-    Ok(Rights::at(azure, group).await?.is_none_or(|rights| rights.read_everything()))
+    Ok(EffectivePermissions::at(azure, group).await?.is_none_or(|rights| rights.read_everything()))
 }
 
 fn missing_permission_note() -> String {
@@ -153,6 +153,6 @@ async fn ensure_empty(azure: &Azure, id: &str) -> Result<(), Fault> {
     let Some(left) = all.first() else { return Ok(()) };
     // The list lags behind deletions.
     let message = format!("the group still holds {}", describe(left));
-    Err(Fault::new(Class::NotYet(Duration::from_mins(10)), message)
+    Err(Fault::new(FaultClass::NotYet(Duration::from_mins(10)), message)
         .advise("run the same command again"))
 }

@@ -52,7 +52,7 @@ impl DnsHost for Azure {
         Ok(all.iter().map(describe).filter(|record| is_within(&record.name, name)).collect())
     }
 
-    async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault> {
+    async fn unmanaged_records(&self, zone: &str) -> Result<Option<String>, Fault> {
         records::unmanaged_records(self, zone).await
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::replies::{self, parse, parse_each};
 use super::types::{Api, Cluster, Server};
 use super::{Azure, ResourceType, items, role_assignment, same, text};
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 
 /// ARM's lists silently omit what the caller may not read, so this permission is required to know
 /// what deleting a group or a cluster would also delete.
@@ -125,11 +125,15 @@ fn unlisted(what: &str) -> Fault {
     let message = format!(
         "Azure lists no {what}; this is normal until their resource provider is registered"
     );
-    Fault::new(Class::NotYet(Duration::from_mins(10)), message)
+    Fault::new(FaultClass::NotYet(Duration::from_mins(10)), message)
 }
 
 /// Why a globally unique name is unavailable, if it is.
-pub async fn name_objection(azure: &Azure, api: &Api, name: &str) -> Result<Option<String>, Fault> {
+pub async fn why_name_is_unavailable(
+    azure: &Azure,
+    api: &Api,
+    name: &str,
+) -> Result<Option<String>, Fault> {
     let namespace = api.path.split('/').next().unwrap_or_default();
     let path = azure.path(&format!("/providers/{namespace}/checkNameAvailability"));
     let reply =
@@ -156,9 +160,9 @@ pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
 }
 
 /// What the caller's roles allow at one scope.
-pub struct Rights(Vec<Value>);
+pub struct EffectivePermissions(Vec<Value>);
 
-impl Rights {
+impl EffectivePermissions {
     /// None if the scope does not exist.
     pub async fn at(azure: &Azure, scope: &str) -> Result<Option<Self>, Fault> {
         let path = format!("{scope}/providers/Microsoft.Authorization/permissions");
@@ -193,7 +197,8 @@ mod tests {
     #[test]
     fn only_a_role_that_reads_every_type_sees_a_whole_group() {
         let sees = |actions: &[&str], not_actions: &[&str]| {
-            Rights(vec![json!({ "actions": actions, "notActions": not_actions })]).read_everything()
+            EffectivePermissions(vec![json!({ "actions": actions, "notActions": not_actions })])
+                .read_everything()
         };
         assert!(sees(&["*/read"], &[]));
         assert!(sees(&["*"], &["Microsoft.Authorization/*/Write"]));

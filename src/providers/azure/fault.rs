@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{items, same, text};
-use crate::engine::{Class, Fault, Reply};
+use crate::engine::{Fault, FaultClass, Reply};
 use crate::errors::root_cause;
 
 /// Another operation holds the resource, and may be as slow as a cluster's upgrade.
@@ -75,15 +75,15 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
         || ["microsoft.insights", "regist"].iter().all(|it| message.to_lowercase().contains(it))
             && [401, 409].contains(&status);
     let class = match status {
-        _ if is_unregistered => Class::NotYet(Duration::from_mins(20)),
-        _ if has(&BUSY) || is_cluster_busy => Class::NotYet(Duration::from_mins(60)),
-        _ if has(&PROPAGATION_DELAY) => Class::NotYet(Duration::from_mins(5)),
-        _ if has(&AWAITING_ROLE) => Class::NotYet(Duration::from_mins(10)),
-        401 => Class::Credentials,
-        403 => Class::Denied,
-        429 => Class::Throttled,
-        408 | 500.. => Class::Uncertain,
-        _ => Class::Permanent,
+        _ if is_unregistered => FaultClass::NotYet(Duration::from_mins(20)),
+        _ if has(&BUSY) || is_cluster_busy => FaultClass::NotYet(Duration::from_mins(60)),
+        _ if has(&PROPAGATION_DELAY) => FaultClass::NotYet(Duration::from_mins(5)),
+        _ if has(&AWAITING_ROLE) => FaultClass::NotYet(Duration::from_mins(10)),
+        401 => FaultClass::Credentials,
+        403 => FaultClass::Denied,
+        429 => FaultClass::Throttled,
+        408 | 500.. => FaultClass::Uncertain,
+        _ => FaultClass::Permanent,
     };
     let advice = match class {
         _ if has(&["RequestDisallowedByPolicy"]) => {
@@ -105,8 +105,8 @@ pub(super) fn refusal(call: &str, status: u16, body: &Value, request_id: Option<
         _ if has(&["InUseSubnetCannotBeDeleted", "CannotDeleteResource"]) => {
             "remove what the message names, and run the same command"
         }
-        Class::Credentials => "sign in to Azure again, and run the same command",
-        Class::Denied => "`keelup permissions` prints a role that allows it",
+        FaultClass::Credentials => "sign in to Azure again, and run the same command",
+        FaultClass::Denied => "`keelup permissions` prints a role that allows it",
         _ => "fix the cause and run the same command to resume",
     };
     let message = if message.is_empty() { "no reason was given".to_owned() } else { message };
@@ -122,7 +122,7 @@ fn collect<'a>(error: &'a Value, causes: &mut Vec<(&'a str, &'a str)>) {
 
 pub(super) fn no_reply(call: &str, error: &reqwest::Error) -> Fault {
     let cause = root_cause(error);
-    let class = if error.is_connect() { Class::Unreachable } else { Class::Uncertain };
+    let class = if error.is_connect() { FaultClass::Unreachable } else { FaultClass::Uncertain };
     Fault::new(class, format!("{call} got no reply from Azure: {cause}"))
         .advise("check the network and run the same command")
 }
@@ -140,7 +140,7 @@ mod tests {
             json!({"error": {"code": "Failed", "message": "See details.", "details": [busy]}});
         let fault = refusal("PUT x", 200, &body, None);
         assert_eq!(fault.message, "See details. ServerIsBusy: Try later.");
-        assert!(matches!(fault.class, Class::NotYet(_)));
+        assert!(matches!(fault.class, FaultClass::NotYet(_)));
     }
 
     #[test]
@@ -152,10 +152,10 @@ mod tests {
             "EtagMismatch",
             "SeverBusyWithOtherOperation",
         ] {
-            assert!(matches!(fault(code).class, Class::NotYet(_)), "{code}");
+            assert!(matches!(fault(code).class, FaultClass::NotYet(_)), "{code}");
         }
         let stopped = fault("ServerStoppedError");
-        assert_eq!(stopped.class, Class::Permanent);
+        assert_eq!(stopped.class, FaultClass::Permanent);
         assert!(stopped.advice.unwrap().contains("flexible-server start"));
     }
 
@@ -165,8 +165,8 @@ mod tests {
             refusal("PUT x", 409, &json!({"code": "OperationNotAllowed", "message": message}), None)
                 .class
         };
-        assert!(matches!(class("There's an in progress update operation"), Class::NotYet(_)));
-        assert_eq!(class("There has to be at least one system agent pool."), Class::Permanent);
-        assert_eq!(refusal("GET x", 502, &json!("<html>"), None).class, Class::Uncertain);
+        assert!(matches!(class("There's an in progress update operation"), FaultClass::NotYet(_)));
+        assert_eq!(class("There has to be at least one system agent pool."), FaultClass::Permanent);
+        assert_eq!(refusal("GET x", 502, &json!("<html>"), None).class, FaultClass::Uncertain);
     }
 }

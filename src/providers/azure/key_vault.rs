@@ -12,13 +12,13 @@ use super::ownership::tag;
 use super::passwords::{FINGERPRINT_TAG, STORED_TAG, Stored, VAULT_TAG, fingerprint};
 use super::types::KeyVault;
 use super::{Azure, ResourceType, group_of, name_of, same, text};
-use crate::engine::{Class, Fault, retry_read};
+use crate::engine::{Fault, FaultClass, retry_read};
 use crate::providers::secret_refs::{SecretRef, random_password};
 
 const VERSION: &str = KeyVault::API.version;
 const DATA_VERSION: &str = "7.4";
 pub const SECRET_NAME: &str = "administrator-password";
-pub const STORING_RIGHT: &str = "Microsoft.KeyVault/vaults/secrets/write";
+pub const WRITE_SECRET_ACTION: &str = "Microsoft.KeyVault/vaults/secrets/write";
 
 /// Whether this cluster had a vault of this name, and Azure still keeps it for recovery.
 pub async fn is_recoverable(azure: &Azure, vault: &str) -> Result<bool, Fault> {
@@ -67,7 +67,7 @@ async fn fetch(azure: &Azure, vault: &str, version: &str) -> Result<Option<Secre
             value => Ok(Some(value.into())),
         },
         Err(fault) if fault.has_code("SecretNotFound") => Ok(None),
-        Err(fault) if fault.class == Class::Denied => Err(fault.advise(format!(
+        Err(fault) if fault.class == FaultClass::Denied => Err(fault.advise(format!(
             "you need the role Key Vault Secrets User on {vault}; a new role can take some minutes to propagate"
         ))),
         Err(fault) => Err(fault),

@@ -1,5 +1,6 @@
 //! Azure, through the REST API of its Resource Manager (ARM).
 
+mod aks_tagged;
 mod client;
 mod cloud;
 pub mod cluster_access;
@@ -8,7 +9,6 @@ mod delegation;
 pub mod discovery;
 mod document;
 mod fault;
-mod handed_over;
 pub mod key_vault;
 pub mod offers;
 mod operations;
@@ -34,9 +34,9 @@ mod vault_reader;
 
 use crate::engine::Service;
 pub use crate::json::items;
+pub use aks_tagged::AksTaggedResource;
 pub use client::{Azure, Options};
 pub use cloud::Cloud;
-pub use handed_over::HandedOver;
 pub use ownership::{CLUSTER_ADDRESS, ClusterId, RECORD_OWNER_TAG};
 pub use parameters::{FIRST_PARAMETERS_TAG, Parameters};
 pub use records::{DnsRecords, RecordScope};

@@ -46,12 +46,12 @@ impl ClusterId {
     }
 
     /// A name that shows ownership, for a resource that cannot be tagged.
-    pub fn marked_name(&self, key: &str) -> String {
+    pub fn owned_name(&self, key: &str) -> String {
         format!("keelup-{}-{key}", self.digest(""))
     }
 
     pub(super) fn key_in<'a>(&self, name: &'a str) -> Option<&'a str> {
-        name.strip_prefix(&self.marked_name(""))
+        name.strip_prefix(&self.owned_name(""))
     }
 
     pub fn tags(&self, address: &str, given: &IndexMap<String, String>) -> Value {

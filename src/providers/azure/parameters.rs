@@ -12,7 +12,7 @@ use super::ownership::tag;
 use super::types::{SERVER_SETTINGS, Server};
 use super::{ARM, Azure, ResourceType, same, text};
 use crate::engine::{
-    Class, Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Owner,
+    Fault, FaultClass, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, Owner,
     Permissions, Risk, Transition,
 };
 
@@ -129,7 +129,10 @@ impl Kind for Parameters {
     }
 
     async fn create(&self, _azure: &Azure, _token: &str) -> Result<String, Fault> {
-        Err(Fault::new(Class::NotYet(Duration::from_mins(5)), "the server lists no parameters yet"))
+        Err(Fault::new(
+            FaultClass::NotYet(Duration::from_mins(5)),
+            "the server lists no parameters yet",
+        ))
     }
 
     /// Sets the next parameter. Once all are set, only a restart can be missing.

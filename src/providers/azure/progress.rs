@@ -6,7 +6,7 @@ use super::client::ARM_NAME;
 use super::operations::Progress;
 use super::response::OperationState;
 use super::{Azure, is_under};
-use crate::engine::{Class, Fault, KindId, retry_read};
+use crate::engine::{Fault, FaultClass, KindId, retry_read};
 
 impl Azure {
     /// The ids of one kind that have a recorded operation.
@@ -35,7 +35,7 @@ impl Azure {
             }
         };
         let response = match retry_read(ARM_NAME, look).await {
-            Err(fault) if fault.class == Class::Permanent => {
+            Err(fault) if fault.class == FaultClass::Permanent => {
                 self.operations.set(id, None);
                 return Ok(Progress::Idle);
             }

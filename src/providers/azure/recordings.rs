@@ -13,7 +13,7 @@ use url::Url;
 use super::response::{OperationState, Response};
 use super::types::*;
 use super::{Arm, ResourceType, same, text};
-use crate::engine::{Class, FieldChanges, Health, Kind, Owner};
+use crate::engine::{FaultClass, FieldChanges, Health, Kind, Owner};
 
 #[derive(Deserialize)]
 struct Recording {
@@ -78,7 +78,7 @@ fn every_recorded_refusal_is_an_absence_or_is_waited_out() {
     for reply in refusals {
         let fault = reply.refusal();
         assert_eq!(reply.is_absent(), reply.status == 404, "{fault}");
-        assert!(reply.is_absent() || matches!(fault.class, Class::NotYet(_)), "{fault}");
+        assert!(reply.is_absent() || matches!(fault.class, FaultClass::NotYet(_)), "{fault}");
     }
 }
 
@@ -93,7 +93,7 @@ fn every_recorded_operation_is_followed_to_its_end() {
             if let Some(reports_status) = running.remove(&exchange.path()) {
                 match reply.state(reports_status).unwrap() {
                     OperationState::Running => {
-                        drop(running.insert(exchange.path(), reports_status))
+                        running.insert(exchange.path(), reports_status);
                     }
                     end => ends.push((end, text(&reply.body, "/status").to_owned())),
                 }

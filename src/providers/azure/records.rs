@@ -12,9 +12,11 @@ use serde_json::Value;
 use super::ownership::{RECORD_OWNER_TAG, tag};
 use super::types::{Cluster, Identity, PrivateZone, PublicZone};
 use super::{ARM, Azure, ResourceType, items, name_of, text};
-use crate::engine::{Address, Class, Fault, Kind, KindInfo, Live, Owner, Permissions, READ_LAG};
+use crate::engine::{
+    Address, Fault, FaultClass, Kind, KindInfo, Live, Owner, Permissions, READ_LAG,
+};
 use crate::providers::dns_host::{data_within, fingerprint, plain_name};
-use crate::providers::txt_registry::{mark_name, names_owner};
+use crate::providers::txt_registry::{names_owner, ownership_record_name};
 
 /// The zones to search for records that external-dns left behind.
 pub struct RecordScope {
@@ -65,7 +67,7 @@ impl Kind for DnsRecords {
             let (own, _) = partition_by_owner(&scope.azure, zone).await?;
             if own.iter().any(|record| kind_of(text(record, "/id")) != "TXT") {
                 return Err(Fault::new(
-                    Class::NotYet(READ_LAG),
+                    FaultClass::NotYet(READ_LAG),
                     "the records that this TXT record owns have to be deleted first",
                 ));
             }
@@ -75,7 +77,7 @@ impl Kind for DnsRecords {
 }
 
 impl Azure {
-    pub async fn has_records_of_others(&self, zone: &str) -> Result<bool, Fault> {
+    pub async fn has_unmanaged_records(&self, zone: &str) -> Result<bool, Fault> {
         Ok(unmanaged_records(self, zone).await?.is_some())
     }
 
@@ -164,8 +166,9 @@ async fn partition_by_owner(azure: &Azure, zone: &str) -> Result<(Vec<Value>, Ve
     let full_name = |record: &Value| host_of(zone, record);
     let (marks, rest): (Vec<_>, Vec<_>) = all.into_iter().partition(is_mark);
     let marked: HashSet<String> = marks.iter().map(full_name).collect();
-    let is_marked =
-        |it: &Value| marked.contains(&mark_name(&kind_of(text(it, "/id")), &full_name(it)));
+    let is_marked = |it: &Value| {
+        marked.contains(&ownership_record_name(&kind_of(text(it, "/id")), &full_name(it)))
+    };
     let (mut own, others): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_marked);
     own.extend(marks);
     Ok((own, others))

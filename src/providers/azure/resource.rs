@@ -254,7 +254,7 @@ impl<T: ResourceType> Kind for Arm<T> {
         Some(self.id.clone())
     }
 
-    fn foreseen(&self) -> Outputs {
+    fn known_outputs(&self) -> Outputs {
         Outputs::from([("id".to_owned(), self.id.clone())])
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::replies::{self, OperationStatus};
 use super::{fault, name_of};
-use crate::engine::{Class, Fault, retry_after};
+use crate::engine::{Fault, FaultClass, retry_after};
 
 pub(super) struct Response {
     pub call: String,
@@ -85,7 +85,7 @@ impl Response {
 
     pub(super) fn state(&self, reports_status: bool) -> Result<OperationState, Fault> {
         let failure = || match self.refusal().class {
-            Class::NotYet(_) => OperationState::Displaced,
+            FaultClass::NotYet(_) => OperationState::Displaced,
             _ => OperationState::Failed,
         };
         Ok(match (reports_status, self.status) {

@@ -112,7 +112,7 @@ impl Kind for RoleAssignment {
     async fn list(azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
         let subscription = azure.path("");
         let mut all = Self::around(azure, &subscription).await?;
-        for scope in azure.borrowed.iter().filter(|it| !is_under(it, &subscription)) {
+        for scope in azure.external_scopes.iter().filter(|it| !is_under(it, &subscription)) {
             all.extend(Self::around(azure, scope).await?);
         }
         all.retain(|live| live.address().is_some() && live.spec.role != Role::KeyVaultSecretsUser);

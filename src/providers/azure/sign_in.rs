@@ -20,7 +20,7 @@ use tokio::sync::Mutex;
 
 use super::Cloud;
 use crate::answers::AzureCredentials;
-use crate::engine::{Class, Fault, retry_read};
+use crate::engine::{Fault, FaultClass, retry_read};
 use crate::errors::causes;
 
 /// The application that stands for every AKS API server, in every cloud.
@@ -103,7 +103,7 @@ impl SignIn {
 
     fn credential(&self) -> Result<Arc<dyn TokenCredential>, Fault> {
         let missing = |name: &str| {
-            Fault::new(Class::Credentials, format!("AZURE_{name} is not set")).advise(ADVICE)
+            Fault::new(FaultClass::Credentials, format!("AZURE_{name} is not set")).advise(ADVICE)
         };
         let required = |name: &str| variable(name).ok_or_else(|| missing(name));
         let tenant = || self.tenant.clone().ok_or_else(|| missing("TENANT_ID"));
@@ -176,11 +176,11 @@ fn fault(error: azure_core::Error) -> Fault {
     let mut kinds =
         causes(&error).filter_map(|it| it.downcast_ref::<azure_core::Error>()).map(|it| it.kind());
     let passing = kinds.find_map(|kind| match kind {
-        ErrorKind::Connection => Some(Class::Unreachable),
-        ErrorKind::Io => Some(Class::Uncertain),
+        ErrorKind::Connection => Some(FaultClass::Unreachable),
+        ErrorKind::Io => Some(FaultClass::Uncertain),
         ErrorKind::HttpResponse { status, .. } => match u16::from(*status) {
-            429 => Some(Class::Throttled),
-            500.. => Some(Class::Uncertain),
+            429 => Some(FaultClass::Throttled),
+            500.. => Some(FaultClass::Uncertain),
             _ => None,
         },
         _ => None,
@@ -189,5 +189,5 @@ fn fault(error: azure_core::Error) -> Fault {
     let said = said.split("\nTo troubleshoot").next().unwrap_or_default();
     let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
     let message = format!("could not sign in to Azure: {said}");
-    Fault::new(passing.unwrap_or(Class::Credentials), message).advise(ADVICE)
+    Fault::new(passing.unwrap_or(FaultClass::Credentials), message).advise(ADVICE)
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::{context, kubeconfig};
-use crate::engine::{Class, Fault, PendingReply, Reply, may_write, retry_read};
+use crate::engine::{Fault, FaultClass, PendingReply, Reply, may_write, retry_read};
 use crate::errors::root_cause;
 
 const API: &str = "the Kubernetes API";
@@ -211,9 +211,9 @@ impl Kubernetes {
             return match &location.restriction {
                 Some(how_to_reach) => {
                     let timeout = if has_answered { PROPAGATION_DELAY } else { SHORT_TIMEOUT };
-                    Fault::new(Class::NotYet(timeout), message).advise(how_to_reach)
+                    Fault::new(FaultClass::NotYet(timeout), message).advise(how_to_reach)
                 }
-                None => Fault::new(Class::NotYet(PROPAGATION_DELAY), message)
+                None => Fault::new(FaultClass::NotYet(PROPAGATION_DELAY), message)
                     .advise("check the network and run the same command"),
             };
         };
@@ -223,19 +223,23 @@ impl Kubernetes {
                 "your new role in the cluster has not taken effect, which can take ten minutes ({})",
                 status.message
             );
-            return Fault::new(Class::NotYet(NEW_ROLE), message)
+            return Fault::new(FaultClass::NotYet(NEW_ROLE), message)
                 .advise("run the same command a little later");
         }
         let class = match status.code {
-            _ if status.message.contains("failed calling webhook") => Class::NotYet(WEBHOOK_START),
+            _ if status.message.contains("failed calling webhook") => {
+                FaultClass::NotYet(WEBHOOK_START)
+            }
             // A manifest that does not fit its schema, as after a wrong patch, gets a 500.
-            _ if status.message.starts_with("failed to create typed patch") => Class::Permanent,
-            401 if matches!(self.auth, Auth::OfContext(_)) => Class::Credentials,
-            403 if matches!(self.auth, Auth::OfContext(_)) => Class::Denied,
-            401 | 403 | 404 | 409 => Class::NotYet(PROPAGATION_DELAY),
-            429 => Class::Throttled,
-            500.. => Class::Uncertain,
-            _ => Class::Permanent,
+            _ if status.message.starts_with("failed to create typed patch") => {
+                FaultClass::Permanent
+            }
+            401 if matches!(self.auth, Auth::OfContext(_)) => FaultClass::Credentials,
+            403 if matches!(self.auth, Auth::OfContext(_)) => FaultClass::Denied,
+            401 | 403 | 404 | 409 => FaultClass::NotYet(PROPAGATION_DELAY),
+            429 => FaultClass::Throttled,
+            500.. => FaultClass::Uncertain,
+            _ => FaultClass::Permanent,
         };
         let code = format!("{} {}", status.code, status.reason);
         Fault {
@@ -270,7 +274,7 @@ fn sign_in_fault(error: &AuthError) -> Fault {
         }
         other => other.to_string(),
     };
-    Fault::new(Class::Credentials, format!("the kubeconfig gives no credentials: {cause}"))
+    Fault::new(FaultClass::Credentials, format!("the kubeconfig gives no credentials: {cause}"))
         .advise(SIGN_IN_AGAIN)
 }
 

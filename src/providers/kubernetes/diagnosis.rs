@@ -13,7 +13,7 @@ const LONGEST_QUOTE: usize = 300;
 
 impl Kubernetes {
     /// None also if the pods or events cannot be read, since this only adds to what is known.
-    pub async fn trouble_with(&self, object: &Value) -> Option<String> {
+    pub async fn diagnose(&self, object: &Value) -> Option<String> {
         if object["kind"] != "Deployment" {
             return self.last_warning(object).await;
         }

@@ -18,7 +18,7 @@ use super::{
     health, outage_without, ownership, risks, secret_data,
 };
 use crate::engine::{
-    Address, Class, Effect, Entry, Fault, FieldChange, FieldChanges, Handle, Health, Kind,
+    Address, Effect, Entry, Fault, FaultClass, FieldChange, FieldChanges, Handle, Health, Kind,
     KindInfo, Live, OperationId, Owner, Risk,
 };
 
@@ -96,7 +96,7 @@ impl<T: ObjectCategory> Applied<T> {
         secret_data::conceal(&mut object);
         let (owner, mut health) = (cluster.owner_of(&object), health::of(&object));
         if let Health::Unready(why) = &mut health
-            && let Some(cause) = cluster.trouble_with(&object).await
+            && let Some(cause) = cluster.diagnose(&object).await
         {
             *why = cause;
         }
@@ -219,7 +219,7 @@ impl<T: ObjectCategory> Kind for Applied<T> {
 
     /// An ingress that stays needs its own parts, its certificate and its records. An object of a
     /// further type needs its marker.
-    fn rests_on(live: &Live<Self>, other: &Address) -> bool {
+    fn depends_on(live: &Live<Self>, other: &Address) -> bool {
         (is_traffic_entry(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group()))
             || KindMarker::needed_by(&live.spec.0).is_some_and(|it| it.address() == other.as_str())
     }
@@ -241,7 +241,7 @@ impl<T: ObjectCategory> Kind for Applied<T> {
                 Self::list_of(cluster, &[of]).await?.iter().find(|it| !it.is_foreign())
         {
             return Err(Fault::new(
-                Class::NotYet(Self::INFO.limit),
+                FaultClass::NotYet(Self::INFO.limit),
                 format!("{} has to be deleted first", left.id),
             ));
         }

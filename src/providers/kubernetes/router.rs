@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::types::ROUTER;
 use super::{KUBERNETES, Kubernetes, Object};
-use crate::engine::{Class, Fault, Handle, Kind, KindInfo, Live, Owner, Readiness, Wait};
+use crate::engine::{Fault, FaultClass, Handle, Kind, KindInfo, Live, Owner, Readiness, Wait};
 
 /// Waits for the load balancer that the operator gives a router.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Wait for RouterAddress {
             let message = "the ingress operator has not created the router's Service yet";
             let advice = "read the IngressController's status, then run the same command";
             return Ok(Readiness::Missing(
-                Fault::new(Class::NotYet(Duration::MAX), message).advise(advice),
+                Fault::new(FaultClass::NotYet(Duration::MAX), message).advise(advice),
             ));
         };
         Ok(match service.health.trouble() {

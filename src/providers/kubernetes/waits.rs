@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::connection::Intent;
 use super::{KUBERNETES, Kubernetes};
-use crate::engine::{Class, Fault, KindInfo, Readiness, Wait};
+use crate::engine::{Fault, FaultClass, KindInfo, Readiness, Wait};
 
 /// The API server answers this machine, and accepts the caller.
 #[derive(Debug, Clone, Serialize)]
@@ -34,7 +34,7 @@ impl Wait for ApiServer {
         Ok(match cluster.send(Intent::Enter, probe).await? {
             Some(_) => Readiness::READY,
             None => Readiness::Missing(Fault::new(
-                Class::NotYet(Duration::from_mins(2)),
+                FaultClass::NotYet(Duration::from_mins(2)),
                 "the cluster has no API endpoint",
             )),
         })
@@ -117,7 +117,7 @@ impl Wait for Requirement {
         Ok(match need {
             _ if is_met => Readiness::READY,
             Prerequisite::KeyPair(_) => Readiness::Missing(
-                Fault::new(Class::NotYet(Duration::from_mins(5)), lack)
+                Fault::new(FaultClass::NotYet(Duration::from_mins(5)), lack)
                     .advise(format!("{remedy}, then run the same command")),
             ),
             _ => Readiness::Missing(

@@ -17,10 +17,10 @@ use crate::providers::kubernetes::{Condition, Kubernetes, Type};
 const BUDGET: Type = Type { group: "policy", version: "v1", kind: "PodDisruptionBudget" };
 const POOL_LABEL: &str = "hypershift.openshift.io/nodePool";
 
-pub struct OwnDrain;
+pub struct RosaDrain;
 
 #[async_trait]
-impl Drain for OwnDrain {
+impl Drain for RosaDrain {
     /// ROSA's drain requires no cluster access from this machine.
     async fn probe(&self, _clouds: &Connections) -> Result<(), Fault> {
         Ok(())

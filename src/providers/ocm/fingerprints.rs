@@ -8,7 +8,7 @@
 use aws_lc_rs::hmac;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::engine::{Class, Fault, Live};
+use crate::engine::{Fault, FaultClass, Live};
 use crate::providers::aws::Aws;
 use crate::providers::aws::secrets::{self, SecretMetadata, SecretVersion};
 use crate::providers::secret_refs::{self, SecretRef};
@@ -50,7 +50,7 @@ impl Fingerprints {
                 let key = hex::encode(secret_refs::random_bytes()?).into();
                 return Ok(Self { value: RecordValue::Key(key), has_seed: false });
             }
-            Err(fault) if fault.class == Class::Denied => RecordValue::Withheld(fault),
+            Err(fault) if fault.class == FaultClass::Denied => RecordValue::Withheld(fault),
             Err(fault) => return Err(fault),
         };
         Ok(Self { value, has_seed: record.is_some_and(|record| has_seed(&record.spec)) })

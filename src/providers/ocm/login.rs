@@ -11,10 +11,10 @@ use super::client::http;
 use super::fault::transport;
 use super::sign_in::require_https;
 use super::text;
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 
 /// The OAuth server restarts whenever a provider changes, and refuses logins meanwhile.
-const ROLLOUT: Class = Class::NotYet(Duration::from_mins(10));
+const ROLLOUT: FaultClass = FaultClass::NotYet(Duration::from_mins(10));
 
 pub struct Login {
     pub token: SecretString,

@@ -109,7 +109,7 @@ impl Collection for NodePools {
         }))
     }
 
-    async fn holdup(connections: &Connections, pool: &str) -> Option<String> {
+    async fn deletion_blocker(connections: &Connections, pool: &str) -> Option<String> {
         drain::obstacle(connections.get()?, connections.get()?, pool).await
     }
 

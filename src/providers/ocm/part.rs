@@ -75,8 +75,8 @@ pub trait Collection: Send + Sync + Sized + 'static {
     /// Makes `found` agree with `wanted` wherever a difference is to be left as it is.
     fn overlook(_wanted: &Document, _found: &mut Document) {}
 
-    /// See [`Kind::holdup`].
-    async fn holdup(_clouds: &Connections, _key: &str) -> Option<String> {
+    /// See [`Kind::deletion_blocker`].
+    async fn deletion_blocker(_clouds: &Connections, _key: &str) -> Option<String> {
         None
     }
 
@@ -259,8 +259,8 @@ impl<C: Collection> Kind for Part<C> {
         Ok(Vec::from_iter(C::risk_of_deleting(&live.spec.document)))
     }
 
-    async fn holdup(connections: &Connections, live: &Live<Self>) -> Option<String> {
-        C::holdup(connections, &live.id).await
+    async fn deletion_blocker(connections: &Connections, live: &Live<Self>) -> Option<String> {
+        C::deletion_blocker(connections, &live.id).await
     }
 
     fn known_as(live: &Live<Self>) -> Vec<String> {

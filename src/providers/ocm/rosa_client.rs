@@ -11,7 +11,7 @@ use super::client::{quoted, segment};
 use super::password_files::PasswordFiles;
 use super::{Fingerprints, Ocm, Record, one_line, text};
 use crate::answers::Version;
-use crate::engine::{Class, Fault, StateFolder};
+use crate::engine::{Fault, FaultClass, StateFolder};
 use crate::providers::aws::{Aws, rosa_footprint, secrets};
 
 /// The property that holds the ownership tag. Existing clusters are found by it.
@@ -229,9 +229,10 @@ impl RosaClient {
             self.cluster().await?.ok_or_else(|| Fault::permanent("the cluster is gone"))?;
         match cluster.state() {
             "ready" => Ok(cluster),
-            state => {
-                Err(Fault::new(Class::NotYet(Duration::MAX), format!("the cluster is {state}")))
-            }
+            state => Err(Fault::new(
+                FaultClass::NotYet(Duration::MAX),
+                format!("the cluster is {state}"),
+            )),
         }
     }
 
@@ -287,7 +288,7 @@ fn note_tag(subject: &str) -> String {
 /// Reclassifies a fault from a preparatory call: the real write was not sent, so a retry is safe.
 pub(super) fn before_write(fault: Fault) -> Fault {
     match fault.class {
-        Class::Uncertain => fault.reclassified(super::fault::PROPAGATION_DELAY),
+        FaultClass::Uncertain => fault.reclassified(super::fault::PROPAGATION_DELAY),
         _ => fault,
     }
 }

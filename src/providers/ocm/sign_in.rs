@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::fault::{SIGN_IN, transport};
 use super::{one_line, text};
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 
 /// A token is renewed this long before it would expire.
 const MARGIN: Duration = Duration::from_mins(1);
@@ -163,7 +163,7 @@ impl SignIn {
         match status.as_u16() {
             200 => Ok(reply),
             // The request that needed the token has not been sent yet.
-            429 | 500.. => Err(Fault::new(Class::Throttled, message).retry_after(pause)),
+            429 | 500.. => Err(Fault::new(FaultClass::Throttled, message).retry_after(pause)),
             _ => Err(signed_out(&message)),
         }
     }
@@ -199,7 +199,7 @@ fn life_of(token: &str) -> Option<Duration> {
 }
 
 fn signed_out(message: &str) -> Fault {
-    Fault::new(Class::Credentials, message).advise(SIGN_IN)
+    Fault::new(FaultClass::Credentials, message).advise(SIGN_IN)
 }
 
 /// Refuses a URL that would carry credentials over a network in the clear.

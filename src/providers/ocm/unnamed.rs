@@ -11,7 +11,7 @@ use super::client::{REQUEST_LIMIT, segment};
 use super::discovery::other_clusters;
 use super::rosa_client::before_write;
 use super::{RosaClient, text};
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 use crate::providers::aws::digest;
 
 /// The allowed clock skew between OCM's servers, in seconds.
@@ -87,7 +87,7 @@ impl UnnamedCollection {
                 Ok(id.to_owned())
             }
             Err(fault) => {
-                if fault.class != Class::Uncertain {
+                if fault.class != FaultClass::Uncertain {
                     rosa_client.take_note(self.subject, "").await.ok();
                 }
                 Err(fault)

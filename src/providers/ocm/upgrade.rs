@@ -9,7 +9,7 @@ use super::part::ItemRef;
 use super::rosa_client::before_write;
 use super::{RosaClient, items, one_line, text};
 use crate::answers::{Channel, Version};
-use crate::engine::{Class, Fault, recently};
+use crate::engine::{Fault, FaultClass, recently};
 
 /// OCM refuses an upgrade that is due at once.
 const NOTICE: SignedDuration = SignedDuration::from_mins(10);
@@ -63,7 +63,7 @@ pub(super) async fn join_channel_of(
         return Ok(());
     }
     let message = format!("the cluster's channel does not offer {version}");
-    Err(Fault::new(Class::NotYet(Duration::from_mins(5)), message)
+    Err(Fault::new(FaultClass::NotYet(Duration::from_mins(5)), message)
         .advise("see what it offers with `rosa list upgrades`"))
 }
 

@@ -57,7 +57,7 @@ impl StatusContext<'_> {
             let trouble = match &entry.note {
                 Some(note) => Some(note.clone()),
                 // One that is available now may still be crashing every minute.
-                None => self.cluster.trouble_with(&entry.document).await,
+                None => self.cluster.diagnose(&entry.document).await,
             };
             if let Some(trouble) = trouble {
                 let fix =
@@ -86,7 +86,7 @@ impl StatusContext<'_> {
         if service["spec"]["type"] != "LoadBalancer" {
             return Ok(Verdict::doubtful(format!("{id} is patched to have no load balancer")));
         }
-        Ok(match self.cluster.trouble_with(&service).await {
+        Ok(match self.cluster.diagnose(&service).await {
             Some(cause) => {
                 Verdict::broken(cause, "fix the cause; the cloud controller retries automatically")
             }

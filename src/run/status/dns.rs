@@ -48,8 +48,7 @@ impl StatusContext<'_> {
         } else if self.answers.dns.external_dns.provider == Some(DnsProvider::Cloudflare) {
             Verdict::doubtful(format!("{found}, which may be Cloudflare's proxy"))
         } else {
-            let fix =
-                "delete the record: external-dns does not change records that it does not own";
+            let fix = "if you are switching ingress controllers, prune the old one; otherwise delete the record, since external-dns changes only its own";
             Verdict::broken(format!("{found}, and not at {balancer}"), fix)
         })
     }

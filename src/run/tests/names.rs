@@ -9,11 +9,27 @@ use serde_json::Value;
 
 use super::{STARTING_POINTS, starting_point};
 use crate::answers::Answers;
+use crate::engine::Kind;
+use crate::providers::kubernetes::Certificate;
 use crate::targets;
+
+/// For the fixed fields that no starting point has.
+const FURTHER_POINTS: [(&str, &[&str]); 4] = [
+    (
+        "aks-brought.yaml",
+        &[
+            "target.aks.endpoint.private_dns_zone=/subscriptions/11111111-1111-1111-1111-111111111111/resourceGroups/hub/providers/Microsoft.Network/privateDnsZones/privatelink.eastus.azmk8s.io",
+        ],
+    ),
+    ("existing-full.yaml", &["ingress.internal=true", "target.existing.cloud=google"]),
+    ("aks-full.yaml", &["ingress.internal=true"]),
+    ("eks-full.yaml", &["ingress.internal=true"]),
+];
 
 fn all_answers() -> impl Iterator<Item = Answers> {
     STARTING_POINTS
         .into_iter()
+        .chain(FURTHER_POINTS)
         .map(|(file, settings)| starting_point(file, settings).check().unwrap().answers)
 }
 
@@ -45,15 +61,17 @@ fn every_kind_in_a_blueprint_is_in_its_targets_catalog_under_an_address_of_its_o
     }
 }
 
-/// Paths that no blueprint has offline, by their kind.
-const ONLY_ONLINE: &[&str] = &[];
+/// No blueprint has these until it has read the secrets.
+const ONLY_ONLINE: [&str; 2] = ["outdated_fingerprint", "secrets_fingerprint"];
 
 #[test]
-fn every_field_that_a_kind_declares_or_that_code_asks_about_exists() {
+fn every_field_that_is_fixed_or_that_code_asks_about_exists() {
     let (mut declared, mut documents) = (BTreeMap::<String, bool>::new(), Vec::<Value>::new());
     for answers in all_answers() {
         for (kind, spec) in targets::offline(&answers).1.specs() {
-            for (path, exists) in kind.declared_paths(spec) {
+            // Azure's types share `location`, and certificates share the list of all objects.
+            let is_own = |it: &(&str, bool)| it.0 != "location" && kind.id != Certificate::INFO.id;
+            for (path, exists) in kind.fixed_paths(spec).into_iter().filter(is_own) {
                 *declared.entry(format!("{}: {path}", kind.id)).or_default() |= exists;
             }
             documents.push(spec.clone());
@@ -63,8 +81,8 @@ fn every_field_that_a_kind_declares_or_that_code_asks_about_exists() {
         let pointer = format!("/{}", path.replace('.', "/"));
         declared.insert(path, documents.iter().any(|it| it.pointer(&pointer).is_some()));
     }
-    declared.retain(|_, exists| !*exists);
-    assert_eq!(Vec::from_iter(declared.keys()), ONLY_ONLINE);
+    declared.retain(|path, exists| !*exists && !ONLY_ONLINE.contains(&path.as_str()));
+    assert_eq!(Vec::from_iter(declared.keys()), [""; 0]);
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub(in crate::targets) fn catalog() -> Catalog {
     kinds.add::<Arm<NetappPool>>().held_by::<Arm<NetappVolume>>();
     kinds.add::<Arm<NetappAccount>>().held_by::<Arm<NetappPool>>();
     kinds.add::<Arm<Replica>>().goes_with::<Arm<Registry>>().part_of::<Arm<Registry>>();
-    kinds.add::<RegistryEgress>().swept_in_teardown("leftovers.registry-rules").held_by::<Aks>().needed_by::<Arm<PublicIp>>();
+    kinds.add::<RegistryEgress>().swept_on_destroy("leftovers.registry-rules").held_by::<Aks>().needed_by::<Arm<PublicIp>>();
     kinds.add::<Arm<Registry>>().after::<RegistryEgress>().after::<RoleAssignment>().needed_by::<Aks>();
 
     kinds.add::<Arm<CollectionRule>>().held_by::<Arm<CollectionLink>>();

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::names::{CREATOR_ROLE, Names, vault_address};
 use super::{AksTarget, passwords};
-use crate::answers::{Aks, EgressKind, SubnetPlan, cluster_ranges, crowding, overlap};
+use crate::answers::{Aks, EgressKind, SubnetPlan, address_shortage, cluster_ranges, overlap};
 use crate::engine::{Finding, Inventory};
 use crate::providers::azure::types::{
     Cluster, Group, Identity, NatGateway, PrivateZone, PublicIp, PublicZone, RouteTable,
@@ -185,7 +185,7 @@ impl FactFinder<'_> {
                 "network.security_group",
             )
             .await;
-        let own = self.names.cluster_id.marked_name("");
+        let own = self.names.cluster_id.owned_name("");
         let wanted = super::blueprint::security_rules(&self.target.answers, aks);
         for rule in items(&group.unwrap_or_default(), "/properties/securityRules") {
             let (name, priority) = (text(rule, "/name"), &rule["properties"]["priority"]);
@@ -232,7 +232,7 @@ impl FactFinder<'_> {
         for plan in aks.subnets() {
             let option = format!("network.subnets.{}", plan.key);
             if let Some(range) = plan.range {
-                let own = self.names.cluster_id.marked_name(plan.key);
+                let own = self.names.cluster_id.owned_name(plan.key);
                 let clashes = |it: &&Value| {
                     text(it, "/name") != own && ranges_of(it).iter().any(|it| overlap(*it, range))
                 };
@@ -281,7 +281,8 @@ impl FactFinder<'_> {
         if plan.key != "nodes" {
             return;
         }
-        if let Some(why) = ranges_of(subnet).first().and_then(|range| crowding(aks, *range)) {
+        if let Some(why) = ranges_of(subnet).first().and_then(|range| address_shortage(aks, *range))
+        {
             self.refuse(option, why, "use a larger subnet, smaller pools or the `overlay` plugin");
         }
         let attached = |field: &str| subnet["properties"][field]["id"].as_str().map(str::to_owned);

@@ -122,7 +122,7 @@ async fn links(
         let is_zone = |it: &&Item| it.kind == PrivateZone::INFO.id && is_under(&link.id, &it.id);
         if let Some(zone) = own.iter().find(is_zone) {
             // A zone with nothing but this cluster's records is of no use to another.
-            if !azure.has_records_of_others(&zone.id).await? {
+            if !azure.has_unmanaged_records(&zone.id).await? {
                 continue;
             }
             kept.insert(zone.address.clone(), reason.clone());

@@ -46,8 +46,13 @@ impl AzureSignIn {
             location: location.to_owned(),
             record_owner: None,
         };
-        let options =
-            azure::Options { cloud, sign_in, subscription, partner_id: None, borrowed: Vec::new() };
+        let options = azure::Options {
+            cloud,
+            sign_in,
+            subscription,
+            partner_id: None,
+            external_scopes: Vec::new(),
+        };
         // Nothing is written there, since a look-up starts no operation.
         Azure::connect(nameless, options, &StateFolder::root()?).await
     }

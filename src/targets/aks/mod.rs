@@ -31,8 +31,8 @@ use crate::engine::{
 };
 use crate::providers::azure::types::{Group, PrivateZone, PublicZone};
 use crate::providers::azure::{
-    Arm, Azure, Cloud, ClusterId, HandedOver, Options, RecordScope, ResourceType, RoleAssignment,
-    SignIn,
+    AksTaggedResource, Arm, Azure, Cloud, ClusterId, Options, RecordScope, ResourceType,
+    RoleAssignment, SignIn,
 };
 use crate::providers::dns_host::DnsHost;
 use crate::providers::kubernetes::Kubernetes;
@@ -72,12 +72,12 @@ pub(super) fn offline(answers: &Answers, aks: &Aks) -> (ClusterLocation, Bluepri
     )
 }
 
-async fn handed_over(azure: &Azure, names: &Names<'_>) -> Vec<HandedOver> {
+async fn aks_tagged(azure: &Azure, names: &Names<'_>) -> Vec<AksTaggedResource> {
     // Taking the inventory reports a group that cannot be read.
     let group = azure.get(&names.network_group(), Group::API.version).await.unwrap_or_default();
     let is_own_group = group.is_some_and(|it| Group::API.address(azure, &it).is_some());
     let all = [(names.egress_ip(), names::EGRESS_IP), (names.route_table(), names::ROUTES)];
-    all.map(|(id, address)| HandedOver::new(id, address, is_own_group)).into()
+    all.map(|(id, address)| AksTaggedResource::new(id, address, is_own_group)).into()
 }
 
 impl AksTarget {
@@ -87,17 +87,17 @@ impl AksTarget {
         folder: &StateFolder,
     ) -> Result<Self, Fault> {
         let cloud = Cloud::of(aks.cloud);
-        let borrowed = aks.endpoint.private_dns_zone.iter().chain(&aks.nodes.disk_encryption_set);
+        let external_scopes =
+            aks.endpoint.private_dns_zone.iter().chain(&aks.nodes.disk_encryption_set);
         let options = Options {
             cloud,
             sign_in: SignIn::new(cloud, aks.credentials, aks.tenant.as_deref())?,
             subscription: aks.subscription.as_deref(),
             partner_id: aks.partner_id.as_deref(),
-            borrowed: borrowed.cloned().collect(),
+            external_scopes: external_scopes.cloned().collect(),
         };
         let mut azure = Azure::connect(cluster_id(answers, aks), options, folder).await?;
-        azure.handed_over =
-            handed_over(&azure, &Names::new(answers, aks, &azure.subscription)).await;
+        azure.aks_tagged = aks_tagged(&azure, &Names::new(answers, aks, &azure.subscription)).await;
         Ok(Self { answers: answers.clone(), aks: aks.clone(), azure: Arc::new(azure) })
     }
 

@@ -137,7 +137,7 @@ impl<'a> Names<'a> {
 
     /// The id of a child of `parent` that cannot be tagged. `key` is part of its address.
     pub fn marked(&self, parent: &str, collection: &str, key: &str) -> String {
-        format!("{parent}/{collection}/{}", self.cluster_id.marked_name(&key.replace('.', "_")))
+        format!("{parent}/{collection}/{}", self.cluster_id.owned_name(&key.replace('.', "_")))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::answers::{Aks, Answers, Zone};
 use crate::engine::Blueprint;
 use crate::providers::azure::Azure;
 use crate::providers::azure::Registration;
-use crate::providers::azure::cluster_access::{ADMIN_RIGHT, USER_RIGHT};
+use crate::providers::azure::cluster_access::{ADMIN_CREDENTIAL_ACTION, USER_CREDENTIAL_ACTION};
 use crate::providers::azure::discovery::READ_EVERYTHING;
 use crate::providers::dns_host::DelegationApi;
 
@@ -34,7 +34,7 @@ pub fn role(answers: &Answers, aks: &Aks) -> Value {
         [Azure::PERMISSIONS.create, Azure::PERMISSIONS.delete].into_iter().filter(|_| delegates);
     let mut actions: BTreeSet<String> = (changing.chain(delegating).flatten().chain(sweeping))
         .filter(|action| !action.ends_with("/read"))
-        .chain(&[READ_EVERYTHING, ADMIN_RIGHT, USER_RIGHT])
+        .chain(&[READ_EVERYTHING, ADMIN_CREDENTIAL_ACTION, USER_CREDENTIAL_ACTION])
         .map(|action| (*action).to_owned())
         .collect();
     actions.extend(registrations(&blueprint));

@@ -26,7 +26,7 @@ pub(in crate::targets) fn catalog() -> Catalog {
     let mut kinds = Catalog::default();
 
     // While the cluster runs, its controllers can delete what they created.
-    kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_out_of_reach();
+    kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_unreachable();
     add_kinds_inside::<Cluster>(&mut kinds);
     kinds.add::<ServiceRole>().goes_with::<Cluster>();
     kinds.add::<IdentityProvider>().goes_with::<Cluster>();

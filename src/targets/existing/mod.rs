@@ -1,7 +1,7 @@
 //! Add-ons only, on an existing cluster that is named by a kubeconfig context.
 
+mod deletion;
 mod permissions;
-mod teardown;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -154,7 +154,7 @@ impl TargetClient for ExistingTarget {
         let rights = Check::Permissions
             .unless_among(skipped, permissions::check(&self.cluster, changes))
             .await;
-        [teardown::check(&self.cluster, changes).await, rights].concat()
+        [deletion::check(&self.cluster, changes).await, rights].concat()
     }
 
     fn outputs(&self, resources: &BTreeMap<Address, Outputs>) -> Vec<Output> {
@@ -190,6 +190,6 @@ impl Discovery for ExistingTarget {
         let rights = Check::Permissions
             .unless_among(skipped, permissions::check(&self.cluster, changes))
             .await;
-        teardown::records_left(changes).into_iter().chain(rights).collect()
+        deletion::records_left(changes).into_iter().chain(rights).collect()
     }
 }

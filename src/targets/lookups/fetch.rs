@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Lookup, Offer};
-use crate::engine::{Class, Fault};
+use crate::engine::{Fault, FaultClass};
 use crate::providers::aws::offers::profiles;
 use crate::providers::kubernetes;
 use crate::targets::{aks, aws, cost, rosa};
@@ -54,6 +54,6 @@ impl Lookup {
 pub(super) async fn with_timeout<T>(
     work: impl Future<Output = Result<T, Fault>>,
 ) -> Result<T, Fault> {
-    let late = |_| Fault::new(Class::Unreachable, "the request timed out after a minute");
+    let late = |_| Fault::new(FaultClass::Unreachable, "the request timed out after a minute");
     tokio::time::timeout(TIMEOUT, work).await.map_err(late)?
 }

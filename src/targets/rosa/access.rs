@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::TARGET;
 use super::names::Account;
 use crate::answers::{Admin, Rosa, Secret};
-use crate::engine::{Class, Fault, Kind};
+use crate::engine::{Fault, FaultClass, Kind};
 use crate::providers::kubernetes::kubeconfig;
 use crate::providers::kubernetes::{Access, Credential, Location};
 use crate::providers::ocm::{
@@ -155,7 +155,7 @@ impl Access for RosaAccess {
                 let fetched =
                     Password::fetch(&self.rosa_client, &Account::of_admin(admin).holder).await;
                 fetched.map_err(|fault| match fault.class {
-                    Class::Denied => fault.advise(WITHOUT_PASSWORD),
+                    FaultClass::Denied => fault.advise(WITHOUT_PASSWORD),
                     _ => fault,
                 })?
             }
@@ -165,9 +165,11 @@ impl Access for RosaAccess {
             Ok(login) => Ok(Credential::Token(login.token)),
             Err(fault)
                 if self.is_private
-                    && matches!(fault.class, Class::Unreachable | Class::Uncertain) =>
+                    && matches!(fault.class, FaultClass::Unreachable | FaultClass::Uncertain) =>
             {
-                Err(fault.reclassified(Class::NotYet(Duration::from_secs(5))).advise(FROM_INSIDE))
+                Err(fault
+                    .reclassified(FaultClass::NotYet(Duration::from_secs(5)))
+                    .advise(FROM_INSIDE))
             }
             Err(fault) => Err(fault),
         }

@@ -18,7 +18,7 @@ use crate::providers::aws::oidc_issuer::{IssuerBucket, SigningKey};
 use crate::providers::aws::route53::{HostedZone, ZoneLink};
 use crate::providers::dns_host::Delegation;
 use crate::providers::kubernetes::{Object, Router};
-use crate::providers::ocm::drain::OwnDrain;
+use crate::providers::ocm::drain::RosaDrain;
 use crate::providers::ocm::{
     Autoscaler, BaseDomain, BreakGlass, Cluster, ClusterAdmins, DedicatedAdmins, Endpoint,
     ExternalAuths, HtpasswdUser, IdentityProviders, ImageMirrors, Ingresses, KubeletConfigs,
@@ -35,10 +35,10 @@ pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
 
     // A record must not outlive the load balancer that it points at.
     kinds.add::<RouterRecord>().needed_by::<Cluster>().needed_by::<Object>();
-    kinds.add::<Router>().left_by::<Cluster>("leftovers.routers").may_be_out_of_reach().held_by::<RouterRecord>();
+    kinds.add::<Router>().left_by::<Cluster>("leftovers.routers").may_be_unreachable().held_by::<RouterRecord>();
     add_kinds_inside::<Cluster>(&mut kinds).after::<RouterRecord>();
     // OCM refuses to delete the last pool, so none of these is deleted ahead of its cluster.
-    kinds.add::<Part<NodePools>>().goes_with::<Cluster>().drained_by(OwnDrain).deleted_with(draining);
+    kinds.add::<Part<NodePools>>().goes_with::<Cluster>().drained_by(RosaDrain).deleted_with(draining);
     kinds.add::<Part<KubeletConfigs>>().goes_with::<Cluster>().named_by::<Part<NodePools>>();
     kinds.add::<Part<ImageMirrors>>().goes_with::<Cluster>();
     kinds.add::<Part<LogForwarders>>().goes_with::<Cluster>();

@@ -20,7 +20,7 @@ fn what_would_crash_a_pod_or_open_a_hole_is_refused() {
         ("dns.external_dns.additional_args=[--log-level=loud]", "one of: panic"),
         ("dns.external_dns.custom_args=[--provider=google, --source=ingress]", "--policy"),
         // bitnami/charts 36223
-        ("dns.external_dns.image=docker.io/bitnami/external-dns:0.7.4", "no longer pulls"),
+        ("dns.external_dns.image=docker.io/bitnami/external-dns:0.7.4", "can no longer be pulled"),
         // kubernetes/kubernetes 136678
         (
             "ingress={controller: nginx, image: 'registry.k8s.io/ingress-nginx/controller:v1.14.2'}",
@@ -41,7 +41,7 @@ fn what_would_crash_a_pod_or_open_a_hole_is_refused() {
         ("dns.external_dns.domain_filters=apps.edge.example.com", "would skip"),
         ("tls.enabled=true", "tls.solver"),
         ("patches={ingress.deploy: {spec: {paused: true}}}", "did you mean ingress.deployment?"),
-        ("patches={ingress.service: {metadata: {name: other}}}", "says what the object is"),
+        ("patches={ingress.service: {metadata: {name: other}}}", "identifies the object"),
     ] {
         run("validate", &[setting]).exits(2).says(&[phrase]);
     }

@@ -142,7 +142,9 @@ fn in_azure_dns() {
     let cut = project.read(&format!("{PARENT}/NS/shop"), DNS);
     assert_eq!(sorted(each(&cut["properties"]["NSRecords"], "nsdname")), servers);
 
-    project.set(&["dns.zones.main.create=false"]).assert_refused(2, &["the zone that keelup made"]);
+    project
+        .set(&["dns.zones.main.create=false"])
+        .assert_refused(2, &["the zone that keelup created"]);
     project.set(&["dns.zones.main.create=true"]);
     let (group, twin) = ("/resourceGroups/twin", PARENT.replace("/names/", "/twin/"));
     project.arm(&[

@@ -75,7 +75,7 @@ fn every_addon_is_applied_settled_changed_and_removed() {
     project.lose_local_state();
     let destroyed =
         project.run("destroy --yes").exits(0).says(&["external-dns/owner=keelup-edge-"]);
-    assert!(!destroyed.stdout.contains("cluster is gone"), "{}", destroyed.stdout);
+    assert!(!destroyed.stdout.contains("cluster is deleted"), "{}", destroyed.stdout);
     assert_eq!(project.admin().keelups_objects(), [""; 0]);
 }
 

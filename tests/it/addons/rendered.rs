@@ -112,7 +112,7 @@ fn zones_of_one_name_get_a_controller_each() {
 #[test]
 fn a_record_that_would_be_a_cname_at_the_apex_is_warned_of() {
     let settings = ["target.eks.region=us-gov-west-1", "ingress.hosts=core.example.com"];
-    run("validate", EKS, &settings).exits(0).says(&["the zone's own name"]);
+    run("validate", EKS, &settings).exits(0).says(&["the zone apex"]);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn each_link_is_broken_and_mended_in_turn() {
     let kind = "service.beta.kubernetes.io/aws-load-balancer-type";
     admin.run(&format!("annotate service traefik -n traefik {kind}=external"));
     admin.set_status("service traefik -n traefik", json!({ "loadBalancer": { "ingress": null } }));
-    project.assert_broken_at("load balancer", &["has no address", "controller for load balancers"]);
+    project.assert_broken_at("load balancer", &["has no address", "load balancer controller"]);
     admin.set_status(
         "service traefik -n traefik",
         json!({ "loadBalancer": { "ingress": [{ "hostname": "balancer.example.net" }] } }),
@@ -75,7 +75,7 @@ fn each_link_is_broken_and_mended_in_turn() {
     project.assert_broken_at("delegation", &["edge.example.com is not delegated", "registrar"]);
     let mut records = delegation("edge.example.com", "ns.edge.example.net");
     project.publish(&records);
-    project.assert_broken_at("record", &["no record for", "kubectl logs -n external-dns"]);
+    project.assert_broken_at("record", &["no DNS record for", "kubectl logs -n external-dns"]);
     project.publish(&[records.clone(), vec![format!("{HOST} CNAME old.example.net")]].concat());
     project.assert_broken_at("record", &["old.example.net, and not at balancer.example.net"]);
     records.push(format!("{HOST} CNAME balancer.example.net"));
@@ -90,13 +90,13 @@ fn each_link_is_broken_and_mended_in_turn() {
     serve_http(listener, &[None, Some(503), Some(404)]);
     records.push("balancer.example.net A 127.0.0.1".to_owned());
     project.publish(&records);
-    project.assert_broken_at("url", &["does not answer", "source_ranges"]);
+    project.assert_broken_at("url", &["does not respond", "source_ranges"]);
     let waited = project.run("status --wait 4m").exits(0);
-    waited.says(&["waiting: url", "503", &format!("http://{HOST}:{port}/ answers 404")]);
+    waited.says(&["waiting: url", "503", &format!("http://{HOST}:{port}/ returns 404")]);
 
     project.set(&[TLS]).apply();
     let admin = project.admin();
-    project.assert_broken_at("certificate", &["has not looked at it yet"]);
+    project.assert_broken_at("certificate", &["has not processed it yet"]);
     let spec = json!({ "spec": { "issuerRef": { "name": "letsencrypt" } } });
     admin.create(&[object("acme.cert-manager.io/v1", "Challenge", "traefik/a", spec)]);
     admin.set_status(
@@ -111,7 +111,7 @@ fn each_link_is_broken_and_mended_in_turn() {
     records.pop();
     project.publish(&records);
     project.assert_broken_at("url", &[&format!("https://{HOST}/ does not resolve")]);
-    project.run("status").exits(0).says(&["does not work yet: see url"]);
+    project.run("status").exits(0).says(&["but the `url` check below failed"]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_zone_in_the_account_is_read_there_and_compared_with_what_the_world_sees() {
           dns: {zones: {main: {domain: shop.example.com, create: true}}}}",
     );
     project.apply();
-    project.assert_broken_at("record", &["no record for ingress.shop.example.com"]);
+    project.assert_broken_at("record", &["no DNS record for ingress.shop.example.com"]);
 
     let server = project.aws(&format!(
         "zone, balancer = '{}', elbv2.describe_load_balancers()['LoadBalancers'][0]

@@ -100,7 +100,7 @@ fn an_object_of_any_kind_is_applied_compared_pruned_and_destroyed() {
         "v1",
         "LimitRange",
         "cert-manager/usual",
-        json!({ "spec": { "limits": [{ "type": "Pod", "max": { "cpu": "8" } }] } }),
+        json!({ "spec": { "limits": [{ "type": "PersistentVolumeClaim", "max": { "storage": "8Gi" } }] } }),
     );
     use_manifest(&mut project, &format!("{MANIFEST}\n---\n{class}\n---\n{limits}\n"));
     project.apply();

@@ -86,7 +86,7 @@ fn everything_is_built_and_no_secret_is_shown() {
     project.kubectl("auth can-i delete nodes").exits(0);
 
     project.set(&["target.aks.endpoint.allowed_cidrs=198.51.100.0/24"]);
-    project.run("plan").exits(0).says(&["leaves out this machine, 203.0.113.10"]);
+    project.run("plan").exits(0).says(&["does not include this machine, 203.0.113.10"]);
 
     project.lose_local_state();
     assert_eq!(project.run("secret postgres.main").exits(0).stdout.trim_end(), generated);
@@ -173,7 +173,7 @@ fn changes_and_drift_leave_alone_what_others_set() {
     assert_eq!(project.read(&pool, AKS)["properties"]["count"], 3);
     assert_eq!(project.statuses("PUT Microsoft.ContainerService/managedClusters").len(), 1);
     let rerouting = "--set target.aks.network.egress.via=user-routes --set target.aks.network.egress.next_hop=192.168.200.4";
-    project.run(&format!("plan {rerouting}")).exits(2).says(&["kubenet's routes between pods"]);
+    project.run(&format!("plan {rerouting}")).exits(2).says(&["kubenet's pod routes"]);
 
     project
         .set(&["target.aks.node_pools={a: {vm_size: Standard_D8s_v5}, b: {spot: true}}"])

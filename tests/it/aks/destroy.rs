@@ -88,7 +88,7 @@ fn data_stays_with_what_it_needs_and_a_group_with_a_stranger_in_it_always_does()
     project
         .run("destroy --yes --delete-data")
         .exits(0)
-        .says(&["theirs, which keelup did not make"]);
+        .says(&["theirs, which keelup did not create"]);
     assert_eq!(project.sandbox.fault_state().fired, 4);
     assert_eq!(project.sandbox.inventory().len(), 2);
     assert_eq!(project.saved_secrets(), [""; 0]);
@@ -106,17 +106,21 @@ fn volumes_stop_a_teardown_and_what_holds_a_subnet_is_named() {
 
     // Without the right to read them, the disks are missing from the list.
     project.sandbox.set_settings(json!({ "deny": ["Microsoft.Compute/disks/read"] }));
-    refusal().says(&["any volumes in atlas-eastus-nodes", "may hold things of others", "*/read"]);
+    refusal().says(&[
+        "any volumes in atlas-eastus-nodes",
+        "may hold unmanaged resources",
+        "*/read",
+    ]);
     let address =
         "/resourceGroups/atlas-eastus-nodes/providers/Microsoft.Network/publicIPAddresses/mail";
     project.arm(&[("PUT", address, NETWORK, static_address())]);
-    refusal().says(&["publicIPAddresses mail in atlas-eastus-nodes, which AKS did not make"]);
+    refusal().says(&["publicIPAddresses mail in atlas-eastus-nodes, which AKS did not create"]);
 
     project.arm(&[("DELETE", address, NETWORK, Value::Null)]);
     let zone = "/resourceGroups/atlas-eastus-nodes/providers/Microsoft.Network/privateDnsZones/corp.internal";
     project.arm(&[("PUT", zone, "2024-06-01", json!({ "location": "global" }))]);
     refusal()
-        .says(&["privateDnsZones corp.internal in atlas-eastus-nodes, which AKS did not make"]);
+        .says(&["privateDnsZones corp.internal in atlas-eastus-nodes, which AKS did not create"]);
     let when =
         json!({ "action": "arm:GET Microsoft.ContainerService/managedClusters", "times": 100_000 });
     project.sandbox.set_faults(json!([{ "when": when, "effect": "server_error" }]));
@@ -143,7 +147,7 @@ fn anothers_subnet_keeps_the_network_even_if_the_preview_could_not_see_it() {
     )]);
     let action = "GET Microsoft.Network/virtualNetworks";
     project.sandbox.set_faults(json!([refusing(action, 403, "AuthorizationFailed", "No.")]));
-    project.run("destroy --yes").exits(1).says(&["could not look for any virtual network"]);
+    project.run("destroy --yes").exits(1).says(&["could not list virtual network"]);
     project
         .run("destroy --yes")
         .exits(0)
@@ -163,7 +167,7 @@ fn a_404_for_an_api_version_is_no_proof_that_there_is_no_server() {
     };
     project.sandbox.set_faults(unserved("Microsoft.DBforPostgreSQL/flexibleServers"));
     let destroy = "destroy --yes --delete-data";
-    project.run(destroy).exits(1).says(&["could not look for any PostgreSQL server"]);
+    project.run(destroy).exits(1).says(&["could not list PostgreSQL server"]);
     assert_eq!(project.saved_secrets(), [OUTER]);
     // The server still trusts the address.
     assert_eq!([project.all("vaults").len(), project.all("publicipaddresses").len()], [1, 1]);

@@ -54,7 +54,7 @@ fn a_refused_list_of_zones_is_not_taken_for_none_when_there_is_one() {
         "BadRequest",
         "No."
     )]));
-    project.run("destroy --yes").exits(1).says(&["could not look for any", "BadRequest"]);
+    project.run("destroy --yes").exits(1).says(&["could not list", "BadRequest"]);
     assert_eq!(project.all("dnszones").len(), 1);
 }
 
@@ -84,7 +84,7 @@ fn a_region_closed_to_postgres_is_found_after_registering_too() {
         .set(&["target.aks.postgres.a={}"])
         .run("apply --yes")
         .exits(1)
-        .says(&["PostgreSQL is closed"]);
+        .says(&["PostgreSQL is restricted"]);
     assert_eq!(project.all("publicipaddresses"), [""; 0]);
 }
 

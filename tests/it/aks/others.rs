@@ -9,7 +9,7 @@ use crate::support::keelup::Project;
 fn a_taken_name_stops_the_run_but_a_namesake_in_another_region_does_not() {
     let mut project = cloud_only();
     project.arm(&[("PUT", GROUP, RESOURCES, json!({ "location": "eastus" }))]);
-    project.assert_refused(1, &["atlas-eastus-rg", "keelup did not make it"]);
+    project.assert_refused(1, &["atlas-eastus-rg", "keelup did not create it"]);
     project.without_writes(|| project.run("destroy --yes --delete-data").exits(0));
 
     // The longest name of a group does not make that of the nodes' group too long.
@@ -110,7 +110,7 @@ fn a_grant_stays_while_another_cluster_acts_as_the_same_identity() {
     ]);
     project.apply();
     project.run("apply --yes --set name=guest").exits(0);
-    project.run("destroy --yes").exits(0).says(&["guest-aks acts as the same identity"]);
+    project.run("destroy --yes").exits(0).says(&["guest-aks uses the same identity"]);
     project.run("plan --check --set name=guest").exits(0);
     project.run("destroy --yes --set name=guest").exits(0);
     project.run("destroy --yes").exits(0);
@@ -136,7 +136,7 @@ fn what_another_cluster_or_the_answers_rely_on_is_neither_pruned_nor_destroyed()
     project
         .without_writes(|| project.run(&pruning))
         .exits(1)
-        .says(&["keelup made it, as identity"]);
+        .says(&["keelup created it as identity"]);
 
     let subnet = project.id("network.subnet.nodes");
     let guest = format!(

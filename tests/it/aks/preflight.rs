@@ -9,7 +9,7 @@ use crate::support::keelup::{Run, without_cloud};
 fn wrong_answers_are_refused_offline() {
     let home = tempfile::tempdir().unwrap();
     for (setting, phrase) in [
-        ("name=Atlas_1", "small letters"),
+        ("name=Atlas_1", "lowercase letters"),
         ("target.aks.network.service_cidr=192.168.8.0/24", "overlaps"),
         ("target.aks.network.pod_cidr=172.30.0.0/16", "AKS reserves"),
         ("target.aks.network.dns_service_ip=10.0.0.1", "not a free address"),
@@ -26,7 +26,7 @@ fn wrong_answers_are_refused_offline() {
         ("target.aks.postgres.a.login=admin", "reserves"),
         ("target.aks.postgres.a.password=hunter2", "env"),
         ("identity.providers.a.openid={issuer: 'https://a.example.com', client_id: a}", "only for"),
-        ("identity.providers.a.entra.local_accounts=false", "nobody could get in"),
+        ("identity.providers.a.entra.local_accounts=false", "nobody could sign in"),
     ] {
         let mut command = without_cloud(home.path());
         command.args([
@@ -74,7 +74,7 @@ fn all_that_the_subscription_would_refuse_is_reported_at_once() {
             "images is not available",
             "orders is not available",
             "UNSET is not set",
-            "is closed to this subscription in eastus",
+            "is restricted for this subscription in eastus",
         ],
     );
 }
@@ -83,5 +83,5 @@ fn all_that_the_subscription_would_refuse_is_reported_at_once() {
 fn what_cannot_be_read_is_not_taken_to_be_absent() {
     let project = cloud_only();
     project.sandbox.set_settings(json!({ "deny": ["Microsoft.Network/virtualNetworks/read"] }));
-    project.assert_refused(1, &["could not look for any virtual network", "AuthorizationFailed"]);
+    project.assert_refused(1, &["could not list virtual network", "AuthorizationFailed"]);
 }

@@ -248,6 +248,6 @@ fn merging_a_kubeconfig_keeps_everything_else() {
     fs::write(&path, "- not a kubeconfig").unwrap();
     Run::of(project.command("kubeconfig --merge").env("KUBECONFIG", &path))
         .exits(1)
-        .says(&["left as it is"]);
+        .says(&["was not changed"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), "- not a kubeconfig");
 }

@@ -26,7 +26,7 @@ fn apply_needs_a_yes_and_destroy_the_clusters_name() {
     });
     assert_eq!(
         answer("destroy", "cluster's name", "core\r")
-            .wait_for("The cluster is gone")
+            .wait_for("The cluster is deleted")
             .send("q")
             .wait_for_exit(),
         0

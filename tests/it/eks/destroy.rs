@@ -188,7 +188,7 @@ fn a_node_group_made_by_hand_stops_the_teardown_before_it_starts() {
         project
             .run("destroy --yes")
             .exits(1)
-            .says(&["node group, theirs, that keelup did not make"])
+            .says(&["node group, theirs, which keelup did not create"])
     });
 }
 

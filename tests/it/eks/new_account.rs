@@ -31,7 +31,7 @@ fn while_nodes_do_not_launch_the_run_shows_why() {
 fn a_small_quota_names_what_fits() {
     let project = cloud_only();
     project.sandbox.set_settings(json!({ "quotas": { "L-1216C47A": 3 } }));
-    project.assert_refused(1, &["ask for at most 1 nodes with 2 vCPUs each"]);
+    project.assert_refused(1, &["use at most 1 nodes with 2 vCPUs each"]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_rollout_warns_of_a_quota_with_no_room_for_its_extra_nodes() {
     project.apply();
     project.sandbox.set_settings(json!({ "quotas": { "L-1216C47A": 6 } }));
     let plan = project.set(&["target.eks.node_pools.general.disk_gib=90"]).run("plan");
-    plan.says(&["may lack room for the extra nodes of its rollout"]);
+    plan.says(&["may lack quota for the extra nodes of its rollout"]);
 }
 
 #[test]

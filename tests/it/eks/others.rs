@@ -58,7 +58,7 @@ fn credentials_for_another_account_stop_the_run() {
     let mut project = cloud_only();
     project.apply();
     project.sandbox.set_settings(json!({ "account": "210987654321" }));
-    project.assert_refused(1, &["210987654321", "was made in 123456789012"]);
+    project.assert_refused(1, &["210987654321", "was created in 123456789012"]);
     project.without_writes(|| project.run("destroy --yes").exits(1));
     project
         .set(&["target.eks.account=123456789012"])
@@ -110,10 +110,10 @@ fn a_zone_cannot_be_duplicated_or_pruned_by_renaming_it() {
     project.set(&[ZONE, NO_EXTERNAL_DNS]).apply();
     project
         .set(&["dns.zones.main.create=false"])
-        .assert_refused(2, &["keelup made as dns.zones.main"]);
+        .assert_refused(2, &["keelup created as dns.zones.main"]);
     project
         .set(&["dns.zones.main=null", &ZONE.replace(".main", ".other")])
-        .assert_refused(2, &["keelup made as dns.zones.main"]);
+        .assert_refused(2, &["keelup created as dns.zones.main"]);
 }
 
 #[test]
@@ -147,6 +147,8 @@ fn own_subnets_and_keys_cannot_be_pruned_by_listing_them_as_existing() {
         &format!("target.eks.encryption={{create_key: false, key_arn: {key}}}"),
     ]);
     let run = project.without_writes(|| project.run("apply --yes --prune"));
-    run.exits(1)
-        .says(&["keelup made it, as cluster.key", "keelup made it, as network.private-subnet-2"]);
+    run.exits(1).says(&[
+        "keelup created it as cluster.key",
+        "keelup created it as network.private-subnet-2",
+    ]);
 }

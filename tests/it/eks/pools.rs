@@ -96,7 +96,7 @@ fn a_new_instance_type_never_leaves_fewer_nodes_through_a_failure_and_kills() {
         project.sandbox.set_faults(json!([]));
         project.lose_local_state();
 
-        project.start(replace).wait_for("moving the pods");
+        project.start(replace).wait_for("evicting pods");
         project.run(replace).exits(0);
     });
     assert!(nodes >= 4 && pods >= 2, "{nodes} nodes and {pods} pods");

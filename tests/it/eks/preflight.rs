@@ -97,7 +97,7 @@ fn being_denied_a_look_is_never_taken_for_absence() {
     let project = cloud_only();
     project.apply();
     project.sandbox.set_settings(json!({ "deny": ["ec2:DescribeAddresses"] }));
-    project.assert_refused(1, &["could not look for any Elastic IP", "UnauthorizedOperation"]);
+    project.assert_refused(1, &["could not list Elastic IP", "UnauthorizedOperation"]);
     project.without_writes(|| project.run("destroy --yes").exits(1));
 
     project.run("destroy --yes --skip-check permissions").exits(1).says(&["any Elastic IP"]);
@@ -142,25 +142,28 @@ fn existing_subnets_are_checked_for_routes_room_tags_and_dns() {
                 "with only 4 free addresses",
                 "has no working default route",
                 "fewer than two zones that EKS can use",
-                "DNS host names off",
+                "DNS hostnames disabled",
                 "tag it kubernetes.io/role/internal-elb=1",
             ],
         );
     project
         .set(&["target.eks.network.subnets.private=subnet-00000000,subnet-11111111"])
-        .assert_refused(2, &["subnet-11111111, which account"]);
+        .assert_refused(2, &["subnet-11111111, which does not exist in account"]);
 }
 
 #[test]
 fn out_of_reach_the_cloud_half_is_finished_and_the_rest_can_be_later() {
     let mut project = Project::new(CLOUD_ONLY);
     project.set(&[TRAEFIK, "target.eks.endpoint.access=private"]);
-    project.run("plan").exits(0).says(&["is private: unless this machine can reach the VPC"]);
+    project
+        .run("plan")
+        .exits(0)
+        .says(&["is private: unless this machine can reach the cluster's network"]);
     project.set(&["target.eks.endpoint={access: public, allowed_cidrs: [198.51.100.0/24]}"]);
     project
         .run("apply --yes")
         .exits(1)
-        .says(&["leaves out this machine, 203.0.113.10", "run the same command from one of"]);
+        .says(&["does not include this machine, 203.0.113.10", "run the same command from one of"]);
     assert_eq!(count(&project, "eks:nodegroup"), 1);
     project.run("plan --check").exits(1).says(&["could not be read"]);
 

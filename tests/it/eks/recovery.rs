@@ -135,7 +135,7 @@ fn nodes_that_never_join_are_explained_and_replaced_on_resume() {
 fn a_step_that_times_out_is_picked_up_where_it_was() {
     let project = cloud_only();
     project.sandbox.set_settings(json!({ "pace": 0.015 }));
-    project.run("apply --yes --timeout 2s").exits(1).says(&["cluster", "not done after 2s"]);
+    project.run("apply --yes --timeout 2s").exits(1).says(&["cluster", "timed out after 2s"]);
     project.apply();
     assert_eq!(writes(&project).iter().filter(|name| *name == "eks:CreateCluster").count(), 1);
 }

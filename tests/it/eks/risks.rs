@@ -134,7 +134,7 @@ fn others_policies_stay_on_a_role_and_keelups_own_go_with_consent() {
     project.assert_settled();
 
     project.use_answers(CLOUD_ONLY);
-    project.assert_refused(2, &["loses the rights in", "AmazonSSMManagedInstanceCore"]);
+    project.assert_refused(2, &["loses the permissions in", "AmazonSSMManagedInstanceCore"]);
     project.run("apply --yes --prune --allow nodes.iam.role").exits(0);
     let left = attached(&project);
     assert!(left.contains("EBSCSI") && left.contains("assets") && !left.contains("SSM"), "{left}");

@@ -17,7 +17,7 @@ fn run(command: &str, answers: &str, settings: &[&str]) -> Run {
 fn each_rule_names_its_key_and_the_reason() {
     #[rustfmt::skip]
     let cases: &[(&str, &str)] = &[
-        ("name=Core_1", "name: is not a name that ROSA takes"),
+        ("name=Core_1", "name: is not a name that ROSA accepts"),
         ("tags.red-hat-managed=no", "is a tag that ROSA sets itself"),
         ("target.rosa.version=4.11", "version: is too old"),
         ("target.rosa={channel: stable-4.20, channel_group: fast}", "together with `channel_group`"),
@@ -39,11 +39,11 @@ fn each_rule_names_its_key_and_the_reason() {
         ("ingress.source_ranges=198.51.100.0/24", "source_ranges: would protect nothing"),
         ("target.rosa.iam={account_roles: {create: false}, worker_policies: ['arn:aws:iam::aws:policy/A']}", "never changes"),
         ("target.rosa.node_pools.workers-1.min=1", "gives its default pools"),
-        ("target.rosa.node_pools.a={spot: true, capacity_reservation: cr-0a1b2c3d}", "cannot go with a capacity reservation"),
+        ("target.rosa.node_pools.a={spot: true, capacity_reservation: cr-0a1b2c3d}", "cannot be combined with a capacity reservation"),
         ("target.rosa.node_pools.a={spot: true, capacity_preference: open}", "reservation or preference"),
-        ("target.rosa.node_pools.a.kubelet_config=big", "names none that the answers have"),
+        ("target.rosa.node_pools.a.kubelet_config=big", "kubelet configuration that is not defined"),
         ("target.rosa.node_pools.a.max=499", "stay within 500"),
-        ("target.rosa={version: '4.20', node_pools: {a: {version: '4.17'}}}", "does not fit the control plane"),
+        ("target.rosa={version: '4.20', node_pools: {a: {version: '4.17'}}}", "is not compatible with the control plane"),
         ("target.rosa.registries={allowed: [quay.io], blocked: [docker.io]}", "together with `allowed`"),
         ("target.rosa.log_forwarders.a.to.s3.bucket=logs", "nothing would be forwarded"),
         ("dns.zones.main.domain=example.com", "admin.create: is off"),
@@ -61,7 +61,7 @@ fn each_rule_names_its_key_and_the_reason() {
     let provider = "identity.providers.Corp.openid={issuer: 'https://x.example.com', client_id: x}";
     run("validate", BARE, &["target.rosa.external_auth=true", provider])
         .exits(2)
-        .says(&["small letters"]);
+        .says(&["lowercase letters"]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_public_router_beside_a_private_one_must_say_which_routes_it_serves() {
         "dns.zones.main.domain=example.com",
     ];
     run("validate", BARE, &settings).exits(2).says(&[
-        "the console's too",
+        "including the console's",
         "ingress.internal",
         "route_labels",
     ]);

@@ -8,7 +8,7 @@ use super::{BARE, GITHUB, cluster_path, ocm, project, read, writes};
 fn an_upgrade_needs_its_acknowledgement_and_takes_the_pools_along() {
     let mut project = project(BARE);
     project.set(&["target.rosa.version=4.18", "target.rosa.node_pools.batch.min=1"]).apply();
-    project.set(&["target.rosa.version=4.17"]).assert_refused(2, &["no downgrades"]);
+    project.set(&["target.rosa.version=4.17"]).assert_refused(2, &["downgrades are not supported"]);
     project
         .set(&["target.rosa.version=4.20"])
         .assert_refused(2, &["cannot be upgraded to", "4.19.18"]);
@@ -75,7 +75,7 @@ fn drift_is_repaired_and_others_parts_are_left_alone() {
         .set(&["target.rosa={kubelet_configs: {ours: {pod_pids_limit: 8192}}, registries: null}"]);
     project
         .set(&["target.rosa.kubelet_configs.theirs.pod_pids_limit=6000"])
-        .assert_refused(1, &["`theirs` exists, and keelup did not make it"]);
+        .assert_refused(1, &["`theirs` exists, and keelup did not create it"]);
     project.set(&[
         "target.rosa.kubelet_configs.theirs=null",
         "target.rosa.network.zones=2",
@@ -106,8 +106,7 @@ fn external_authentication_keeps_its_provider_unless_it_is_replaced_by_name() {
 
     project.sandbox.clear_calls();
     project.set(&["identity.providers=null", &provider("corp", "")]);
-    project
-        .assert_refused(2, &["other identities", "a public authority", "--allow sign-in.external"]);
+    project.assert_refused(2, &["new identities", "a public CA", "--allow sign-in.external"]);
     project.run("apply --yes --allow sign-in.external").exits(0);
     assert!(writes(&project).iter().all(|write| write.starts_with("ocm:PATCH")));
     let found = &read(&project, &path)["items"][0];
@@ -128,7 +127,7 @@ fn refusals_that_the_answers_tolerate_are_warnings() {
     project.sandbox.set_settings(json!({ "refuse_autoscaler": true }));
     project
         .set(&["target.rosa.autoscaler.max_nodes_total=9", "target.rosa.node_pools.batch.min=0"]);
-    project.apply().says(&["nodes.scaling.limits: warning: going on without"]);
+    project.apply().says(&["nodes.scaling.limits: warning: continuing despite an error"]);
 
     let error = json!({ "status": 400, "code": "CLUSTERS-MGMT-400", "message": "in use" });
     let action = "ocm:DELETE /api/clusters_mgmt/v1/clusters/{id}/node_pools/{id}";
@@ -144,5 +143,5 @@ fn refusals_that_the_answers_tolerate_are_warnings() {
         .set(&["target.rosa.wait.ignore_pool_deletion_errors=true"])
         .run("apply --yes --prune")
         .exits(0)
-        .says(&["going on without"]);
+        .says(&["continuing despite an error"]);
 }

@@ -18,7 +18,7 @@ fn nothing_else_is_touched_until_the_cluster_is_gone() {
     project
         .run("destroy --yes --timeout 1s")
         .exits(1)
-        .says(&["not done after", "run the same command"]);
+        .says(&["timed out after", "run the same command"]);
     project
         .run("destroy --yes --set target.rosa.wait.destroy=false")
         .exits(0)
@@ -44,7 +44,7 @@ fn nothing_else_is_touched_until_the_cluster_is_gone() {
     project
         .without_writes(|| project.run("destroy --yes"))
         .exits(1)
-        .says(&["was made in elsewhere"]);
+        .says(&["was created in elsewhere"]);
     project.aws(&format!("boto3.client('secretsmanager').tag_resource({record}, Tags=[{note}])"));
     project.destroy_to_nothing();
     assert_eq!(
@@ -143,8 +143,8 @@ fn what_another_cluster_uses_is_kept_until_that_has_gone() {
     project
         .run("destroy --yes --set target.rosa.wait.destroy_minutes=1")
         .exits(1)
-        .says(&["not done after 1m: deleting core"]);
-    install.finish().exits(1).says(&["not done after 1m: installing"]);
+        .says(&["timed out after 1m: deleting core"]);
+    install.finish().exits(1).says(&["timed out after 1m: installing"]);
     project.sandbox.set_settings(json!({ "stall_installs": false }));
     project.set(&guest).apply();
 
@@ -159,7 +159,7 @@ fn what_another_cluster_uses_is_kept_until_that_has_gone() {
     // Roles that cannot be listed cannot be known to be unused.
     project.sandbox.set_settings(json!({ "deny": ["iam:ListRoles"] }));
     let blind = project.run("destroy --yes --skip-check permissions");
-    blind.exits(1).says(&["could not look for any IAM role"]);
+    blind.exits(1).says(&["could not list IAM role"]);
     project.sandbox.set_settings(json!({ "deny": [] }));
     // Nor if the list is refused for the preview, and would work a moment later.
     let when = json!({ "action": "iam:ListRoles", "times": 40 });

@@ -10,7 +10,7 @@ fn the_api_is_closed_and_opened_in_place_with_consent() {
     project.apply();
     let path = cluster_path(&project);
     for (access, listening, risk) in
-        [("private", "internal", "only inside the VPC"), ("public", "external", "whole internet")]
+        [("private", "internal", "only from the VPC"), ("public", "external", "whole internet")]
     {
         project.set(&[&format!("target.rosa.endpoint={{access: {access}, router: public}}")]);
         project.assert_refused(2, &[risk, "--allow cluster.endpoint"]);

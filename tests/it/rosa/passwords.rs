@@ -94,9 +94,9 @@ fn a_password_is_stored_first_kept_from_readers_and_changed_only_when_asked() {
     project.set(&["identity.providers.local.htpasswd.users.bob=generate"]).assert_refused(
         2,
         &[
-            "it was given",
+            "it was user-provided",
             "--allow sign-in.admin.users.cluster-admin",
-            "someone else made that user",
+            "keelup did not create that user",
         ],
     );
 

@@ -44,7 +44,12 @@ fn all_that_red_hat_requires_is_reported_at_once() {
     ]);
     project.assert_refused(
         2,
-        &["has no hosted control planes", "matches no version", "4.20.5", "config_id: is absent"],
+        &[
+            "does not support hosted control planes",
+            "matches no version",
+            "4.20.5",
+            "config_id: is absent",
+        ],
     );
 }
 
@@ -64,7 +69,7 @@ fn each_subnet_that_does_not_fit_is_named_with_the_range_it_misses() {
     );
     project
         .set(&[&narrow])
-        .assert_refused(2, &[&made.apply_to("does not hold subnet-00000003, 10.9.2.0/24")]);
+        .assert_refused(2, &[&made.apply_to("does not contain subnet-00000003, 10.9.2.0/24")]);
     project
         .set(&[&set("machine_cidr: null, service_cidr: 10.9.128.0/20")])
         .assert_refused(2, &["overlaps the machine range, 10.9.0.0/16"]);
@@ -113,14 +118,14 @@ fn a_cluster_of_the_same_name_that_is_not_ours_is_never_touched() {
     project.apply();
     project
         .set(&["target.rosa.region=us-east-2"])
-        .assert_refused(1, &["`core` exists, and keelup did not make it"]);
+        .assert_refused(1, &["`core` exists, and keelup did not create it"]);
     project.without_writes(|| project.run("destroy --yes")).exits(0);
 
     // It has the same mark when seen from another AWS account of the organisation.
     project.use_answers(BARE);
     project.lose_local_state();
     project.sandbox.set_settings(json!({ "account": "444455556666" }));
-    project.assert_refused(1, &["`core` exists, and keelup did not make it"]);
+    project.assert_refused(1, &["`core` exists, and keelup did not create it"]);
     project.without_writes(|| project.run("destroy --yes")).exits(0);
 }
 

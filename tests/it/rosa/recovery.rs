@@ -28,7 +28,7 @@ fn what_has_no_name_is_found_again_and_a_colleagues_is_not_taken() {
     // One made at the same moment cannot be told from keelup's own.
     let twin = ocm(&project, "POST", "/oidc_configs", json!({ "managed": true }));
     let twin = twin["id"].as_str().unwrap();
-    project.assert_refused(1, &["cannot be told from another's", twin]);
+    project.assert_refused(1, &["cannot tell which of these it created", twin]);
     ocm(&project, "DELETE", &format!("/oidc_configs/{twin}"), json!(null));
 
     let lose =
@@ -52,11 +52,11 @@ fn a_slow_install_outlasts_its_tokens_and_a_timeout_is_resumed() {
     let project = project(BARE);
     project.sandbox.set_settings(json!({ "stall_installs": true }));
     project.run("apply --yes --timeout 4s").exits(1).says(&[
-        "not done after 4s",
+        "timed out after 4s",
         "installing",
         "log: ",
         "egress check",
-        "go on waiting",
+        "continue waiting",
     ]);
 
     let running = project.start("apply --yes");

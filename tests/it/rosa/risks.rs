@@ -47,11 +47,11 @@ fn each_change_says_what_it_does_and_harm_waits_for_consent() {
         ),
         (
             &[r#"target.rosa.registries.ca_files={"registry.example.com":"other.pem"}"#, "identity.providers.local.htpasswd.mapping=add", "identity.providers.directory.ldap.ca_file=null"],
-            &["rolls cluster: the authority of registry.example.com changes", "interrupts sign-in.providers.local: sign-in pauses", "interrupts sign-in.providers.directory"],
+            &["rolls cluster: the CA certificate of registry.example.com changes", "interrupts sign-in.providers.local: sign-in pauses", "interrupts sign-in.providers.directory"],
         ),
         (
             &["target.rosa.registries=null", "target.rosa.log_forwarders=null", "identity.providers.staff=null", "target.rosa.iam=null"],
-            &["exposes cluster: images can be pulled from docker.io", "interrupts cluster: the nodes stop trusting the authority", "exposes logs.archive", "interrupts sign-in.providers.staff", "interrupts roles.worker"],
+            &["exposes cluster: images can be pulled from docker.io", "interrupts cluster: the nodes stop trusting the CA certificate", "exposes logs.archive", "interrupts sign-in.providers.staff", "interrupts roles.worker"],
         ),
         (&["target.rosa.registries.allowed_for_import.quay.io=true"], &["exposes cluster: imports from quay.io"]),
         (&["target.rosa.endpoint=null"], &["exposes cluster.endpoint: the API", "exposes ingress.built-in"]),

@@ -87,9 +87,9 @@ fn a_secret_that_is_literal_missing_or_weak_stops_the_run_without_being_echoed()
         2,
         &[
             "UNSET is not set",
-            "a password that ROSA would refuse",
+            "does not meet ROSA's password requirements",
             "absent.txt cannot be read",
-            "not certificates alone",
+            "must contain only PEM certificates",
         ],
     ));
 

@@ -31,8 +31,15 @@ fn the_questions_lead_to_a_run_in_ascii_and_defaults_add_nothing() {
     pty.reply("Start from", "\r").reply("Name", "No good\r").wait_for("Error: ");
     pty.reply("Name", &"\x7f".repeat(7)).send("atlas\r").reply("Target", "Azure Kub\r");
     pty.take_defaults(&["Location", "Subscription", "Kubernetes version", "Tier", "Network range"]);
-    pty.take_defaults(&["Way out", "Private API", "Allowed ranges", "VM size", "Fewest", "Most"]);
-    pty.take_defaults(&["Further node pools", "DNS zones"]);
+    pty.take_defaults(&[
+        "Egress type",
+        "Private API",
+        "Allowed ranges",
+        "VM size",
+        "Minimum",
+        "Maximum",
+    ]);
+    pty.take_defaults(&["Extra node pools", "DNS zones"]);
     pty.reply("Ingress controller", "none: No\r");
     pty.take_defaults(&["HTTPS", "Identity providers", "Registry tier", "PostgreSQL", "Volume"]);
     pty.reply("What next?", "Change an\r").reply("find an option", "target.aks.build_info\r");

@@ -77,7 +77,7 @@ fn an_existing_cluster_gets_add_ons_and_is_never_said_to_be_built_or_gone() {
     destroy.wait_for("To remove these add-ons from context sandbox").send("edge\r");
     destroy.leave("The add-ons are removed. The cluster stays.");
     let written = wizard.written() + &destroy.written();
-    for words in ["cluster is ready", "cluster is gone", "estroy", "cluster's name"] {
+    for words in ["cluster is ready", "cluster is deleted", "estroy", "cluster's name"] {
         assert!(!written.contains(words), "{words}");
     }
 }

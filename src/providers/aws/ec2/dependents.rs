@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types::NetworkInterface;
 
 use super::filter;
-use crate::engine::{Class, Fault, READ_LAG};
+use crate::engine::{Fault, FaultClass, READ_LAG};
 use crate::providers::aws::Aws;
 
 pub(super) async fn of_subnet(aws: &Aws, subnet: &str, fault: Fault) -> Fault {
@@ -76,7 +76,7 @@ fn naming(fault: Fault, dependents: Vec<String>, may_pass: bool) -> Fault {
     if dependents.is_empty() {
         return fault;
     }
-    let class = if may_pass { fault.class } else { Class::NotYet(READ_LAG) };
+    let class = if may_pass { fault.class } else { FaultClass::NotYet(READ_LAG) };
     let message = format!("{} It is in use by {}.", fault.message, dependents.join(", "));
     Fault { class, message, ..fault }.advise(
         "keelup deletes only the cluster's own resources: remove these and run the same command",

@@ -118,7 +118,7 @@ impl Kind for Role {
         Some(self.name.clone())
     }
 
-    fn foreseen(&self) -> Outputs {
+    fn known_outputs(&self) -> Outputs {
         Outputs::from([("arn".to_owned(), self.arn.clone())])
     }
 

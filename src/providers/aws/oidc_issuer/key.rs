@@ -11,7 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::bucket::published_key_set;
 use super::bucket_name;
-use crate::engine::{Class, Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId};
+use crate::engine::{
+    Fault, FaultClass, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId,
+};
 use crate::providers::aws::secrets::{self, SECRETS_MANAGER, SecretVersion};
 use crate::providers::aws::{Aws, ClusterId, Tags};
 
@@ -64,7 +66,7 @@ impl Kind for SigningKey {
         };
         let key_set = match secrets::current(aws, &found).await {
             // The key can impersonate any service account, so read-only callers do not need it.
-            Err(fault) if fault.class == Class::Denied => published_key_set(aws).await?,
+            Err(fault) if fault.class == FaultClass::Denied => published_key_set(aws).await?,
             pem => pem?.and_then(|pem| key_set(&pem.value)),
         };
         let name = found.id.clone();

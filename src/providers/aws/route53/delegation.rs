@@ -55,7 +55,7 @@ impl DnsHost for Aws {
         Ok(first_within(self, zone, name).await?.iter().map(describe).collect())
     }
 
-    async fn others_records(&self, zone: &str) -> Result<Option<String>, Fault> {
+    async fn unmanaged_records(&self, zone: &str) -> Result<Option<String>, Fault> {
         let all = records::of_zone(self, zone).await?.others;
         let own: Vec<String> = (all.iter())
             .filter(|record| noted_in(&self.cluster_id, record).is_some())
@@ -64,7 +64,7 @@ impl DnsHost for Aws {
         let is_data = |record: &&ResourceRecordSet| {
             let name = records::host_of(record);
             match record.r#type {
-                RrType::Ns => !own.contains(&mark_name(&name)),
+                RrType::Ns => !own.contains(&ownership_record_name(&name)),
                 RrType::Txt => !own.contains(&name) && !name.starts_with("_acme-challenge."),
                 _ => true,
             }
@@ -80,7 +80,7 @@ impl DnsHost for Aws {
         &self,
         cut: ZoneCut<'_>,
     ) -> Result<Option<(Address, Vec<String>)>, Fault> {
-        let mark = find(self, cut.parent, &mark_name(cut.domain), RrType::Txt).await?;
+        let mark = find(self, cut.parent, &ownership_record_name(cut.domain), RrType::Txt).await?;
         let Some((address, written)) = mark.and_then(|it| noted_in(&self.cluster_id, &it)) else {
             return Ok(None);
         };
@@ -99,19 +99,19 @@ impl DnsHost for Aws {
         let ttl = DELEGATION_TTL.into();
         let text = format!("\"{}{address} {}\"", claim(&self.cluster_id), fingerprint(servers));
         let record = records::set(cut.domain, RrType::Ns, ttl, servers)?;
-        let mark = records::set(&mark_name(cut.domain), RrType::Txt, ttl, &[text])?;
+        let mark = records::set(&ownership_record_name(cut.domain), RrType::Txt, ttl, &[text])?;
         let action = if is_new { ChangeAction::Create } else { ChangeAction::Upsert };
         records::change(self, cut.parent, [(action, record), (ChangeAction::Upsert, mark)]).await
     }
 
     async fn undelegate(&self, cut: ZoneCut<'_>) -> Result<(), Fault> {
         let record = find(self, cut.parent, cut.domain, RrType::Ns).await?;
-        let mark = find(self, cut.parent, &mark_name(cut.domain), RrType::Txt).await?;
+        let mark = find(self, cut.parent, &ownership_record_name(cut.domain), RrType::Txt).await?;
         records::delete(self, cut.parent, record.into_iter().chain(mark)).await
     }
 }
 
-fn mark_name(domain: &str) -> String {
+fn ownership_record_name(domain: &str) -> String {
     format!("_keelup-{}.{}", digest(domain, 16), domain.split_once('.').unwrap_or_default().1)
 }
 

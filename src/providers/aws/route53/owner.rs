@@ -9,7 +9,7 @@ use crate::providers::aws::{Aws, Tags, secrets};
 
 pub const TAG: &str = "keelup:dns-owner";
 /// The resources with the tag: EKS's cluster role, ROSA's record, and external-dns's role.
-pub const BEARERS: [&str; 3] = ["cluster.role", "cluster.record", "dns.role"];
+pub const TAGGED_ADDRESSES: [&str; 3] = ["cluster.role", "cluster.record", "dns.role"];
 
 /// None if there is no cluster yet.
 pub(super) async fn in_force(aws: &Aws) -> Result<Option<String>, Fault> {

@@ -10,7 +10,7 @@ use super::{NO_SUCH_ZONE, owner};
 use crate::engine::{Fault, OrAbsent};
 use crate::providers::aws::Aws;
 use crate::providers::aws::fault::PROPAGATION_DELAY;
-use crate::providers::txt_registry::{mark_name, names_owner};
+use crate::providers::txt_registry::{names_owner, ownership_record_name};
 
 pub const CHANGE: &[&str] = &["route53:ChangeResourceRecordSets"];
 /// Well within a batch's limits of 1000 values and 32000 characters.
@@ -73,7 +73,7 @@ pub(super) fn ownership_record_names(record: &ResourceRecordSet) -> Vec<String> 
     // Before v0.22.0 the controller filed an alias under CNAME.
     let older = record.alias_target().map(|_| "cname".to_owned());
     let kinds = [record.r#type.as_str().to_lowercase()].into_iter().chain(older);
-    kinds.map(|kind| mark_name(&kind, &record.name)).collect()
+    kinds.map(|kind| ownership_record_name(&kind, &record.name)).collect()
 }
 
 pub(super) fn host_of(record: &ResourceRecordSet) -> String {

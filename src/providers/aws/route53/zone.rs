@@ -163,7 +163,7 @@ impl Kind for HostedZone {
     }
 
     async fn data_at_risk(aws: &Aws, live: &Live<Self>) -> Result<Option<String>, Fault> {
-        match aws.others_records(&live.id).await? {
+        match aws.unmanaged_records(&live.id).await? {
             None if !live.spec.private => data_within(aws, &live.spec.domain).await,
             data => Ok(data),
         }

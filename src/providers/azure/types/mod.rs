@@ -124,7 +124,7 @@ pub(super) enum Listed {
 #[derive(Clone, Copy)]
 pub(super) enum Ownership {
     Tags(&'static str),
-    /// A name from `ClusterId::marked_name`. The address is this prefix and then the name's key, in
+    /// A name from `ClusterId::owned_name`. The address is this prefix and then the name's key, in
     /// which `_` stands for a dot.
     Name(&'static str),
     /// The same, for those keys with [`EGRESS_KEY`] as a middle part, which `Name` leaves out.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Api, Contents, Listed, Ownership, SharedList, text};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk};
-use crate::providers::azure::handed_over::ignore_cluster_tags;
+use crate::providers::azure::aks_tagged::ignore_cluster_tags;
 use crate::providers::azure::risks;
 
 const VERSION: &str = "2025-07-01";

@@ -71,8 +71,7 @@ impl Builder<'_> {
             "logs": settings.logs.iter().map(|it| enabled(it)).collect::<Value>(),
             "metrics": Vec::from_iter(settings.metrics.then(|| enabled("AllMetrics"))),
         });
-        let setting =
-            within::<Diagnostics>(id, &self.names.cluster_id.marked_name("control-plane"));
+        let setting = within::<Diagnostics>(id, &self.names.cluster_id.owned_name("control-plane"));
         self.add_plain::<Diagnostics>("monitoring.control-plane", setting, properties)
             .inside(cluster);
     }

@@ -93,7 +93,7 @@ async fn vault_name(context: PreflightContext<'_>, key: &str) -> Option<Finding>
     context.change(&vault_address(key)).filter(|it| it.action == Action::Create)?;
     let name = name_of(&id);
     let objection = async {
-        match discovery::name_objection(azure, &KeyVault::API, name).await? {
+        match discovery::why_name_is_unavailable(azure, &KeyVault::API, name).await? {
             Some(_) if key_vault::is_recoverable(azure, &id).await? => Ok(None),
             objection => Ok(objection),
         }
@@ -142,7 +142,8 @@ async fn taken(
         return None;
     }
     let name = name_of(id);
-    let objection = match discovery::name_objection(&context.target.azure, api, name).await {
+    let objection = match discovery::why_name_is_unavailable(&context.target.azure, api, name).await
+    {
         Ok(objection) => objection?,
         Err(fault) => {
             return Some(Finding::unchecked(&format!("that the name {name} is free"), &fault));

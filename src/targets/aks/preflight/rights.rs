@@ -7,9 +7,9 @@ use super::data::sends_password;
 use crate::answers::{Postgres, Secret};
 use crate::engine::{Action, Entry, Fault, Finding};
 use crate::providers::azure::Registration;
-use crate::providers::azure::cluster_access::ADMIN_RIGHT;
-use crate::providers::azure::discovery::Rights;
-use crate::providers::azure::key_vault::STORING_RIGHT;
+use crate::providers::azure::cluster_access::ADMIN_CREDENTIAL_ACTION;
+use crate::providers::azure::discovery::EffectivePermissions;
+use crate::providers::azure::key_vault::WRITE_SECRET_ACTION;
 use crate::providers::azure::passwords::VAULT_TAG;
 use crate::providers::kubernetes::ApiServer;
 use crate::targets::aks::names::server_address;
@@ -28,7 +28,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         target.answers.identity.entra().is_none_or(|(_, it)| it.local_accounts);
     needed.extend(
         (context.changes.waits_for::<ApiServer>() && has_local_accounts)
-            .then(|| ADMIN_RIGHT.to_owned()),
+            .then(|| ADMIN_CREDENTIAL_ACTION.to_owned()),
     );
     let stores_password = |(key, server): (&String, &Postgres)| {
         let is_stored =
@@ -36,8 +36,9 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         server.password == Secret::Generate
             && context.change(&server_address(key)).is_some_and(is_stored)
     };
-    needed
-        .extend(target.aks.postgres.iter().any(stores_password).then(|| STORING_RIGHT.to_owned()));
+    needed.extend(
+        target.aks.postgres.iter().any(stores_password).then(|| WRITE_SECRET_ACTION.to_owned()),
+    );
     // A wildcard is not a single action, so it cannot be checked.
     needed.retain(|action| !action.contains('*'));
     if needed.is_empty() {
@@ -50,7 +51,7 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     let groups = groups
         .chain(target.answers.dns.zones.values().filter_map(|zone| zone.resource_group.as_ref()));
     for scope in [target.azure.path("")].into_iter().chain(groups.map(|it| names.group_named(it))) {
-        match Rights::at(&target.azure, &scope).await {
+        match EffectivePermissions::at(&target.azure, &scope).await {
             Ok(Some(rights)) => needed.retain(|action| !rights.allow(action)),
             Ok(None) => {
                 let fault = Fault::permanent(format!("Azure lists no permissions at {scope}"));

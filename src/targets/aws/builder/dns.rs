@@ -51,7 +51,7 @@ impl<'a> AwsBuilder<'a> {
 
     /// Tagged even without external-dns, or a new cluster would later be mistaken for an old one.
     pub(super) fn with_record_owner(&self, address: &str, tags: Tags) -> Tags {
-        match owner::BEARERS.contains(&address) {
+        match owner::TAGGED_ADDRESSES.contains(&address) {
             true => tags.with(owner::TAG, self.record_owner()),
             false => tags,
         }

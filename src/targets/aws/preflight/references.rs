@@ -16,7 +16,7 @@ pub async fn policy(aws: &Aws, arn: &str, key: &str) -> Option<Finding> {
 }
 
 pub async fn kms_key(aws: &Aws, arn: Option<&str>, key: &str) -> Option<Finding> {
-    match kms::unfitness(aws, arn?).await {
+    match kms::why_unusable(aws, arn?).await {
         Ok(why) => {
             let finding = Finding::error(
                 format!("names a key that {}", why?),

@@ -109,9 +109,9 @@ async fn existing_key(
     option: &str,
 ) -> Option<Finding> {
     let (aws, option) = (&*context.target.aws, key(option));
-    let unfitness = kms_key(aws, arn, &option).await;
-    if unfitness.is_some() || !context.changes.makes::<Cluster>() {
-        return unfitness;
+    let why_unusable = kms_key(aws, arn, &option).await;
+    if why_unusable.is_some() || !context.changes.makes::<Cluster>() {
+        return why_unusable;
     }
     match kms::has_tag(aws, arn?, ("red-hat", "true")).await {
         Ok(true) => None,

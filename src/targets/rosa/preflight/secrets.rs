@@ -39,7 +39,7 @@ pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     }
     for (secret_ref, is_needed) in given {
         let finding = match secret_refs::read(&secret_ref.from) {
-            Ok(secret) => unfitness(&secret_ref, secret.expose_secret()),
+            Ok(secret) => why_unusable(&secret_ref, secret.expose_secret()),
             Err(fault) if is_needed => Some(Finding::error(
                 format!("cannot be read: {fault}"),
                 fault.advice.unwrap_or_default(),
@@ -87,7 +87,7 @@ fn lowered_versions(
     names::generated(&target.answers, &target.rosa).into_iter().filter_map(lowered).collect()
 }
 
-fn unfitness(secret_ref: &SecretRef, text: &str) -> Option<Finding> {
+fn why_unusable(secret_ref: &SecretRef, text: &str) -> Option<Finding> {
     if secret_ref.answer.ends_with("admin.password")
         || secret_ref.answer.contains(".htpasswd.users.")
     {

@@ -30,7 +30,7 @@ fn the_subnets_and_the_cost_follow_the_answers_which_going_back_keeps() {
     let estimate =
         |driver: &Driver| driver.app.form.as_ref().unwrap().estimate().unwrap().0.monthly;
     let before = estimate(&driver);
-    driver.find("fewest").keys("3");
+    driver.find("minimum nodes").keys("3");
     assert!(estimate(&driver) > before + 70.0);
     driver.control('r').press(KeyCode::Esc);
     assert!(matches!(driver.effects.last(), Some(Effect::Release)));

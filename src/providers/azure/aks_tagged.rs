@@ -11,7 +11,7 @@ use super::ownership::lacks_ownership_tag;
 use super::{CLUSTER_ADDRESS, ClusterId, same, text};
 use crate::engine::Address;
 
-pub struct HandedOver {
+pub struct AksTaggedResource {
     id: String,
     address: Address,
     /// It is in a group that keelup created for the cluster, or this run has seen the cluster's
@@ -19,7 +19,7 @@ pub struct HandedOver {
     is_own: AtomicBool,
 }
 
-impl HandedOver {
+impl AksTaggedResource {
     pub fn new(id: String, address: &str, is_in_own_group: bool) -> Self {
         Self { id, address: Address::new(address), is_own: is_in_own_group.into() }
     }
