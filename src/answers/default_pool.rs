@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::TargetKind;
-use super::{Document, KeyPath};
+use super::{Document, KeyPath, TargetKind};
 
 pub const DEFAULT_POOL: &str = "general";
 

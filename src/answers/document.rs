@@ -5,13 +5,12 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::TargetKind;
 use super::conform::conform;
 use super::problem::Report;
 use super::yaml::{self, Parsed};
 use super::{
     Answers, FORMAT_VERSION, Format, KeyPath, Origin, Problem, Problems, Secret, Shape, Target,
-    rules, targeted,
+    TargetKind, rules, targeted,
 };
 use crate::files::with_home;
 

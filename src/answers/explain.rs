@@ -1,9 +1,8 @@
 //! One option's manual, for `keelup explain`.
 
-use super::TargetSet;
 use super::problem::closest;
 use super::shape::as_typed;
-use super::{Field, KeyPath, Problem, Shape};
+use super::{Field, KeyPath, Problem, Shape, TargetSet};
 
 /// What the option at `typed` means and takes, or the options below it. An entry's name may be
 /// left out of the path, and so may `target.`.

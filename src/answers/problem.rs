@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::KeyPath;
-use super::TargetKind;
+use super::{KeyPath, TargetKind};
 
 /// Where a value was given.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

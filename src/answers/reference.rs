@@ -1,8 +1,7 @@
 //! Keeps `docs/options.md` in step with the answers' types.
 
-use super::TargetSet;
 use super::shape::as_typed;
-use super::{Field, Shape};
+use super::{Field, Shape, TargetSet};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/options.md");
 const HEAD: &str = "# Options

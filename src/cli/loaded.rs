@@ -9,10 +9,9 @@ use super::print;
 use super::stop::{FAILED, Stop, WRONG_INPUT};
 use crate::answers::{Answers, Checked, Document, KeyPath, Problem, Problems, Source};
 use crate::engine::{Action, Cause, Finding, Plan, Purpose};
-use crate::run;
-use crate::targets;
 use crate::targets::cost::{self, Estimate};
 use crate::ui::text;
+use crate::{run, targets};
 
 pub struct Loaded {
     pub answers: Answers,

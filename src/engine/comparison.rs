@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::KindId;
 use super::approval::Approved;
 use super::blueprint::Resource;
 use super::catalog::Listing;
@@ -20,7 +19,7 @@ use super::pruning::Outgoing;
 use super::wait::ErasedWait;
 use super::{
     Action, Address, Blueprint, ChangeSet, Consent, Effect, Entry, Fault, FaultClass, FieldChanges,
-    Finding, Health, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
+    Finding, Health, KindId, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
 };
 
 /// A blueprint compared with the inventory: what to build, and what to delete.

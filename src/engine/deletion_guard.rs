@@ -6,11 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 
-use super::KindId;
 use super::catalog::Listing;
 use super::deletion::ToDelete;
 use super::driver::Observed;
-use super::{Address, Connections, Fault, Health};
+use super::{Address, Connections, Fault, Health, KindId};
 
 /// The resources in use outside the cluster, each with the reason. No flag deletes them.
 pub type InUse = BTreeMap<Address, String>;

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Catalog;
-use super::KindId;
 use super::catalog::{Dependency, Listing, Origin};
 use super::driver::Observed;
 use super::mention::names;
+use super::{Catalog, KindId};
 
 /// One resource or, if `observed` is None, all resources of a kind.
 #[derive(Clone, Copy)]

@@ -1,13 +1,11 @@
 //! The events that a run sends to its front end. Their JSON Lines form is a stable interface.
 
-use super::KindId;
+use super::{Action, Address, ClusterLocation, Fault, KindId, Purpose};
 use std::time::Instant;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::mpsc;
-
-use super::{Action, Address, ClusterLocation, Fault, Purpose};
 
 /// An [`Event`] with its timestamps.
 #[derive(Debug, Clone, Serialize)]

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use futures::future::join_all;
 
-use super::KindId;
 use super::catalog::{Listing, Origin};
 use super::driver::{Observed, typed};
 use super::{
-    Address, Catalog, Connections, Fault, FaultClass, Item, Kind, Live, Outputs, ReadCutoff, Search,
+    Address, Catalog, Connections, Fault, FaultClass, Item, Kind, KindId, Live, Outputs,
+    ReadCutoff, Search,
 };
 
 /// The resources that exist for one cluster, by kind.

@@ -1,13 +1,12 @@
 //! The preview: what would be done, in a form that front ends can show without knowing any cloud.
 
-use super::Kind;
-use super::KindId;
+use super::{
+    Address, Fault, FieldChange, FieldChanges, Kind, KindId, KindInfo, Risk, Syntax, with_names,
+};
 use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
-
-use super::{Address, Fault, FieldChange, FieldChanges, KindInfo, Risk, Syntax, with_names};
 
 /// The preview of an apply or a destroy.
 #[derive(Debug, Clone)]

@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
-use super::KindId;
 use super::blueprint::Resource;
 use super::catalog::Listing;
 use super::driver::Observed;
-
-use super::{Blueprint, Entry, Fault, Health, Inventory};
+use super::{Blueprint, Entry, Fault, Health, Inventory, KindId};
 
 /// Tracks the old node pools that a new pool can take over from.
 pub(super) struct PoolReplacement<'a> {

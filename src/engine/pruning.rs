@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 
-use super::KindId;
 use super::catalog::Origin;
 use super::consent::quoted;
 use super::deletion::{DeletionScope, DeletionStep, ToDelete};
 use super::deletion_guard::KeepReason;
 use super::deletion_plan::{Candidate, DeletionPlanner, Sweep};
 use super::drain::DrainStep;
-use super::{Action, Address, Fault, Finding, Risk};
+use super::{Action, Address, Fault, Finding, KindId, Risk};
 
 /// The existing resources that an apply has no use for.
 #[derive(Default)]

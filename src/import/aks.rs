@@ -5,8 +5,7 @@ use std::path::Path;
 use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, aks_data, aks_network};
-use crate::answers::TargetKind;
-use crate::answers::{Format, KeyPath, text};
+use crate::answers::{Format, KeyPath, TargetKind, text};
 use crate::files::with_home;
 
 pub const DEFAULTS: &str = include_str!("aks_defaults.yaml");

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::definition::Entry;
 use super::{Note, Topic, secrets};
-use crate::answers::TargetKind;
-use crate::answers::{Document, KeyPath, Secret, Shape};
+use crate::answers::{Document, KeyPath, Secret, Shape, TargetKind};
 
 /// Text that the definition has inline, and that the answers name as a file.
 pub struct Certificate {

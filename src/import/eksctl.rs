@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, eksctl_pools};
-use crate::answers::KeyPath;
-use crate::answers::TargetKind;
+use crate::answers::{KeyPath, TargetKind};
 
 const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controller-manager", "scheduler"];
 /// eksctl's logs never expire, and this is the longest period that CloudWatch offers.

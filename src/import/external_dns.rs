@@ -3,8 +3,7 @@
 use super::definition::Entry;
 use super::draft::Draft;
 use super::{Topic, secrets};
-use crate::answers::TargetKind;
-use crate::answers::{KeyPath, Version};
+use crate::answers::{KeyPath, TargetKind, Version};
 
 /// Variable name prefixes that only this module has.
 pub const UNIQUE_PREFIXES: &[&str] = &["dns_provider", "txt_owner_id", "aws_zone_type"];

@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::definition::Entry;
 use super::draft::{Draft, taint};
 use super::{Topic, rosa_sign_in};
-use crate::answers::TargetKind;
-use crate::answers::{Format, KeyPath};
+use crate::answers::{Format, KeyPath, TargetKind};
 
 /// Variable name prefixes that only this module has.
 pub const UNIQUE_PREFIXES: &[&str] = &[

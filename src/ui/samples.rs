@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::engine::KindId;
 use crate::engine::{
     Action, Address, ClusterLocation, Entry, Event, Failure, Fault, FieldChange, FieldChanges,
-    Finding, Outcome, Output, Plan, Purpose, Reply, Report, Status, StepInfo, StepUpdate, Syntax,
+    Finding, KindId, Outcome, Output, Plan, Purpose, Reply, Report, Status, StepInfo, StepUpdate,
+    Syntax,
 };
 
 /// Each resource's address and kind, and the resources that it needs.

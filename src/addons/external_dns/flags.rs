@@ -2,8 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::controller::{CREDENTIALS_FILE, credential_delivery};
-use super::controller::{Controller, Shared};
+use super::controller::{CREDENTIALS_FILE, Controller, Shared, credential_delivery};
 use crate::addons::parts::verbatim;
 use crate::addons::router;
 use crate::answers::{

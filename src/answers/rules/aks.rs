@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use ipnet::Ipv4Net;
 
-use super::aks_key as key;
-use super::{aks_network, is_private};
+use super::{aks_key as key, aks_network, is_private};
 use crate::answers::problem::Report;
 use crate::answers::{
     Aks, Answers, EgressKind, Format, KeyPath, KubeconfigUser, MAX_TAGS_WITH_ZONE, Postgres,

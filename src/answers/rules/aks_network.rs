@@ -5,8 +5,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::aks_key as key;
-use super::{overlap, range};
+use super::{aks_key as key, overlap, range};
 use crate::answers::problem::Report;
 use crate::answers::{Aks, AksSubnet, Answers, EgressKind, NetworkPlugin, NetworkPolicy};
 

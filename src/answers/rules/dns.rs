@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use super::external_dns_flags;
-use crate::answers::TargetKind;
 use crate::answers::problem::Report;
 use crate::answers::{
     Answers, DnsProvider, ExternalDns, HostCloud, KeyPath, RecordSource, Secret, Target,
-    WorkloadIdentity, Zone, is_within, word,
+    TargetKind, WorkloadIdentity, Zone, is_within, word,
 };
 
 fn key(below: &str) -> KeyPath {

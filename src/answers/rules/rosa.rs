@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::rosa_key as key;
-use super::{rosa_network, rosa_sign_in};
+use super::{rosa_key as key, rosa_network, rosa_sign_in};
 use crate::answers::problem::Report;
 use crate::answers::{
     Answers, CapacityPreference, Channel, IngressController, KeyPath, MAX_NODES, Rosa, RosaPool,

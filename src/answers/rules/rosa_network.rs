@@ -2,8 +2,7 @@
 
 use ipnet::Ipv4Net;
 
-use super::rosa_key as key;
-use super::{check_new_vpc, overlap, range};
+use super::{check_new_vpc, overlap, range, rosa_key as key};
 use crate::answers::problem::Report;
 use crate::answers::{
     Answers, IngressController, KeyPath, Proxy, Rosa, RosaEndpoint, RosaNetwork, RosaSubnets,

@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::AKS;
-use super::{CLOUDS, ExternalDns};
+use super::{AKS, CLOUDS, ExternalDns};
 use crate::answers::Format;
 use crate::answers::shape::Condition;
 

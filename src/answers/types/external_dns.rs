@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ON_AWS;
-use super::{DnsProvider, RecordPolicy, RecordSource, ServiceType, WorkloadIdentity, ZoneType};
+use super::{
+    DnsProvider, ON_AWS, RecordPolicy, RecordSource, ServiceType, WorkloadIdentity, ZoneType,
+};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, Secret};
 

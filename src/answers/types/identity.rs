@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AKS, ON_AWS, ROSA};
-use super::{Claims, Entra, Github, Gitlab, Google, Htpasswd, Ldap, Mapping};
+use super::{AKS, Claims, Entra, Github, Gitlab, Google, Htpasswd, Ldap, Mapping, ON_AWS, ROSA};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, Secret};
 

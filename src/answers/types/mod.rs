@@ -27,8 +27,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::TargetKind;
-use super::{Format, Patch};
+use super::{Format, Patch, TargetKind};
 pub use aks::*;
 pub use dns::*;
 pub use dns_choices::*;

@@ -1,9 +1,9 @@
 mod consent;
+mod destroy;
 mod graph;
 mod memory;
 mod pools;
 mod steps;
-mod teardown;
 
 use std::time::Duration;
 

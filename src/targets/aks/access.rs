@@ -16,8 +16,7 @@ use crate::answers::{AzureCloud, AzureCredentials, KubeconfigUser, word};
 use crate::engine::Fault;
 use crate::providers::azure::cluster_access::{self, has_local_accounts, own_cluster};
 use crate::providers::azure::{Azure, Cloud, KUBERNETES_SCOPE, SignIn, items, text};
-use crate::providers::kubernetes::kubeconfig;
-use crate::providers::kubernetes::{Access, Credential, Location};
+use crate::providers::kubernetes::{Access, Credential, Location, kubeconfig};
 use crate::targets::endpoint;
 
 pub(super) struct AksAccess {

@@ -2,10 +2,9 @@
 
 use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
-use crate::providers::azure::Azure;
 use crate::providers::azure::types::*;
 use crate::providers::azure::{
-    Arm, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment, VaultReader,
+    Arm, Azure, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment, VaultReader,
 };
 use crate::providers::dns_host::Delegation;
 

@@ -10,10 +10,9 @@ use super::facts::Facts;
 use crate::addons::AddonFacts;
 use crate::answers::{Aks, Answers, Zone};
 use crate::engine::Blueprint;
-use crate::providers::azure::Azure;
-use crate::providers::azure::Registration;
 use crate::providers::azure::cluster_access::{ADMIN_CREDENTIAL_ACTION, USER_CREDENTIAL_ACTION};
 use crate::providers::azure::discovery::READ_EVERYTHING;
+use crate::providers::azure::{Azure, Registration};
 use crate::providers::dns_host::DelegationApi;
 
 /// In the form that `az role definition create` takes.

@@ -11,8 +11,7 @@ use super::TARGET;
 use super::names::Account;
 use crate::answers::{Admin, Rosa, Secret};
 use crate::engine::{Fault, FaultClass, Kind};
-use crate::providers::kubernetes::kubeconfig;
-use crate::providers::kubernetes::{Access, Credential, Location};
+use crate::providers::kubernetes::{Access, Credential, Location, kubeconfig};
 use crate::providers::ocm::{
     BreakGlass, IdentityProviders, Part, Password, RosaClient, login, text,
 };

@@ -209,7 +209,7 @@ impl Popup {
                 ),
                 Asking::AnswersFile(AfterSaving::Run) => said(
                     "Save the answers first",
-                    "You need the file to resume the run, and later to change or destroy what it creates.",
+                    "You need the file to resume the run, and later to change or remove what it creates.",
                 ),
                 Asking::AnswersFile(_) => said(
                     "Save the answers",

@@ -25,7 +25,9 @@ impl PlainWizard<'_> {
                 // A later answer may satisfy a cross-field rule, so a repeat is accepted.
                 let insists = *earlier == Some(question.given.clone()) && !question.required;
                 match question.error.as_ref().filter(|_| question.ask == Ask::Text && !insists) {
-                    Some(error) => say(format!("Error: {}", text::complaint(error))),
+                    Some(error) => {
+                        say(format!("Error: {}", text::complaint(error, &question.path)))
+                    }
                     None => return Ok(()),
                 }
             }

@@ -8,7 +8,7 @@ mod plan;
 
 use std::time::Duration;
 
-use crate::answers::Problem;
+use crate::answers::{KeyPath, Problem};
 use crate::targets::lookups::SignedIn;
 
 pub(super) use ascii::ascii_fallback;
@@ -75,9 +75,14 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A problem's message reads on from its key, which is left out here.
-pub(super) fn complaint(problem: &Problem) -> String {
-    let subject = if problem.message.starts_with('`') { "" } else { "This " };
+/// A problem as it is shown below the question at `path`. Its message reads on from its key,
+/// which is named only if that is another question, such as a hidden advanced one.
+pub(super) fn complaint(problem: &Problem, path: &KeyPath) -> String {
+    let subject = match problem.key.keys().last() {
+        _ if problem.message.starts_with('`') => String::new(),
+        Some(key) if !problem.key.starts_with(path) => format!("{key} "),
+        _ => "This ".to_owned(),
+    };
     format!("{subject}{}: {}", problem.message, problem.fix)
 }
 

@@ -100,7 +100,10 @@ fn being_denied_a_look_is_never_taken_for_absence() {
     project.assert_refused(1, &["could not list Elastic IP", "UnauthorizedOperation"]);
     project.without_writes(|| project.run("destroy --yes").exits(1));
 
-    project.run("destroy --yes --skip-check permissions").exits(1).says(&["any Elastic IP"]);
+    project
+        .run("destroy --yes --skip-check permissions")
+        .exits(1)
+        .says(&["could not list Elastic IP"]);
     assert_eq!((count(&project, "ec2:elastic-ip"), project.sandbox.inventory().len()), (1, 1));
 }
 

@@ -80,5 +80,8 @@ fn colours_and_symbols_keep_to_what_the_terminal_and_the_user_allow() {
     let frame = first_frame("", &[rich]);
     let darks_border = "38;2;75;84;120";
     assert!(frame.contains("38;2;1;2;3") && frame.contains(darks_border));
-    assert_eq!(offline.open("--theme drak").wait_for("none of dark, light").wait_for_exit(), 2);
+    assert_eq!(
+        offline.open("--theme drak").wait_for("built-in theme (dark, light").wait_for_exit(),
+        2
+    );
 }

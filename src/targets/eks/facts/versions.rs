@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use futures::future::join_all;
 
 use super::Found;
-use crate::answers::version_numbers;
-use crate::answers::{Eks, Support};
+use crate::answers::{Eks, Support, version_numbers};
 use crate::engine::{Finding, Inventory};
 use crate::providers::aws::eks::versions::{self, AddonVersions, Offered};
 use crate::providers::aws::eks::{Addon, Cluster, NodeGroup};

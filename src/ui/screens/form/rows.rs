@@ -197,8 +197,12 @@ impl Form {
             (Some(error), ..) if self.is_being_typed(question) => {
                 (format!("… {}", error.fix), theme.muted)
             }
-            (Some(error), ..) => (format!("✗ {}", text::complaint(error)), theme.bad),
-            (None, Some(warning), _) => (format!("! {}", text::complaint(warning)), theme.warning),
+            (Some(error), ..) => {
+                (format!("✗ {}", text::complaint(error, &question.path)), theme.bad)
+            }
+            (None, Some(warning), _) => {
+                (format!("! {}", text::complaint(warning, &question.path)), theme.warning)
+            }
             (.., Some(Listing::Failed(fault))) => {
                 (format!("! No list, so type it: {}", fault.message), theme.warning)
             }

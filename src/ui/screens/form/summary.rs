@@ -2,8 +2,7 @@
 
 use ratatui::text::Line;
 
-use crate::answers::TargetKind;
-use crate::answers::{KeyPath, Problem};
+use crate::answers::{KeyPath, Problem, TargetKind};
 use crate::engine::{Cause, Finding};
 use crate::form::{Draft, Question};
 use crate::targets::cost::{self, Estimate};
