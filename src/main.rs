@@ -17,5 +17,13 @@ mod targets;
 mod ui;
 
 fn main() -> std::process::ExitCode {
+    // An abort could leave a core dump, with credentials in it.
+    if cfg!(panic = "abort") {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            report(panic);
+            std::process::exit(101);
+        }));
+    }
     cli::main()
 }

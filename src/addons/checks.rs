@@ -6,7 +6,7 @@ use super::{AddonFacts, external_dns, ingress, pruning, tls};
 use crate::answers::Answers;
 use crate::engine::{Action, ChangeSet, Connections, Entry, Finding, Wait};
 use crate::providers::kubernetes::{
-    ApiServer, Kubernetes, Prerequisite, Release, Requirement, is_object, secret_references,
+    ApiServer, Kubernetes, Prerequisite, Requirement, UnreadManifest, is_object, secret_references,
 };
 use crate::providers::secret_refs;
 
@@ -47,7 +47,7 @@ pub fn stray_patches(answers: &Answers, entries: &[Entry]) -> Vec<Finding> {
     let wanted = || entries.iter().filter(|entry| entry.action != Action::Delete);
     let addresses = || wanted().filter(|it| is_object(it)).map(|entry| entry.address.as_str());
     let may_be_in_release = |address: &str| {
-        let mut unread = wanted().filter(|entry| entry.kind == Release::INFO.id);
+        let mut unread = wanted().filter(|entry| entry.kind == UnreadManifest::INFO.id);
         unread.any(|release| address.starts_with(&format!("{}.", release.address)))
     };
     let refusal = |address: &String| {

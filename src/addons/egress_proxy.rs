@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::EnvVar;
 use serde_json::{Value, json};
 
-use super::Addon;
+use super::StagedManifests;
 use super::parts::{App, StringMap, verbatim};
 use super::pods::variable;
 use crate::answers::Rosa;
@@ -13,7 +13,7 @@ const BUNDLE_FOLDER: &str = "/etc/keelup/trusted-ca";
 const BUNDLE_KEY: &str = "ca-bundle.crt";
 
 /// Adds the proxy settings to the Deployments of `addon` that `calls_out` selects.
-pub fn route(addon: &mut Addon, rosa: &Rosa, calls_out: impl Fn(&Value) -> bool) {
+pub fn route(addon: &mut StagedManifests, rosa: &Rosa, calls_out: impl Fn(&Value) -> bool) {
     let deployments = addon.workload.iter_mut().map(|it| &mut it.object);
     for deployment in deployments.filter(|it| it["kind"] == "Deployment" && calls_out(it)) {
         let [name, namespace] = ["name", "namespace"]

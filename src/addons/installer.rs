@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
-use super::{Addon, AddonNamespace, Distribution, Manifest};
+use super::{AddonNamespace, Distribution, Manifest, StagedManifests};
 use crate::answers::{Answers, HostCloud};
 use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder, Risk, Wait};
 use crate::providers::kubernetes::{
@@ -72,7 +72,7 @@ impl<'a> Installer<'a> {
     pub(super) fn addon(
         &mut self,
         group: &str,
-        addon: Addon,
+        addon: StagedManifests,
         after: &[AnyHandle],
         needs: &[AnyHandle],
     ) -> Vec<AnyHandle> {
@@ -83,7 +83,7 @@ impl<'a> Installer<'a> {
     pub(super) fn addon_with(
         &mut self,
         group: &str,
-        addon: Addon,
+        addon: StagedManifests,
         (after, needs): (&[AnyHandle], &[AnyHandle]),
         finish: impl Fn(Object) -> Object,
     ) -> Vec<AnyHandle> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 /// One add-on's objects, in the stages in which they can be applied.
 #[derive(Debug, Clone, Default)]
-pub struct Addon {
+pub struct StagedManifests {
     /// What the pods need before they start.
     pub prerequisites: Vec<Manifest>,
     /// These have to exist before the pods start, but need not be ready.

@@ -30,7 +30,7 @@ pub use delegation::delegate_zones;
 pub use facts::AddonFacts;
 pub use installer::{HostCluster, Installer};
 pub use manifest::Distribution;
-use manifest::{Addon, Manifest};
+use manifest::{Manifest, StagedManifests};
 use parts::AddonNamespace;
 pub use platform::{
     CloudAccess, CloudAccount, CloudZone, Grant, IdentityRequest, Platform, ServiceAccount,

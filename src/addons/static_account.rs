@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::Secret;
 
 use super::parts::{App, StringMap, texts};
-use super::{Addon, Installer, Manifest};
+use super::{Installer, Manifest, StagedManifests};
 
 /// The namespace and name of the Secret that Kubernetes puts the token in.
 pub const TOKEN: (&str, &str) = ("kube-system", "keelup-admin");
@@ -12,14 +12,14 @@ pub fn install(installer: &mut Installer<'_>) {
     installer.addon("kubeconfig", manifests(), &[], &[]);
 }
 
-fn manifests() -> Addon {
+fn manifests() -> StagedManifests {
     let app = App { namespace: TOKEN.0, name: TOKEN.1 };
     let token = Secret {
         metadata: app.metadata(texts([("kubernetes.io/service-account.name", app.name)])),
         type_: Some("kubernetes.io/service-account-token".to_owned()),
         ..Default::default()
     };
-    Addon {
+    StagedManifests {
         prerequisites: vec![
             app.service_account(StringMap::new()),
             app.cluster_binding("cluster-admin"),

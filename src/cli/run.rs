@@ -13,7 +13,7 @@ use super::args::{
 use super::loaded::{Loaded, refusal};
 use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop, until_interrupted};
 use super::{log, print};
-use crate::engine::{Events, Outcome, Plan, Purpose, Retries, Status};
+use crate::engine::{Events, Outcome, Plan, Purpose, RetryRequests, Status};
 use crate::form::{StartingPoint, apply_command};
 use crate::run;
 use crate::run::Prepared;
@@ -169,7 +169,7 @@ async fn run_with_log(
     let style = if format == Format::Json { Progress::Json } else { Progress::Plain };
     let run = async {
         tokio::join!(
-            prepared.run(events, interrupt.clone(), Retries::never()),
+            prepared.run(events, interrupt.clone(), RetryRequests::never()),
             ui::follow(reports, style)
         )
         .0

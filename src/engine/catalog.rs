@@ -13,7 +13,7 @@ use super::{Connections, Drain, Fault, Kind, KindId, KindInfo, WaitPolicy};
 
 /// One kind's entry in a [`Catalog`].
 #[derive(Clone)]
-pub(super) struct Listing {
+pub(super) struct CatalogEntry {
     pub driver: Arc<dyn Driver>,
     pub info: KindInfo,
     pub origin: Origin,
@@ -53,12 +53,12 @@ pub(super) enum Dependency {
 /// The resource kinds of one target. Dependants are added first, which rules out cycles.
 #[derive(Clone, Default)]
 pub struct Catalog {
-    listings: IndexMap<KindId, Listing>,
+    listings: IndexMap<KindId, CatalogEntry>,
 }
 
 impl Catalog {
-    pub fn add<K: Kind>(&mut self) -> ListingBuilder<'_> {
-        let listing = Listing {
+    pub fn add<K: Kind>(&mut self) -> CatalogEntryBuilder<'_> {
+        let listing = CatalogEntry {
             driver: driver_of::<K>(),
             info: K::INFO,
             origin: Origin::Own,
@@ -70,7 +70,7 @@ impl Catalog {
         };
         let (index, earlier) = self.listings.insert_full(K::INFO.id, listing);
         debug_assert!(earlier.is_none(), "{} is listed twice", K::INFO.id);
-        ListingBuilder { catalog: self, index }
+        CatalogEntryBuilder { catalog: self, index }
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &KindInfo> {
@@ -88,29 +88,29 @@ impl Catalog {
         self.listings().filter(|listing| listing.is_leftover()).map(|listing| &listing.info)
     }
 
-    pub(super) fn listings(&self) -> impl Iterator<Item = &Listing> {
+    pub(super) fn listings(&self) -> impl Iterator<Item = &CatalogEntry> {
         self.listings.values()
     }
 
-    pub(super) fn listing(&self, kind: KindId) -> Result<&Listing, Fault> {
+    pub(super) fn listing(&self, kind: KindId) -> Result<&CatalogEntry, Fault> {
         let missing = || Fault::permanent(format!("this target does not know the kind {kind}"));
         self.listings.get(&kind).ok_or_else(missing)
     }
 }
 
-impl Listing {
+impl CatalogEntry {
     pub fn is_leftover(&self) -> bool {
         matches!(self.origin, Origin::LeftBy { .. })
     }
 }
 
 /// Declares when and how a newly added kind is deleted.
-pub struct ListingBuilder<'a> {
+pub struct CatalogEntryBuilder<'a> {
     catalog: &'a mut Catalog,
     index: usize,
 }
 
-impl ListingBuilder<'_> {
+impl CatalogEntryBuilder<'_> {
     /// Is deleted only after all planned deletions of kind `H` have finished.
     pub fn after<H: Kind>(self) -> Self {
         let holder = self.catalog.listings.get(&H::INFO.id);
@@ -171,7 +171,7 @@ impl ListingBuilder<'_> {
         self.edit(|listing| listing.deletion = wait_policy)
     }
 
-    fn edit(self, edit: impl FnOnce(&mut Listing)) -> Self {
+    fn edit(self, edit: impl FnOnce(&mut CatalogEntry)) -> Self {
         edit(&mut self.catalog.listings[self.index]);
         self
     }

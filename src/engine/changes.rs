@@ -33,7 +33,7 @@ pub struct ChangeSet {
     /// Deletions that must finish before the builds start.
     pub(super) first: Vec<DeletionStep>,
     /// One for each resource of the blueprint, in its order.
-    pub(super) builds: Vec<Build>,
+    pub(super) builds: Vec<ApplyStep>,
     pub(super) last: Vec<DeletionStep>,
     pub(super) kept: Vec<Item>,
     /// The kinds that a destroy could not list. Each makes the run fail.
@@ -44,14 +44,14 @@ pub struct ChangeSet {
 }
 
 /// The step that creates, updates or waits for one node of the blueprint.
-pub(super) struct Build {
+pub(super) struct ApplyStep {
     pub resource: Resource,
     pub approved: Approved,
-    pub method: BuildMethod,
+    pub method: ApplyMethod,
 }
 
-/// Whether a [`Build`] reconciles a resource or waits for a condition.
-pub(super) enum BuildMethod {
+/// Whether a [`ApplyStep`] reconciles a resource or waits for a condition.
+pub(super) enum ApplyMethod {
     Converge {
         driver: Arc<dyn Driver>,
         /// The settings that a pool has until it is ready, if it takes over from another.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::approval::Approved;
 use super::blueprint::Resource;
-use super::catalog::Listing;
-use super::changes::{Build, BuildMethod};
+use super::catalog::CatalogEntry;
+use super::changes::{ApplyMethod, ApplyStep};
 use super::consent::quoted;
 use super::deletion::ToDelete;
 use super::driver::Observed;
@@ -73,7 +73,7 @@ impl<'a> Comparison<'a> {
         Ok(comparison)
     }
 
-    fn decide(&mut self, resource: Resource, listing: &Listing) -> Result<(), Fault> {
+    fn decide(&mut self, resource: Resource, listing: &CatalogEntry) -> Result<(), Fault> {
         let spec = reference::resolve(&resource.spec, &self.set.known);
         let address = resource.address.clone();
         let mut entry = Entry::new(address.clone(), &resource.kind, Action::Create, &spec);
@@ -108,8 +108,8 @@ impl<'a> Comparison<'a> {
             entry.document = reference::with_names(&reference::resolve(spec, &self.set.known));
         }
         self.set.entries.push(entry);
-        let method = BuildMethod::Converge { driver: Arc::clone(&listing.driver), starts_as };
-        self.set.builds.push(Build { resource, approved, method });
+        let method = ApplyMethod::Converge { driver: Arc::clone(&listing.driver), starts_as };
+        self.set.builds.push(ApplyStep { resource, approved, method });
         Ok(())
     }
 
@@ -153,7 +153,7 @@ impl<'a> Comparison<'a> {
             }
         };
         self.set.entries.push(entry);
-        self.set.builds.push(Build { resource, approved, method: BuildMethod::Wait(wait) });
+        self.set.builds.push(ApplyStep { resource, approved, method: ApplyMethod::Wait(wait) });
     }
 
     fn has_fresh_parent(&self, resource: &Resource) -> bool {
@@ -168,7 +168,7 @@ impl<'a> Comparison<'a> {
     fn counterpart(
         &mut self,
         resource: &Resource,
-        listing: &Listing,
+        listing: &CatalogEntry,
         spec: &Value,
     ) -> Option<Observed> {
         let Resource { address, kind, .. } = resource;
@@ -220,7 +220,7 @@ impl<'a> Comparison<'a> {
     fn compare(
         &mut self,
         resource: &Resource,
-        listing: &Listing,
+        listing: &CatalogEntry,
         spec: &Value,
         observed: Observed,
         entry: &mut Entry,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::catalog::{Listing, Origin};
+use super::catalog::{CatalogEntry, Origin};
 use super::dependencies::DependencyNode;
 use super::drain::DrainStep;
 use super::driver::Observed;
@@ -12,7 +12,7 @@ use super::{Address, KindId};
 /// The step that deletes one resource, or all leftovers of one kind.
 pub(super) struct DeletionStep {
     pub address: Address,
-    pub listing: Listing,
+    pub listing: CatalogEntry,
     pub scope: DeletionScope,
     pub drain_step: Option<DrainStep>,
     /// Its dependants that may still exist when this step starts.
@@ -29,7 +29,7 @@ pub(super) enum DeletionScope {
 }
 
 impl DeletionStep {
-    pub fn new(address: Address, listing: Listing, scope: DeletionScope) -> Self {
+    pub fn new(address: Address, listing: CatalogEntry, scope: DeletionScope) -> Self {
         Self {
             address,
             listing,
@@ -60,12 +60,12 @@ impl DeletionStep {
 #[derive(Clone)]
 pub(super) struct ToDelete {
     pub address: Address,
-    pub listing: Listing,
+    pub listing: CatalogEntry,
     pub observed: Observed,
 }
 
 impl ToDelete {
-    pub fn new(listing: &Listing, observed: &Observed) -> Self {
+    pub fn new(listing: &CatalogEntry, observed: &Observed) -> Self {
         let address = address_of(listing.info.id, observed);
         Self { address, listing: listing.clone(), observed: observed.clone() }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 
-use super::catalog::Listing;
+use super::catalog::CatalogEntry;
 use super::deletion::ToDelete;
 use super::driver::Observed;
 use super::{Address, Connections, Fault, Health, KindId};
@@ -79,7 +79,7 @@ impl<'a> DeletionGuard<'a> {
 
     pub async fn about(
         &self,
-        listing: &Listing,
+        listing: &CatalogEntry,
         observed: &Observed,
         in_use: &InUse,
     ) -> Result<Option<KeepReason>, Fault> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
-use super::catalog::{Listing, Origin};
+use super::catalog::{CatalogEntry, Origin};
 use super::deletion::{DeletionScope, DeletionStep, ToDelete};
 use super::deletion_guard::{DeletionGuard, InUse, KeepReason};
 use super::dependencies::{Dependencies, DependencyNode};
@@ -86,7 +86,7 @@ impl<'a> DeletionPlanner<'a> {
     }
 
     /// A kind that cannot be listed cannot be deleted, so the destroy will fail.
-    fn report_unlisted(&mut self, listing: &Listing, fault: &Fault) {
+    fn report_unlisted(&mut self, listing: &CatalogEntry, fault: &Fault) {
         let (kind, address) = (&listing.info, address_for_leftover(listing.info.id));
         let message = format!("could not list {} resources: {fault}", kind.id);
         let warning = format!("{message}. Any that exist are kept, along with their dependencies");
@@ -267,7 +267,7 @@ impl<'a> DeletionPlanner<'a> {
                 ));
             }
         }
-        let listings: Vec<&Listing> = deletions.iter().map(|it| &it.listing).collect();
+        let listings: Vec<&CatalogEntry> = deletions.iter().map(|it| &it.listing).collect();
         let (inventory, mut sweeps) =
             (Inventory::of(listings, self.context.connections).await, Vec::new());
         for deletion in deletions {
@@ -304,7 +304,7 @@ impl<'a> DeletionPlanner<'a> {
         sweeps
     }
 
-    fn report_unswept(&mut self, listing: &Listing, fault: &Fault) {
+    fn report_unswept(&mut self, listing: &CatalogEntry, fault: &Fault) {
         let message = format!("could not list {} resources: {fault}", listing.info.id);
         self.set.findings.push(if listing.may_be_unreachable {
             Finding::warning(message, "no action is needed: their load balancers are deleted through the cloud's API instead")

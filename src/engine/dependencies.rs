@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::catalog::{Dependency, Listing, Origin};
+use super::catalog::{CatalogEntry, Dependency, Origin};
 use super::driver::Observed;
 use super::mention::names;
 use super::{Catalog, KindId};
@@ -100,7 +100,7 @@ impl<'a> Dependencies<'a> {
     }
 }
 
-fn is_needed_by(listing: &Listing, kind: KindId) -> bool {
+fn is_needed_by(listing: &CatalogEntry, kind: KindId) -> bool {
     listing.stays_for.contains(&(kind, Dependency::All))
         || matches!(listing.origin, Origin::LeftBy { host, .. } if host == kind)
 }

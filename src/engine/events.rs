@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 /// An [`Event`] with its timestamps.
 #[derive(Debug, Clone, Serialize)]
-pub struct Report {
+pub struct TimedEvent {
     #[serde(flatten)]
     pub event: Event,
     pub time: Timestamp,
@@ -132,12 +132,12 @@ pub struct Item {
 /// done.
 #[derive(Debug, Clone)]
 pub struct Events {
-    sender: mpsc::UnboundedSender<Report>,
+    sender: mpsc::UnboundedSender<TimedEvent>,
     started: Instant,
 }
 
 impl Events {
-    pub fn channel() -> (Self, mpsc::UnboundedReceiver<Report>) {
+    pub fn channel() -> (Self, mpsc::UnboundedReceiver<TimedEvent>) {
         let (sender, receiver) = mpsc::unbounded_channel();
         (Self { sender, started: Instant::now() }, receiver)
     }
@@ -145,6 +145,6 @@ impl Events {
     pub fn send(&self, event: Event) {
         tracing::info!("{}", serde_json::json!(event));
         let elapsed_ms = u64::try_from(self.started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        self.sender.send(Report { event, time: Timestamp::now(), elapsed_ms }).ok();
+        self.sender.send(TimedEvent { event, time: Timestamp::now(), elapsed_ms }).ok();
     }
 }

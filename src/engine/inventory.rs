@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::join_all;
 
-use super::catalog::{Listing, Origin};
+use super::catalog::{CatalogEntry, Origin};
 use super::driver::{Observed, typed};
 use super::{
     Address, Catalog, Connections, Fault, FaultClass, Item, Kind, KindId, Live, Outputs,
@@ -37,20 +37,24 @@ impl Inventory {
 
     /// Lists every kind that could still exist, and be billed for, after a destroy.
     pub(super) async fn of_what_can_outlast(catalog: &Catalog, connections: &Connections) -> Self {
-        let can_outlast = |listing: &&Listing| {
+        let can_outlast = |listing: &&CatalogEntry| {
             !matches!(listing.origin, Origin::Inside(_)) && !listing.may_be_unreachable
         };
         let listings = catalog.listings().filter(can_outlast).collect();
         ReadCutoff::now().over(Self::of(listings, connections)).await
     }
 
-    pub(super) async fn of(listings: Vec<&Listing>, connections: &Connections) -> Self {
+    pub(super) async fn of(listings: Vec<&CatalogEntry>, connections: &Connections) -> Self {
         Self::searching(listings, connections, Search::Full).await
     }
 
-    async fn searching(listings: Vec<&Listing>, connections: &Connections, search: Search) -> Self {
+    async fn searching(
+        listings: Vec<&CatalogEntry>,
+        connections: &Connections,
+        search: Search,
+    ) -> Self {
         let mut lists = Vec::new();
-        for Listing { driver, info, .. } in listings {
+        for CatalogEntry { driver, info, .. } in listings {
             lists.push(async move { (info.id, driver.list(connections, search).await) });
         }
         Self { by_kind: join_all(lists).await.into_iter().collect() }

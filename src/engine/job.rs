@@ -10,13 +10,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::approval::Approved;
 
-use super::changes::{Build, BuildMethod};
+use super::changes::{ApplyMethod, ApplyStep};
 use super::converge::Converge;
 use super::delete::{Kept, remove};
 use super::deletion::{DeletionScope, DeletionStep};
 use super::deletion_guard::{DeletionGuard, KeepReason};
 use super::reference::{self, Known};
-use super::scheduler::{self, Retries, State, Task, Underway};
+use super::scheduler::{self, RetryRequests, State, Task, Underway};
 use super::wait::ErasedWait;
 
 use super::worker::{StepContext, StepError, Worker};
@@ -47,7 +47,7 @@ struct Step {
 
 /// What one step does.
 enum Work {
-    Build(Box<Build>),
+    Build(Box<ApplyStep>),
     Remove(Box<DeletionStep>),
 }
 
@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn add_builds(&mut self, builds: Vec<Build>) {
+    fn add_builds(&mut self, builds: Vec<ApplyStep>) {
         let phase_start = self.steps.len();
         // A resource without a step passes on the steps that it would have waited for.
         let mut steps_of = BTreeMap::<Address, BTreeSet<usize>>::new();
@@ -178,7 +178,7 @@ impl<'a> Job<'a> {
         self,
         events: &Events,
         interrupt: &CancellationToken,
-        retries: Retries,
+        retries: RetryRequests,
     ) -> (Outcome, BTreeMap<Address, Outputs>) {
         let stop = interrupt.child_token();
         let tasks: Vec<Task> = self.steps.iter().map(|step| step.task.clone()).collect();
@@ -262,13 +262,13 @@ impl<'a> Job<'a> {
 
     async fn build(
         &self,
-        build: &Build,
+        build: &ApplyStep,
         mut worker: Worker<'_>,
         underway: &Underway,
     ) -> Result<(), StepError> {
         let (driver, starts_as) = match &build.method {
-            BuildMethod::Converge { driver, starts_as } => (&**driver, starts_as),
-            BuildMethod::Wait(wait) => {
+            ApplyMethod::Converge { driver, starts_as } => (&**driver, starts_as),
+            ApplyMethod::Wait(wait) => {
                 let outputs = wait_until_ready(&mut worker, &**wait).await?;
                 self.results().known.insert(build.resource.address.clone(), outputs);
                 return Ok(());

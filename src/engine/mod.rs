@@ -57,7 +57,7 @@ mod worker;
 
 pub use address::Address;
 pub use blueprint::{AnyHandle, Blueprint, Handle, NodeBuilder, WaitPolicy};
-pub use catalog::{Catalog, ListingBuilder};
+pub use catalog::{Catalog, CatalogEntryBuilder};
 pub use changes::{ChangeSet, PlanContext};
 pub use connections::{Connections, Service};
 pub use consent::Consent;
@@ -67,7 +67,7 @@ pub use diff::{FieldChange, FieldChanges};
 pub use drain::Drain;
 
 pub use events::{
-    Event, Events, Failure, Item, Outcome, Output, Report, Status, StepInfo, StepUpdate,
+    Event, Events, Failure, Item, Outcome, Output, Status, StepInfo, StepUpdate, TimedEvent,
 };
 pub use fault::{Fault, FaultClass, OrAbsent, Reply};
 pub use forecast::Forecast;
@@ -85,7 +85,7 @@ pub use progress::{LogLine, RunState, StepProgress, StepState};
 pub use reference::{Outputs, with_names};
 pub use retry::{READ_ATTEMPTS, READ_DEADLINE, retry_after, retry_read};
 pub use risk::{Field, Risk, RiskKind, Transition};
-pub use scheduler::Retries;
+pub use scheduler::RetryRequests;
 pub use shared_reads::{ReadCutoff, SharedReads, recently};
 pub use state_folder::{RunLock, StateFolder};
 pub use stop::may_write;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::blueprint::Resource;
-use super::catalog::Listing;
+use super::catalog::CatalogEntry;
 use super::driver::Observed;
 use super::{Blueprint, Entry, Fault, Health, Inventory, KindId};
 
@@ -25,7 +25,7 @@ impl<'a> PoolReplacement<'a> {
 
     /// During a replacement, several pools share an address. The best has the settings that are
     /// wanted now, which is the old pool again if the change was reverted.
-    pub fn best_first(marked: &mut [&Observed], listing: &Listing, spec: &Value) {
+    pub fn best_first(marked: &mut [&Observed], listing: &CatalogEntry, spec: &Value) {
         marked.sort_by_cached_key(|observed| {
             let changes = listing.driver.differences(spec, observed).unwrap_or_default();
             let health = match observed.health {
@@ -45,7 +45,7 @@ impl<'a> PoolReplacement<'a> {
     pub fn take_over<'s>(
         &mut self,
         resource: &Resource,
-        listing: &Listing,
+        listing: &CatalogEntry,
         superseded: impl Iterator<Item = &'s Observed>,
         entry: &mut Entry,
     ) -> Result<Option<Value>, Fault> {

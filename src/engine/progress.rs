@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::{Address, Event, Fault, Outcome, Report, StepInfo, StepUpdate};
+use super::{Address, Event, Fault, Outcome, StepInfo, StepUpdate, TimedEvent};
 
 /// The limit for the run and for each step. Older lines are in the log file.
 const LOG_LINES_KEPT: usize = 200;
@@ -47,7 +47,7 @@ pub struct LogLine {
 }
 
 impl RunState {
-    pub fn apply(&mut self, report: &Report) {
+    pub fn apply(&mut self, report: &TimedEvent) {
         self.elapsed = Duration::from_millis(report.elapsed_ms);
         match &report.event {
             Event::RunStarted { steps, .. } => {

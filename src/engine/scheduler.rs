@@ -41,9 +41,9 @@ impl Underway {
 
 /// The indexes of failed steps that someone wants tried again. While the sending end lives, a run
 /// with a failure waits for these instead of ending.
-pub struct Retries(mpsc::UnboundedReceiver<usize>);
+pub struct RetryRequests(mpsc::UnboundedReceiver<usize>);
 
-impl Retries {
+impl RetryRequests {
     pub fn channel() -> (mpsc::UnboundedSender<usize>, Self) {
         let (sender, receiver) = mpsc::unbounded_channel();
         (sender, Self(receiver))
@@ -64,7 +64,7 @@ impl Retries {
 pub(super) async fn run<F: Future<Output = bool>>(
     tasks: &[Task],
     stop: &CancellationToken,
-    Retries(mut retries): Retries,
+    RetryRequests(mut retries): RetryRequests,
     start: impl Fn(usize, Underway) -> F,
 ) -> Vec<State> {
     let (sender, mut announcements) = mpsc::unbounded_channel();

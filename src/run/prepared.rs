@@ -9,8 +9,8 @@ use super::session::{Compared, Planned, Session, TargetNeighbours, folder_of};
 use super::{RunOptions, StatusChecks, status};
 use crate::answers::Answers;
 use crate::engine::{
-    ChangeSet, Event, Events, Fault, Job, Outcome, Output, Plan, Purpose, ReadCutoff, Retries,
-    RunLock, Status,
+    ChangeSet, Event, Events, Fault, Job, Outcome, Output, Plan, Purpose, ReadCutoff,
+    RetryRequests, RunLock, Status,
 };
 
 /// A run that has been planned and checked, and has written nothing yet.
@@ -93,7 +93,7 @@ impl Prepared {
         self,
         events: Events,
         interrupt: CancellationToken,
-        retries: Retries,
+        retries: RetryRequests,
     ) -> Outcome {
         let Self { session, planned: Planned { plan, changes, inventory }, step_limit, _lock } =
             self;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::text;
-use crate::engine::{Event, Report, RunState, StepUpdate};
+use crate::engine::{Event, RunState, StepUpdate, TimedEvent};
 use crate::stdout;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum Progress {
 }
 
 /// Prints each report until the channel closes.
-pub async fn follow(mut receiver: UnboundedReceiver<Report>, style: Progress) {
+pub async fn follow(mut receiver: UnboundedReceiver<TimedEvent>, style: Progress) {
     let mut run = RunState::default();
     while let Some(report) = receiver.recv().await {
         run.apply(&report);
@@ -30,7 +30,7 @@ pub async fn follow(mut receiver: UnboundedReceiver<Report>, style: Progress) {
     }
 }
 
-fn plain_line(report: &Report, run: &RunState) -> Option<String> {
+fn plain_line(report: &TimedEvent, run: &RunState) -> Option<String> {
     let words = match &report.event {
         Event::RunStarted { steps, .. } if steps.is_empty() => return None,
         Event::RunStarted { place, steps, .. } => {
@@ -60,7 +60,7 @@ fn plain_line(report: &Report, run: &RunState) -> Option<String> {
 }
 
 /// JSON has to escape only the first 32 control characters, but terminals obey others too.
-fn json_line(report: &Report) -> Option<String> {
+fn json_line(report: &TimedEvent) -> Option<String> {
     let mut line = String::new();
     for c in serde_json::to_string(report).ok()?.chars() {
         if text::steers_terminal(c) {
@@ -80,7 +80,7 @@ mod tests {
     #[test]
     fn plain_lines_give_the_time_and_the_step() {
         let mut run = RunState::default();
-        let line = |report: Report| {
+        let line = |report: TimedEvent| {
             run.apply(&report);
             plain_line(&report, &run)
         };

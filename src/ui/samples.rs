@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::engine::{
     Action, Address, ClusterLocation, Entry, Event, Failure, Fault, FieldChange, FieldChanges,
-    Finding, KindId, Outcome, Output, Plan, Purpose, Reply, Report, Status, StepInfo, StepUpdate,
-    Syntax,
+    Finding, KindId, Outcome, Output, Plan, Purpose, Reply, Status, StepInfo, StepUpdate, Syntax,
+    TimedEvent,
 };
 
 /// Each resource's address and kind, and the resources that it needs.
@@ -122,17 +122,17 @@ pub fn outcome(status: Status) -> Outcome {
     outcome
 }
 
-pub fn report(second: u64, event: Event) -> Report {
-    Report { event, time: jiff::Timestamp::UNIX_EPOCH, elapsed_ms: second * 1000 }
+pub fn report(second: u64, event: Event) -> TimedEvent {
+    TimedEvent { event, time: jiff::Timestamp::UNIX_EPOCH, elapsed_ms: second * 1000 }
 }
 
-pub fn step(second: u64, step: usize, update: StepUpdate) -> Report {
+pub fn step(second: u64, step: usize, update: StepUpdate) -> TimedEvent {
     let address = Address::new(RESOURCES[step].0);
     report(second, Event::Step { step, address, action: Action::Create, update })
 }
 
 /// A run that has got as far as waiting for the control plane.
-pub fn run_under_way() -> Vec<Report> {
+pub fn run_under_way() -> Vec<TimedEvent> {
     let steps = RESOURCES.map(|(address, label, needs)| StepInfo {
         address: Address::new(address),
         action: Action::Create,
@@ -158,7 +158,7 @@ pub fn run_under_way() -> Vec<Report> {
 }
 
 /// The same run after one step has failed, while others go on.
-pub fn failing_run() -> Vec<Report> {
+pub fn failing_run() -> Vec<TimedEvent> {
     let mut reports = run_under_way();
     reports.push(step(75, 5, StepUpdate::Failed { error: refusal() }));
     reports

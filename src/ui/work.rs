@@ -12,7 +12,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::app::Input;
 use crate::answers::Answers;
-use crate::engine::{Consent, Events, Fault, Outcome, Report, Retries, reporting_delays};
+use crate::engine::{Consent, Events, Fault, Outcome, RetryRequests, TimedEvent, reporting_delays};
 use crate::run;
 use crate::run::{Prepared, RunOptions};
 use crate::targets::lookups::{Lookup, Provider};
@@ -40,7 +40,7 @@ pub struct Work {
 
 struct Running {
     task: AbortOnDropHandle<Outcome>,
-    reports: UnboundedReceiver<Report>,
+    reports: UnboundedReceiver<TimedEvent>,
     since: Instant,
     clock: Interval,
 }
@@ -87,7 +87,7 @@ impl Work {
 
     pub fn start(&mut self) {
         let Some(prepared) = self.prepared.take() else { return };
-        let ((events, reports), (sender, retries)) = (Events::channel(), Retries::channel());
+        let ((events, reports), (sender, retries)) = (Events::channel(), RetryRequests::channel());
         let task = tokio::spawn(prepared.run(events, self.stop.clone(), retries));
         let mut clock = interval(TICK);
         clock.set_missed_tick_behavior(MissedTickBehavior::Skip);

@@ -12,7 +12,7 @@ use super::{flags, sources};
 use crate::addons::parts::{AddonNamespace, App, StringMap, unless_empty, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, Rollout, own_field, port, resources, variable};
-use crate::addons::{Addon, Distribution, TOKEN_FILE, WORKLOAD_IDENTITY_LABEL};
+use crate::addons::{Distribution, StagedManifests, TOKEN_FILE, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{CredentialDelivery, DnsProvider, ExternalDns, ProcessOwner};
 
 const AZURE_CONFIG_FILE: &str = "/etc/kubernetes/azure.json";
@@ -40,7 +40,7 @@ pub fn secret(settings: &ExternalDns) -> Option<Value> {
     (!values.is_empty()).then(|| app.secret(values))
 }
 
-pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> Addon {
+pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> StagedManifests {
     let (answers, identity) = (shared.answers, &controller.identity);
     let settings = &answers.dns.external_dns;
     let app = App { name: &controller.name, namespace: &settings.namespace };
@@ -92,7 +92,7 @@ pub fn manifests(shared: &Shared<'_>, controller: &Controller<'_>) -> Addon {
     prerequisites.retain(|_| controller.account == controller.name);
     // Two at once would race each other over the same records.
     let deployment = app.deployment(1, Rollout::Recreate, pod, shared.distribution);
-    Addon { prerequisites, services: Vec::new(), workload: vec![deployment] }
+    StagedManifests { prerequisites, services: Vec::new(), workload: vec![deployment] }
 }
 
 fn environment(settings: &ExternalDns, identity: &Identity) -> Vec<EnvVar> {

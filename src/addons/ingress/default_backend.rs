@@ -7,7 +7,7 @@ use super::{CATCH_ALL, Class, Proxy, backend};
 use crate::addons::parts::{App, StringMap};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Pod, Rollout, port, resources, service_port};
-use crate::addons::{Addon, Manifest};
+use crate::addons::{Manifest, StagedManifests};
 use crate::answers::Allowance;
 
 const PORT: u16 = 80;
@@ -17,7 +17,7 @@ pub(super) fn own_name(proxy: &Proxy<'_>) -> Option<String> {
     proxy.ingress.default_backend.run.then(|| format!("{}-default-backend", proxy.app.name))
 }
 
-pub(super) fn add(proxy: &Proxy<'_>, class: Class, addon: &mut Addon) {
+pub(super) fn add(proxy: &Proxy<'_>, class: Class, addon: &mut StagedManifests) {
     let (settings, own_name) = (&proxy.ingress.default_backend, own_name(proxy));
     let ((namespace, service), port) = match (&settings.service, &own_name) {
         (Some(given), _) => (given.parts(), settings.service_port),
@@ -34,7 +34,7 @@ pub(super) fn add(proxy: &Proxy<'_>, class: Class, addon: &mut Addon) {
     addon.workload.push(Manifest::new(CATCH_ALL, ingress));
 }
 
-fn add_server(proxy: &Proxy<'_>, app: App<'_>, addon: &mut Addon) {
+fn add_server(proxy: &Proxy<'_>, app: App<'_>, addon: &mut StagedManifests) {
     let given = proxy.ingress.default_backend.image.as_deref();
     let image = pins::choose(&PINS.default_backend, &proxy.answers.images, given, None);
     let container = Container {

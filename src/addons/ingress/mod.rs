@@ -21,7 +21,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::parts::{AddonNamespace, App, StringMap, list, texts};
 use super::pods::{Pod, Rollout};
-use super::{Addon, Distribution, Manifest};
+use super::{Distribution, Manifest, StagedManifests};
 use crate::answers::{Answers, Forward, HostCloud, Ingress, IngressController};
 
 pub(super) use install::{install_namespace, install_proxy, install_router};
@@ -75,7 +75,7 @@ pub fn served_controllers(ingress: &Ingress) -> Vec<&'static str> {
     served.into_iter().filter(|it| it.1).map(|(class, _)| class.controller).collect()
 }
 
-pub fn manifests(answers: &Answers, context: &IngressContext) -> Addon {
+pub fn manifests(answers: &Answers, context: &IngressContext) -> StagedManifests {
     let IngressContext { distribution, holds_redirect, .. } = *context;
     let ingress = &answers.ingress;
     let app = App { name: name(ingress), namespace: namespace(ingress) };

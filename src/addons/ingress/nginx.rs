@@ -14,7 +14,7 @@ use crate::addons::parts::{
 };
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Pod, own_field, port, resources, service_port};
-use crate::addons::{Addon, Distribution, Manifest, tls};
+use crate::addons::{Distribution, Manifest, StagedManifests, tls};
 use crate::answers::{Allowance, ProcessOwner};
 
 pub(super) const CLASS: Class = Class { name: "nginx", controller: "k8s.io/ingress-nginx" };
@@ -22,10 +22,12 @@ const ELECTION: &str = "ingress-nginx-leader";
 /// For its probes and its metrics.
 const STATUS_PORT: u16 = 10254;
 
-pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
+pub(super) fn manifests(proxy: &Proxy<'_>) -> StagedManifests {
     let Proxy { app, ingress, .. } = *proxy;
-    let mut addon =
-        Addon { prerequisites: app.account(StringMap::new(), cluster_rules()), ..Addon::default() };
+    let mut addon = StagedManifests {
+        prerequisites: app.account(StringMap::new(), cluster_rules()),
+        ..StagedManifests::default()
+    };
     addon.prerequisites.extend(app.local_rights(app, local_rules()));
     addon
         .prerequisites

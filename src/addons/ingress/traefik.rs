@@ -11,7 +11,7 @@ use super::{Class, ForwardedPort, LEAVING_SECONDS, Proxy, nginx};
 use crate::addons::parts::{READ, StringMap, WATCH, list, rule, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, port, resources};
-use crate::addons::{Addon, tls};
+use crate::addons::{StagedManifests, tls};
 use crate::answers::Allowance;
 
 pub(super) const CLASS: Class =
@@ -21,7 +21,7 @@ const METRICS_PORT: u16 = 9100;
 /// The pod cannot bind privileged ports, so forwarded ports are numbered from here.
 const FIRST_FORWARD_PORT: u16 = 9000;
 
-pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
+pub(super) fn manifests(proxy: &Proxy<'_>) -> StagedManifests {
     let Proxy { app, ingress, answers, .. } = *proxy;
     let mut ports =
         vec![port("web", 8000, "TCP"), port("websecure", 8443, "TCP"), port("health", 8080, "TCP")];
@@ -65,7 +65,7 @@ pub(super) fn manifests(proxy: &Proxy<'_>) -> Addon {
     };
     let deployment =
         proxy.deployment(Pod { container, mounts, spec, ..Pod::default() }, METRICS_PORT);
-    Addon { prerequisites, services: Vec::new(), workload: vec![deployment] }
+    StagedManifests { prerequisites, services: Vec::new(), workload: vec![deployment] }
 }
 
 fn flags(proxy: &Proxy<'_>) -> Vec<String> {

@@ -6,10 +6,10 @@ use super::cert_manager::ReleaseSource;
 use super::issuer::{SOLVER_ACCOUNT, issuer, solver_name, solver_parts};
 use super::{CertManager, Installation, Solvers, certificate, release};
 use crate::addons::addresses::CERT_MANAGER;
-use crate::addons::{Addon, Installer, Manifest, egress_proxy};
+use crate::addons::{Installer, Manifest, StagedManifests, egress_proxy};
 use crate::answers::Solver;
 use crate::engine::AnyHandle;
-use crate::providers::kubernetes::{Certificate, Object, Prerequisite, Release};
+use crate::providers::kubernetes::{Certificate, Object, Prerequisite, UnreadManifest};
 
 /// Where an ingress looks for its default certificate.
 pub struct CertificateSlot {
@@ -56,7 +56,7 @@ pub fn install(
             (
                 vec![
                     installer
-                        .wait_for(CERT_MANAGER, Release { source: place, sha256 })
+                        .wait_for(CERT_MANAGER, UnreadManifest { source: place, sha256 })
                         .handle()
                         .any(),
                 ],
@@ -80,11 +80,14 @@ pub fn install(
     } else {
         SOLVER_ACCOUNT.to_owned()
     };
-    let parts = Addon { workload: solver_parts(solver, &name, &installation), ..Addon::default() };
+    let parts = StagedManifests {
+        workload: solver_parts(solver, &name, &installation),
+        ..StagedManifests::default()
+    };
     needs.extend(installer.addon_with("tls.solver", parts, (&namespace, &[]), of_issuer));
-    let issuer = Addon {
+    let issuer = StagedManifests {
         workload: vec![Manifest::new("issuer", issuer(answers, &zones, &name))],
-        ..Addon::default()
+        ..StagedManifests::default()
     };
     let issuer = installer.addon_with("tls", issuer, (&namespace, &needs), of_issuer);
 
@@ -110,7 +113,7 @@ fn install_release(
     }
     let (shared, egress) =
         (|object: Object| object.part_of_tls(None), installer.host.egress.clone());
-    let namespaces = Addon { workload: namespaces, ..Addon::default() };
+    let namespaces = StagedManifests { workload: namespaces, ..StagedManifests::default() };
     let namespaces = installer.addon_with(CERT_MANAGER, namespaces, (&[], &[]), shared);
     let running = installer.addon_with(CERT_MANAGER, rest, (&namespaces, &egress), shared);
     (namespaces, running)

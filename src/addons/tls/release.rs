@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Installation;
 use crate::addons::parts::RESTRICTED;
 use crate::addons::pins::mirrored;
-use crate::addons::{Addon, Manifest, WORKLOAD_IDENTITY_LABEL};
+use crate::addons::{Manifest, StagedManifests, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{Answers, Patch, Solver, is_within};
 
 /// Whether the controller's pod has to ask Azure for its token.
@@ -14,8 +14,12 @@ pub fn uses_workload_identity(solver: &Solver) -> bool {
 }
 
 /// Returns the namespaces, and the rest.
-pub fn adapt(objects: &[Value], answers: &Answers, solver: &Solver) -> (Vec<Manifest>, Addon) {
-    let (mut namespaces, mut addon) = (Vec::new(), Addon::default());
+pub fn adapt(
+    objects: &[Value],
+    answers: &Answers,
+    solver: &Solver,
+) -> (Vec<Manifest>, StagedManifests) {
+    let (mut namespaces, mut addon) = (Vec::new(), StagedManifests::default());
     for mut object in objects.iter().cloned() {
         let [kind, name] = [&object["kind"], &object["metadata"]["name"]]
             .map(|it| it.as_str().unwrap_or_default().to_lowercase());
@@ -43,7 +47,7 @@ pub fn adapt(objects: &[Value], answers: &Answers, solver: &Solver) -> (Vec<Mani
 }
 
 /// The release runs leader election in kube-system, which some clusters restrict.
-pub fn elect_in_own_namespace(addon: &mut Addon, namespace: &str) {
+pub fn elect_in_own_namespace(addon: &mut StagedManifests, namespace: &str) {
     const FLAG: &str = "--leader-election-namespace=";
     for Manifest { object, .. } in addon.prerequisites.iter_mut().chain(&mut addon.workload) {
         if object["metadata"]["namespace"] == "kube-system" {

@@ -71,7 +71,7 @@ fn play(scripts: &[Script], stop_at: Option<u64>) -> (Vec<State>, Vec<Option<Spa
             assert!(earlier.is_none(), "task {index} ran twice");
             !scripts[index].fails
         };
-        let run = run(&tasks, &stop, Retries::never(), &act);
+        let run = run(&tasks, &stop, RetryRequests::never(), &act);
         tokio::time::timeout(Duration::from_secs(60), run).await.expect("the run never ended")
     });
     (states, spans.into_inner())
@@ -157,7 +157,7 @@ async fn a_watched_run_waits_at_a_failure_until_it_is_retried_or_given_up() {
         (&[0, 0][..], &[0, 0, 0, 1][..], [Succeeded, Succeeded]),
         (&[1, 7, 0], &[0, 0], [Failed, NotStarted]),
     ] {
-        let (sender, retries) = Retries::channel();
+        let (sender, retries) = RetryRequests::channel();
         tokio::spawn(async move {
             for &index in asked {
                 sleep(Duration::from_secs(60)).await;

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::engine::catalog::ListingBuilder;
+use crate::engine::catalog::CatalogEntryBuilder;
 
 const KINDS: usize = 5;
 
@@ -66,7 +66,10 @@ fn worlds() -> impl Strategy<Value = World> {
     )
 }
 
-fn link<const UPPER: usize>(listed: ListingBuilder<'_>, edge: Edge) -> ListingBuilder<'_> {
+fn link<const UPPER: usize>(
+    listed: CatalogEntryBuilder<'_>,
+    edge: Edge,
+) -> CatalogEntryBuilder<'_> {
     match edge {
         Edge::None => listed,
         Edge::After => listed.after::<Thing<UPPER>>(),

@@ -242,7 +242,7 @@ impl Bench {
         let folder = tempfile::tempdir().unwrap();
         let journal = Journal::load(&folder.path().join("journal"));
         let job = Job::new(changes, &self.connections, &*self.memory, &journal, self.limit);
-        job.run(&Events::channel().0, &self.stop, Retries::never()).await.0
+        job.run(&Events::channel().0, &self.stop, RetryRequests::never()).await.0
     }
 
     pub async fn apply(&self, blueprint: &Blueprint) -> Outcome {

@@ -7,7 +7,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Type, ownership};
+use super::{ALWAYS_LISTED, Type, ownership};
 
 const ADDRESS_PREFIX: &str = "cluster.kinds.";
 
@@ -16,7 +16,10 @@ pub struct KindMarker<'a>(pub Type<'a>);
 impl<'a> KindMarker<'a> {
     /// None if the type of `manifest` needs no marker.
     pub fn needed_by(manifest: &'a Value) -> Option<Self> {
-        Type::of_manifest(manifest).filter(|it| !it.is_always_listed()).map(Self)
+        let is_listed = |of: &Type<'_>| {
+            ALWAYS_LISTED.iter().any(|it| (it.group, it.kind) == (of.group, of.kind))
+        };
+        Type::of_manifest(manifest).filter(|it| !is_listed(it)).map(Self)
     }
 
     /// None if `object` is not a marker.
@@ -25,11 +28,10 @@ impl<'a> KindMarker<'a> {
         Type::of_manifest(&object["data"]).map(Self)
     }
 
+    /// Without the version, since the API server returns an object under every version of its kind.
     pub fn address(&self) -> String {
-        let Type { group, version, .. } = self.0;
-        format!("{ADDRESS_PREFIX}{}.{version}.{group}", self.0.plural())
-            .trim_end_matches('.')
-            .to_owned()
+        let Type { group, kind, .. } = self.0;
+        format!("{ADDRESS_PREFIX}{}.{group}", kind.to_lowercase()).trim_end_matches('.').to_owned()
     }
 
     /// `owner` keeps apart the markers of several sets of answers in one cluster.

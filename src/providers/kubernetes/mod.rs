@@ -44,7 +44,7 @@ pub use ownership::manager_of;
 pub use resources::{ALWAYS_LISTED, Type, types};
 pub use router::{Router, RouterAddress};
 pub use secret_data::references as secret_references;
-pub use waits::{ApiServer, Prerequisite, Release, Requirement};
+pub use waits::{ApiServer, Prerequisite, Requirement, UnreadManifest};
 
 const KUBERNETES: Service = Service::new("Kubernetes", 8);
 

@@ -123,7 +123,8 @@ impl<T: ObjectCategory> Applied<T> {
         }
         let path = ObjectPath::of(&id)?;
         let (params, patch) = (PatchParams::apply(MANAGER).force(), Patch::Apply(&manifest));
-        let apply = |client| async { path.api(client).patch(path.name, &params, &patch).await };
+        let apply =
+            |client| async { path.api(client).await?.patch(path.name, &params, &patch).await };
         cluster
             .write(apply)
             .await?
@@ -250,8 +251,9 @@ impl<T: ObjectCategory> Kind for Applied<T> {
             true => DeleteParams::foreground(),
             false => DeleteParams::background(),
         };
-        let delete =
-            |client| async { unless_missing(path.api(client).delete(path.name, &params).await) };
+        let delete = |client| async {
+            unless_missing(async { path.api(client).await?.delete(path.name, &params).await }.await)
+        };
         cluster.write(delete).await.map(drop)
     }
 }

@@ -75,7 +75,7 @@ impl<'a> Type<'a> {
         Some(Self { group, version, kind })
     }
 
-    pub fn is_always_listed(self) -> bool {
+    fn is_always_listed(self) -> bool {
         ALWAYS_LISTED.contains(&self)
     }
 
@@ -101,11 +101,28 @@ impl<'a> Type<'a> {
         ApiResource::from_gvk(&GroupVersionKind::gvk(self.group, self.version, self.kind))
     }
 
-    fn api(self, client: Client, namespace: Option<&str>) -> Api<DynamicObject> {
-        match namespace {
-            Some(namespace) => Api::namespaced_with(client, namespace, &self.resource()),
-            None => Api::all_with(client, &self.resource()),
+    async fn api(
+        self,
+        client: Client,
+        namespace: Option<&str>,
+    ) -> kube::Result<Api<DynamicObject>> {
+        let mut resource = self.resource();
+        // A CRD can choose any plural. Those of the types that keelup knows follow from their kinds.
+        if !self.group.is_empty()
+            && !self.is_always_listed()
+            && ![CHALLENGE, ISSUER].contains(&self)
+        {
+            let served = client.list_api_group_resources(&resource.api_version).await?.resources;
+            if let Some(found) =
+                served.into_iter().find(|it| it.kind == self.kind && !it.name.contains('/'))
+            {
+                resource.plural = found.name;
+            }
         }
+        Ok(match namespace {
+            Some(namespace) => Api::namespaced_with(client, namespace, &resource),
+            None => Api::all_with(client, &resource),
+        })
     }
 
     /// Adds `apiVersion` and `kind`, which the items of a list lack.
@@ -142,8 +159,8 @@ impl<'a> ObjectPath<'a> {
         }
     }
 
-    pub fn api(&self, client: Client) -> Api<DynamicObject> {
-        self.of.api(client, self.namespace)
+    pub async fn api(&self, client: Client) -> kube::Result<Api<DynamicObject>> {
+        self.of.api(client, self.namespace).await
     }
 }
 
@@ -159,7 +176,9 @@ impl Kubernetes {
     /// The object with this id, whoever owns it.
     pub async fn read(&self, id: &str) -> Result<Option<Value>, Fault> {
         let path = ObjectPath::of(id)?;
-        let get = |client| async { unless_missing(path.api(client).get(path.name).await) };
+        let get = |client| async {
+            unless_missing(async { path.api(client).await?.get(path.name).await }.await)
+        };
         Ok(self.call(get).await?.flatten().map(|object| path.of.manifest(&object)))
     }
 
@@ -173,9 +192,10 @@ impl Kubernetes {
         let list_each = |client: Client| {
             let mut lists = Vec::new();
             for &of in types {
-                let api = of.api(client.clone(), namespace);
+                let client = client.clone();
                 lists.push(async move {
-                    let objects = unless_missing(api.list(params).await)?.into_iter().flatten();
+                    let list = async { of.api(client, namespace).await?.list(params).await };
+                    let objects = unless_missing(list.await)?.into_iter().flatten();
                     Ok(objects.map(move |object| of.manifest(&object)))
                 });
             }

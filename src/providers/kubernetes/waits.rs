@@ -130,13 +130,13 @@ impl Wait for Requirement {
 
 /// A placeholder in a preview for the objects of a manifest that has not been read.
 #[derive(Debug, Clone, Serialize)]
-pub struct Release {
+pub struct UnreadManifest {
     pub source: String,
     pub sha256: String,
 }
 
 #[async_trait]
-impl Wait for Release {
+impl Wait for UnreadManifest {
     type Client = Kubernetes;
     const INFO: KindInfo = KindInfo::quick("release manifest", KUBERNETES);
 

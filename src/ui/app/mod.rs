@@ -19,7 +19,7 @@ use super::text::{Tone, TonedText};
 use super::widgets::{Hit, Hits, control, plain};
 use super::{Appearance, Exit};
 use crate::answers::Answers;
-use crate::engine::{Fault, Outcome, Plan, Report};
+use crate::engine::{Fault, Outcome, Plan, TimedEvent};
 use crate::form::{Draft, DraftCopy, WizardEnv};
 use crate::targets::lookups::{Lookup, Offer, Provider, SignedIn};
 use popup::{AfterSaving, Popup};
@@ -40,7 +40,7 @@ pub enum Input {
     /// The plan as verified against the account, in a later reply to [`Effect::Preview`].
     Verified(Result<Plan, Fault>),
     /// What has happened in the run, and the time since it started.
-    Progress(Vec<Report>, Duration),
+    Progress(Vec<TimedEvent>, Duration),
     Finished(Outcome),
 }
 

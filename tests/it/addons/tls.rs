@@ -94,6 +94,29 @@ fn an_object_of_any_kind_is_applied_compared_pruned_and_destroyed() {
         let (file, sum) = (project.write("own.yaml", text), hex::encode(Sha256::digest(text)));
         project.set(&[&format!("tls.cert_manager={{file: {file}, sha256: {sum}}}")]);
     };
+    let scaler = |version: &str| {
+        let spec = json!({ "scaleTargetRef": { "apiVersion": "apps/v1", "kind": "Deployment", "name": "none" }, "maxReplicas": 2 });
+        object(
+            &format!("autoscaling/{version}"),
+            "HorizontalPodAutoscaler",
+            "cert-manager/usual",
+            json!({ "spec": spec }),
+        )
+    };
+    let definition = json!({ "spec": {
+     "group": "example.com", "scope": "Cluster", "names": { "kind": "Redis", "plural": "redis" },
+     "versions": [{ "name": "v1", "served": true, "storage": true, "schema": { "openAPIV3Schema": { "type": "object" } } }],
+    }});
+    let definition = object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "redis.example.com",
+        definition,
+    );
+    let irregular = object("example.com/v1", "Redis", "cache", json!({}));
+    let manifest = |objects: &[&Value]| {
+        objects.iter().fold(MANIFEST.to_owned(), |text, it| format!("{text}\n---\n{it}\n"))
+    };
     let class =
         object("scheduling.k8s.io/v1", "PriorityClass", "certificates", json!({ "value": 7 }));
     let limits = object(
@@ -102,7 +125,10 @@ fn an_object_of_any_kind_is_applied_compared_pruned_and_destroyed() {
         "cert-manager/usual",
         json!({ "spec": { "limits": [{ "type": "PersistentVolumeClaim", "max": { "storage": "8Gi" } }] } }),
     );
-    use_manifest(&mut project, &format!("{MANIFEST}\n---\n{class}\n---\n{limits}\n"));
+    use_manifest(
+        &mut project,
+        &manifest(&[&class, &limits, &scaler("v1"), &definition, &irregular]),
+    );
     project.apply();
     project.lose_local_state();
     project.assert_settled();
@@ -113,8 +139,11 @@ fn an_object_of_any_kind_is_applied_compared_pruned_and_destroyed() {
     };
     assert_eq!(found(&project).lines().count(), 2);
 
-    use_manifest(&mut project, &format!("{MANIFEST}\n---\n{limits}\n"));
-    project.run("apply --yes --prune").exits(0);
+    use_manifest(&mut project, &manifest(&[&limits, &scaler("v2"), &definition, &irregular]));
+    project
+        .run("apply --yes --prune --replace tls.cert-manager.horizontalpodautoscaler.usual")
+        .exits(0);
+    project.admin().get("redis.example.com/cache hpa/usual -n cert-manager");
     assert_eq!(found(&project), "limitrange/usual\n");
     project.assert_settled();
 

@@ -5,7 +5,7 @@ use crate::answers::{Accelerator, NodeImage, NodePool};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::aws::ec2::Subnet;
 use crate::providers::aws::eks::NodeGroup;
-use crate::targets::aws::preflight::account_plan::{self, Wanted};
+use crate::targets::aws::preflight::account_plan::{self, PoolInstanceType};
 use crate::targets::eks::addresses;
 use crate::targets::eks::blueprint::machine_of;
 use crate::targets::eks::facts::pool_key;
@@ -46,7 +46,7 @@ pub(super) async fn on_free_plan(context: PreflightContext<'_>) -> Vec<Finding> 
     for (pool, settings) in &target.eks.node_pools {
         if changes.new_ones::<NodeGroup>().any(|it| it.address.as_str() == addresses::pool(pool)) {
             wanted.extend(settings.instance_types.iter().filter_map(|name| {
-                Some(Wanted {
+                Some(PoolInstanceType {
                     key: pool_key(pool, "instance_types"),
                     name,
                     known: facts.instance_types.get(name)?,

@@ -8,7 +8,7 @@ use crate::providers::aws::quotas::{Quota, VcpuClass};
 use crate::providers::kubernetes::Object;
 use crate::providers::ocm::{Cluster, NodePools, Part, discovery};
 use crate::targets::aws::addresses;
-use crate::targets::aws::preflight::account_plan::{self, Wanted};
+use crate::targets::aws::preflight::account_plan::{self, PoolInstanceType};
 use crate::targets::aws::preflight::quotas;
 use crate::targets::rosa::key;
 use crate::targets::rosa::names::pool_name;
@@ -51,7 +51,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
 
     let wanted = groups.iter().filter(|it| it.is_new).filter_map(|group| {
         let (name, key) = (group.instance_type, key(&format!("{}.instance_type", group.option)));
-        Some(Wanted { key, name, known: context.facts.instance_types.get(name)? })
+        Some(PoolInstanceType { key, name, known: context.facts.instance_types.get(name)? })
     });
     findings.extend(
         account_plan::check(&target.aws, wanted.collect(), |it| it.ends_with("xlarge")).await,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 
 use super::{App, Driver, Input, appearance, samples};
-use crate::engine::{Action, Address, Entry, Event, Plan, Report, StepInfo, StepUpdate};
+use crate::engine::{Action, Address, Entry, Event, Plan, StepInfo, StepUpdate, TimedEvent};
 
 const RESOURCES: usize = 1000;
 const FRAMES: usize = 200;
@@ -22,7 +22,7 @@ fn large_plan() -> Plan {
 }
 
 /// Twenty chains of steps side by side, each half done.
-fn half_a_run(plan: &Plan) -> Vec<Report> {
+fn half_a_run(plan: &Plan) -> Vec<TimedEvent> {
     const CHAINS: usize = 20;
     let info = |(index, entry): (usize, &Entry)| StepInfo {
         address: entry.address.clone(),

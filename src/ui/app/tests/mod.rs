@@ -16,7 +16,7 @@ use termprofile::TermProfile;
 
 use super::{App, Appearance, Effect, Input};
 use crate::answers::{Answers, KeyPath};
-use crate::engine::{Plan, Report};
+use crate::engine::{Plan, TimedEvent};
 use crate::form::WizardEnv;
 use crate::targets::lookups::Offer;
 use crate::ui::samples;
@@ -71,7 +71,7 @@ impl Driver {
         driver
     }
 
-    fn running(reports: Vec<Report>) -> Self {
+    fn running(reports: Vec<TimedEvent>) -> Self {
         let mut driver = Self::of(App::running(&samples::verified_plan(), appearance()));
         driver.send(Input::Progress(reports, Duration::from_secs(75)));
         driver

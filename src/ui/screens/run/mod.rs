@@ -13,8 +13,8 @@ use ratatui::text::Line;
 
 use super::{Intent, Screen};
 use crate::engine::{
-    ClusterLocation, Event, Failure, Fault, Forecast, Outcome, Plan, Purpose, Report, RunState,
-    Status,
+    ClusterLocation, Event, Failure, Fault, Forecast, Outcome, Plan, Purpose, RunState, Status,
+    TimedEvent,
 };
 use crate::form::apply_command;
 use crate::ui::Exit;
@@ -60,7 +60,7 @@ impl Run {
     }
 
     /// Takes in what has happened up to `now`.
-    pub fn advance(&mut self, reports: &[Report], now: Duration) {
+    pub fn advance(&mut self, reports: &[TimedEvent], now: Duration) {
         for report in reports {
             self.state.apply(report);
             if let Event::RunStarted { .. } = report.event {
