@@ -35,10 +35,13 @@ pub struct Settings {
     pub token_lifetime_s: u32,
     pub operator_address: IpAddr,
     pub extra_versions: Vec<KubernetesVersion>,
+    pub node_image_release: u16,
+    pub upgrade_insight: Option<InsightSeverity>,
     pub free_plan: bool,
     pub needs_node_group_role: bool,
     pub fail_node_groups: u32,
     pub fail_associations: u32,
+    pub fail_flow_logs: u32,
     pub hidden_update_ms: u32,
     pub leak_interfaces: bool,
     pub slow_load_balancer_delete_ms: u32,
@@ -96,6 +99,14 @@ pub struct Settings {
     pub postgres_restricted: bool,
 }
 
+/// The status of an EKS upgrade insight that does not pass.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InsightSeverity {
+    Error,
+    Warning,
+}
+
 /// The next Azure operation on a resource of this type ends with this error code.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -119,10 +130,13 @@ impl Settings {
             token_lifetime_s: 15 * 60,
             operator_address: Ipv4Addr::new(203, 0, 113, 10).into(),
             extra_versions: Vec::new(),
+            node_image_release: 0,
+            upgrade_insight: None,
             free_plan: false,
             needs_node_group_role: false,
             fail_node_groups: 0,
             fail_associations: 0,
+            fail_flow_logs: 0,
             hidden_update_ms: 0,
             leak_interfaces: false,
             slow_load_balancer_delete_ms: 0,

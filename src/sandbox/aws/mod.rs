@@ -6,6 +6,7 @@ mod eks;
 mod error;
 mod identity;
 mod moto;
+mod parameters;
 mod permissions;
 mod quotas;
 mod request;
@@ -35,7 +36,11 @@ pub use self::{
     quotas::initial_quotas,
     resources::Resources,
 };
-use self::{request::Request, service::Service, wire::Reply};
+use self::{
+    request::Request,
+    service::Service,
+    wire::{Reply, element},
+};
 use super::{
     calls::Call,
     faults::{Effect, Endpoint, InjectedError, perform_with},
@@ -138,6 +143,10 @@ async fn perform(sandbox: &Sandbox, request: &Request) -> Result<Reply, AwsError
         }
         (Service::AutoScaling | Service::FreeTier, action) => Err(AwsError::not_served(action)),
         (Service::Quotas, _) => quotas::serve(&account, request),
+        (Service::Ssm, _) => parameters::serve(&account, request),
+        (Service::Ec2, "CreateFlowLogs") if account.spend_one(|it| &mut it.fail_flow_logs) => {
+            Ok(unsuccessful_flow_log(request))
+        }
         (Service::Sts, "GetCallerIdentity") => Ok(identity::describe_caller(&account)),
         (Service::Iam, "SimulatePrincipalPolicy") => permissions::simulate(&account, request).await,
         (Service::Logs, "DeleteLogGroup") => {
@@ -147,4 +156,14 @@ async fn perform(sandbox: &Sandbox, request: &Request) -> Result<Reply, AwsError
         }
         _ => account.forward(request).await,
     }
+}
+
+/// EC2 reports a destination that it cannot use inside a successful reply.
+fn unsuccessful_flow_log(request: &Request) -> Reply {
+    let resource =
+        element("resourceId", request.document["ResourceId.1"].as_str().unwrap_or_default());
+    let error = element("code", "400") + &element("message", "Access Denied for LogDestination.");
+    let failure = format!("<item>{resource}<error>{error}</error></item>");
+    let result = format!("<flowLogIdSet/><unsuccessful>{failure}</unsuccessful>");
+    Reply::ec2_result(&request.action, &result)
 }

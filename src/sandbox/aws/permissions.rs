@@ -30,7 +30,16 @@ pub fn implied_by(request: &Request) -> Vec<&'static str> {
     let pass_role = ["iam:GetRole", "iam:PassRole"];
 
     match (request.service, request.action.as_str()) {
-        (Service::Ec2, _) => add(has("TagSpecification"), &["ec2:CreateTags"]),
+        (Service::Ec2, action) => {
+            add(has("TagSpecification"), &["ec2:CreateTags"]);
+            add(has("DeliverLogsPermissionArn"), &["iam:PassRole"]);
+            // A new interface endpoint has private DNS unless the request declines it.
+            let by_default =
+                action == "CreateVpcEndpoint" && request.document["VpcEndpointType"] == "Interface";
+            let private_dns = request.document["PrivateDnsEnabled"].as_str();
+            let has_private_dns = private_dns.map_or(by_default, |it| it == "true");
+            add(has_private_dns, &["route53:AssociateVPCWithHostedZone"]);
+        }
         (Service::Iam, "CreateRole") => add(has("Tags"), &["iam:TagRole"]),
         (Service::Iam, "CreatePolicy") => add(has("Tags"), &["iam:TagPolicy"]),
         (Service::Iam, "CreateOpenIDConnectProvider") => {
@@ -73,6 +82,11 @@ pub fn implied_by(request: &Request) -> Vec<&'static str> {
             let associates = has("podIdentityAssociations");
             add(associates || has("serviceAccountRoleArn"), &pass_role);
             add(associates, &["eks:CreatePodIdentityAssociation"]);
+            // An update's list replaces the add-on's associations, even if it is empty.
+            let replaces = request.action == "UpdateAddon"
+                && request.document["podIdentityAssociations"].is_array();
+            add(replaces, &["eks:DeletePodIdentityAssociation"]);
+            add(replaces && associates, &["eks:UpdatePodIdentityAssociation"]);
         }
         _ => {}
     }

@@ -8,9 +8,13 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::{Account, permissions::implied_by, request::Request, service::Service};
+use super::{Account, parameters, permissions::implied_by, request::Request, service::Service};
 
-const EC2_PARAMETERS: [(&str, &str); 7] = [
+const EC2_PARAMETERS: [(&str, &str); 11] = [
+    ("VpcEndpointId", "vpc-endpoint"),
+    ("VpcEndpointId.1", "vpc-endpoint"),
+    ("FlowLogId.1", "vpc-flow-log"),
+    ("GroupId", "security-group"),
     ("RouteTableId", "route-table"),
     ("InternetGatewayId", "internet-gateway"),
     ("NatGatewayId", "natgateway"),
@@ -32,7 +36,20 @@ impl Resources {
         let text = |name: &str| request.document[name].as_str().map(str::to_owned);
         let implied = |action: &str| match action {
             "iam:PassRole" | "iam:GetRole" | "iam:ListAttachedRolePolicies" => {
-                text("roleArn").or(text("nodeRole"))
+                let associated = request.document["podIdentityAssociations"][0]["roleArn"].as_str();
+                let named =
+                    ["roleArn", "nodeRole", "serviceAccountRoleArn", "DeliverLogsPermissionArn"];
+                named.into_iter().find_map(text).or(associated.map(str::to_owned))
+            }
+            "eks:CreatePodIdentityAssociation" => {
+                Some(account.arn("eks", &format!("cluster/{}", request.path_parameter(0))))
+            }
+            "eks:UpdatePodIdentityAssociation" | "eks:DeletePodIdentityAssociation" => {
+                let cluster = request.path_parameter(0);
+                Some(account.arn("eks", &format!("podidentityassociation/{cluster}/ID")))
+            }
+            "route53:AssociateVPCWithHostedZone" => {
+                Some(format!("arn:{}:route53:::hostedzone/ID", account.partition()))
             }
             "iam:CreateServiceLinkedRole" if request.action == "CreateCluster" => {
                 Some(linked_role(account, "eks.amazonaws.com"))
@@ -66,6 +83,9 @@ impl Resources {
             if id.starts_with("arn:") { id.to_owned() } else { regional(resource) }
         };
         match request.service {
+            Service::Ec2 if request.action == "CreateFlowLogs" => {
+                Some(regional("vpc-flow-log/ID".to_owned()))
+            }
             Service::Ec2 if request.is_write() => EC2_PARAMETERS
                 .iter()
                 .find_map(|(name, kind)| Some(regional(format!("{kind}/{}", text(name)?)))),
@@ -88,6 +108,7 @@ impl Resources {
             Service::Secrets => {
                 text("SecretId").or(text("Name")).map(|it| by_id(it, format!("secret:{it}-ID")))
             }
+            Service::Ssm => text("Name").map(|name| parameters::arn(account, name)),
             _ => None,
         }
     }

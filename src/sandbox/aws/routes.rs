@@ -35,6 +35,8 @@ pub const EKS: &[Route] = &[
     ("POST",   "clusters/*/identity-provider-configs/associate", "AssociateIdentityProviderConfig"),
     ("POST",   "clusters/*/identity-provider-configs/describe", "DescribeIdentityProviderConfig"),
     ("POST",   "clusters/*/identity-provider-configs/disassociate", "DisassociateIdentityProviderConfig"),
+    ("POST",   "clusters/*/insights", "ListInsights"),
+    ("GET",    "clusters/*/insights/*", "DescribeInsight"),
     ("POST",   "clusters/*/node-groups", "CreateNodegroup"),
     ("GET",    "clusters/*/node-groups", "ListNodegroups"),
     ("GET",    "clusters/*/node-groups/*", "DescribeNodegroup"),

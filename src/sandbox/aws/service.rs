@@ -16,6 +16,7 @@ pub enum Service {
     Quotas,
     S3,
     Secrets,
+    Ssm,
     Sts,
 }
 
@@ -44,6 +45,7 @@ impl Service {
             Quotas,
             S3,
             Secrets,
+            Ssm,
             Sts,
         ];
         all.into_iter().find(|service| service.prefix() == prefix)
@@ -64,6 +66,7 @@ impl Service {
             Self::Quotas => "servicequotas",
             Self::S3 => "s3",
             Self::Secrets => "secretsmanager",
+            Self::Ssm => "ssm",
             Self::Sts => "sts",
         }
     }
@@ -74,7 +77,7 @@ impl Service {
             Self::AutoScaling | Self::Elb | Self::Iam | Self::Sts => Protocol::Query,
             Self::Route53 | Self::S3 => Protocol::RestXml,
             Self::Eks => Protocol::RestJson,
-            Self::FreeTier | Self::Kms | Self::Logs | Self::Quotas | Self::Secrets => {
+            Self::FreeTier | Self::Kms | Self::Logs | Self::Quotas | Self::Secrets | Self::Ssm => {
                 Protocol::Json
             }
         }
@@ -86,7 +89,9 @@ impl Service {
             Self::AutoScaling | Self::Elb | Self::Iam | Self::Route53 | Self::Sts => {
                 (400, "Throttling")
             }
-            Self::FreeTier | Self::Kms | Self::Logs | Self::Secrets => (400, "ThrottlingException"),
+            Self::FreeTier | Self::Kms | Self::Logs | Self::Secrets | Self::Ssm => {
+                (400, "ThrottlingException")
+            }
             Self::S3 => (503, "SlowDown"),
             Self::Eks | Self::Quotas => (429, "TooManyRequestsException"),
         };
@@ -103,6 +108,7 @@ impl Service {
             Self::Kms => (500, "KMSInternalException"),
             Self::Logs => (503, "ServiceUnavailableException"),
             Self::Secrets => (500, "InternalServiceError"),
+            Self::Ssm => (500, "InternalServerError"),
             Self::Quotas => (500, "ServiceException"),
         };
         AwsError::new(status, code, "An internal error has occurred.")

@@ -44,6 +44,14 @@ impl Reply {
         Self::new(200, "text/xml", body)
     }
 
+    /// The reply of EC2 to `action`, around some XML.
+    pub fn ec2_result(action: &str, result: &str) -> Self {
+        let body = format!(
+            "<{action}Response><requestId>request-id</requestId>{result}</{action}Response>"
+        );
+        Self::new(200, "text/xml", body)
+    }
+
     pub fn error(service: Service, error: &AwsError) -> Self {
         let AwsError { status, code, message } = error;
         let fields = element("Code", code) + &element("Message", message);

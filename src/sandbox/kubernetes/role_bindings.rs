@@ -37,8 +37,10 @@ impl Backend {
         if let Some(patterns) = &grant.namespaces {
             let namespaces = Api::<Namespace>::all(client.clone());
             for namespace in namespaces.list(&ListParams::default()).await? {
+                // A namespace that is being deleted refuses new bindings.
+                let is_open = namespace.metadata.deletion_timestamp.is_none();
                 let namespace = namespace.name_any();
-                if patterns.iter().any(|it| matches_wildcard(it, &namespace)) {
+                if is_open && patterns.iter().any(|it| matches_wildcard(it, &namespace)) {
                     let group = format!("{name}:{namespace}");
                     let binding = binding("RoleBinding", &name, grant.role, &group);
                     let bindings = Api::<RoleBinding>::namespaced(client.clone(), &namespace);

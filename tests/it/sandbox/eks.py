@@ -1,5 +1,6 @@
 """A cluster's life in the EKS stand-in, with the refusals along the way."""
 
+import json
 import time
 from typing import Any
 
@@ -19,7 +20,7 @@ from common import (
 )
 
 INVALID, IN_USE = "InvalidParameterException", "ResourceInUseException"
-logs = boto3.client("logs")
+logs, ssm = boto3.client("logs"), boto3.client("ssm")
 network = make_network()
 request = cluster_request(network) | {"bootstrapSelfManagedAddons": False}
 
@@ -90,7 +91,22 @@ finish(eks.disassociate_identity_provider_config(**corp))
 # Upgrades go one version at a time, and node groups keep up.
 general = {"clusterName": "shop", "nodegroupName": "general"}
 refused(INVALID, eks.update_cluster_version, name="shop", version="1.37")
-finish(eks.update_cluster_version(name="shop", version="1.36"))
+
+
+def insights() -> dict[str, str]:
+    wanted = {"categories": ["UPGRADE_READINESS"], "kubernetesVersions": ["1.36"]}
+    paging = {"PaginationConfig": {"PageSize": 2}}
+    pages = eks.get_paginator("list_insights").paginate(clusterName="shop", filter=wanted, **paging)
+    return {each["insightStatus"]["status"]: each["id"] for each in pages.search("insights")}
+
+
+assert list(insights()) == ["PASSING"]
+set_settings(upgrade_insight="error")
+insight = eks.describe_insight(clusterName="shop", id=insights()["ERROR"])["insight"]
+assert insight["name"].endswith("v1.36") and insight["recommendation"]
+refused("InvalidStateException", eks.update_cluster_version, name="shop", version="1.36")
+finish(eks.update_cluster_version(name="shop", version="1.36", force=True))
+set_settings(upgrade_insight=None)
 refused(INVALID, eks.update_cluster_version, name="shop", version="1.37")
 ec2.create_launch_template_version(
     LaunchTemplateId=template, SourceVersion="1", LaunchTemplateData={"EbsOptimized": True}
@@ -108,6 +124,79 @@ finish(
     eks.update_addon(clusterName="shop", addonName="coredns", addonVersion=newest),
     addonName="coredns",
 )
+
+
+def newest_release(version: str, image: str = "x86_64/standard") -> str:
+    name = f"/aws/service/eks/optimized-ami/{version}/amazon-linux-2023/{image}/recommended"
+    return ssm.get_parameter(Name=f"{name}/release_version")["Parameter"]["Value"]
+
+
+# A newer image changes no group by itself, and a group never goes back.
+old = node_group()["releaseVersion"]
+assert old == newest_release("1.36")
+set_settings(node_image_release=1)
+new = newest_release("1.36")
+assert node_group()["releaseVersion"] == old < new
+refused("ParameterNotFound", newest_release, version="1.36", image="arm64/neuron")
+ssm.get_parameter(Name="/aws/service/bottlerocket/aws-k8s-1.36-nvidia/arm64/latest/image_version")
+roll = general | {"version": "1.36"}
+refused(INVALID, eks.update_nodegroup_version, **roll, releaseVersion=newest_release("1.35"))
+finish(eks.update_nodegroup_version(**roll, releaseVersion=new), nodegroupName="general")
+assert node_group()["releaseVersion"] == new
+refused(INVALID, eks.update_nodegroup_version, **roll, releaseVersion=old)
+
+assert node_group()["updateConfig"] == {"maxUnavailable": 1}
+refused(INVALID, eks.update_nodegroup_config, **general, updateConfig={"updateStrategy": "MINIMAL"})
+care = {"nodeRepairConfig": {"enabled": True}, "updateConfig": {"maxUnavailablePercentage": 50}}
+taints = [{"key": "quiet", "value": "", "effect": "PREFER_NO_SCHEDULE"}]
+finish(
+    eks.update_nodegroup_config(**general, **care, taints={"addOrUpdateTaints": taints}),
+    nodegroupName="general",
+)
+assert (care | {"taints": taints}).items() <= node_group().items()
+
+# An add-on's values must fit its schema, and it owns the associations that it makes.
+for offer in eks.describe_addon_versions(kubernetesVersion="1.32")["addons"]:
+    defaults = [each["compatibilities"][0]["defaultVersion"] for each in offer["addonVersions"]]
+    assert any(defaults[:-1]) and not defaults[-1]
+    oldest = offer["addonVersions"][-1]
+    options = eks.describe_addon_configuration(
+        addonName=offer["addonName"], addonVersion=oldest["addonVersion"]
+    )
+    assert "$schema" in json.loads(options["configurationSchema"])
+    assert bool(options["podIdentityConfiguration"]) == oldest["requiresIamPermissions"]
+cni = {"clusterName": "shop", "addonName": "vpc-cni"}
+refused(INVALID, eks.update_addon, **cni, configurationValues='{"enableNetworkPolicy": true}')
+ebs = {"clusterName": "shop", "addonName": "aws-ebs-csi-driver"}
+for values in ("{", "[]", "controler: {}", "controller: {extraVolumeTags: {team: 1}}"):
+    refused(INVALID, eks.create_addon, **ebs, configurationValues=values)
+identity = {"serviceAccount": "ebs-csi-controller-sa", "roleArn": group["nodeRole"]}
+refused(INVALID, eks.create_addon, **ebs, podIdentityAssociations=[identity])
+identity["roleArn"] = make_role("ebs", "pods.eks.amazonaws.com")
+values = "controller: {extraVolumeTags: {team: shop}}"
+eks.create_addon(**ebs, configurationValues=values, podIdentityAssociations=[identity])
+addon = eks.describe_addon(**ebs)["addon"]
+
+
+def associations() -> list[tuple[str, str]]:
+    listed = eks.list_pod_identity_associations(clusterName="shop")["associations"]
+    return [(each["associationArn"], each["ownerArn"]) for each in listed]
+
+
+def change_ebs(**changes: Any) -> dict[str, Any]:
+    finish(eks.update_addon(**ebs, **changes), addonName=ebs["addonName"])
+    return eks.describe_addon(**ebs)["addon"]
+
+
+assert change_ebs(configurationValues="{}")["configurationValues"] == "{}"
+assert addon["configurationValues"] == values
+assert associations() == [(addon["podIdentityAssociations"][0], addon["addonArn"])]
+change_ebs(podIdentityAssociations=[])
+assert associations() == []
+assert change_ebs(podIdentityAssociations=[identity])["podIdentityAssociations"]
+eks.delete_addon(**ebs)
+refused("ResourceNotFoundException", eks.describe_addon, **ebs)
+assert associations() == []
 
 dns = {"clusterName": "shop", "namespace": "dns", "serviceAccount": "dns"}
 refused(INVALID, eks.create_pod_identity_association, **dns, roleArn=group["nodeRole"])

@@ -1,7 +1,7 @@
-"""IAM, Route 53, KMS and Service Quotas are as strict as AWS where moto is not."""
+"""IAM, Route 53, KMS and Service Quotas are as strict as AWS, and the catalogs are complete."""
 
 import boto3
-from common import eks, iam, make_role, refused, set_settings
+from common import ec2, eks, iam, make_role, refused, set_settings
 
 route53, kms, quotas = map(boto3.client, ("route53", "kms", "service-quotas"))
 
@@ -47,3 +47,22 @@ refused(
 )
 
 kms.schedule_key_deletion(KeyId=kms.create_key()["KeyMetadata"]["KeyId"], PendingWindowInDays=7)
+
+for policy in (
+    "AmazonEBSCSIDriverPolicyV2",
+    "service-role/AmazonEFSCSIDriverPolicy",
+    "AmazonS3ReadOnlyAccess",
+    "AmazonSSMManagedInstanceCore",
+    "CloudWatchAgentServerPolicy",
+):
+    iam.get_policy(PolicyArn=f"arn:aws:iam::aws:policy/{policy}")
+types = ec2.describe_instance_types(InstanceTypes=["inf2.24xlarge", "trn1.2xlarge"])[
+    "InstanceTypes"
+]
+assert sorted(each["NeuronInfo"]["NeuronDevices"][0]["Count"] for each in types) == [1, 6]
+disks = [{"DeviceName": "/dev/xvda", "Ebs": {"Encrypted": True, "KmsKeyId": "alias/disks"}}]
+template = {"LaunchTemplateName": "nodes"}
+ec2.create_launch_template(**template, LaunchTemplateData={"BlockDeviceMappings": disks})
+(version,) = ec2.describe_launch_template_versions(**template)["LaunchTemplateVersions"]
+assert version["LaunchTemplateData"]["BlockDeviceMappings"] == disks
+ec2.delete_launch_template(**template)

@@ -3,7 +3,7 @@
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::{Api, api::DeleteParams};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     addon_catalog::{self, Product},
@@ -74,8 +74,7 @@ impl Input {
             addon_catalog::check_version(&cluster.account, cluster.version, version)?;
         }
         if let Some(values) = self.configuration_values.as_ref().filter(|it| !it.is_empty()) {
-            let is_object = serde_saphyr::from_str::<Value>(values).is_ok_and(|it| it.is_object());
-            require(is_object, "ConfigurationValue provided in request is not supported")?;
+            product.check_configuration(values)?;
         }
         let mut associations = Vec::new();
         for AssociationInput { service_account, role_arn } in
@@ -87,7 +86,7 @@ impl Input {
                 format!("{} has no service account {service_account}.", product.name),
             )?;
             let mut association =
-                Association::new(cluster, "kube-system", service_account, role_arn.clone());
+                Association::new(cluster, product.namespace, service_account, role_arn.clone());
             association.owner_arn = Some(arn.to_owned());
             association.check(cluster).await?;
             associations.push(association);
@@ -190,7 +189,7 @@ pub fn describe(cluster: &Cluster, name: &str) -> Answer {
         "serviceAccountRoleArn": addon.role_arn,
         "configurationValues": addon.configuration,
         "podIdentityAssociations": (!associations.is_empty()).then_some(associations),
-        "namespaceConfig": {"namespace": "kube-system"},
+        "namespaceConfig": {"namespace": addon.product.namespace},
         "createdAt": addon.created_at,
         "modifiedAt": addon.modified_at,
         "tags": addon.tags,
@@ -230,7 +229,8 @@ async fn system_deployments(cluster: &Cluster) -> Option<Api<Deployment>> {
     Some(Api::namespaced(cluster.kubernetes.client().await?, "kube-system"))
 }
 
-/// Unless told to preserve them, EKS removes the add-on's objects, whoever made them.
+/// Unless told to preserve them, EKS removes the add-on's associations, and its objects whoever
+/// made them.
 pub async fn delete(cluster: &mut Cluster, request: &Request) -> Answer {
     let name = request.path_parameter(1);
     let preserves = request.head.uri.query().is_some_and(|query| query.contains("preserve=true"));
@@ -244,6 +244,9 @@ pub async fn delete(cluster: &mut Cluster, request: &Request) -> Answer {
         && !matches!(addon.phase, Phase::Deleting(_))
     {
         addon.phase = Phase::Deleting(Timer::start(&cluster.account, CHANGE_S));
+        for association in cluster.associations.iter_mut().filter(|_| preserves) {
+            association.owner_arn.take_if(|owner| *owner == addon.arn);
+        }
     }
     describe(cluster, name)
 }

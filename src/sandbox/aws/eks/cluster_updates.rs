@@ -12,6 +12,7 @@ use super::{
         AuthenticationMode, Encryption, LoggingInput, Placement, UpgradePolicy, VpcInput,
         ZonalShift, check_encryption,
     },
+    insights,
     protocol::{Answer, in_use, input, invalid, new_id, require},
     timer::Subject,
     updates::Change,
@@ -164,17 +165,19 @@ pub fn upgrade(cluster: &mut Cluster, request: &Request) -> Answer {
     #[serde(deny_unknown_fields)]
     struct Input {
         version: KubernetesVersion,
-        /// Overrides upgrade insights, of which there are none here.
-        #[serde(rename = "force")]
-        _force: Option<bool>,
+        #[serde(default)]
+        force: bool,
     }
-    let (before, version) = (cluster.version, input::<Input>(request)?.version);
+    let (before, Input { version, force }) = (cluster.version, input(request)?);
     check_support(&cluster.account, version, cluster.upgrade_policy)?;
     let message = format!("Unsupported Kubernetes minor version update from {before} to {version}");
     require(version.follows(before), message)?;
     for (name, group) in &cluster.node_groups {
         let message = format!("Nodegroup {name} must be updated to match cluster version {before}");
         require(group.version == before, message)?;
+    }
+    if !force {
+        insights::check_ready(cluster)?;
     }
     let change = Change::new("VersionUpdate", SLOW_S, move |cluster| cluster.version = version);
     cluster.begin_own_update(change.showing("Version", json!(version)))

@@ -2,12 +2,15 @@
 
 mod access;
 mod addon_catalog;
+mod addon_schemas;
 mod addons;
 mod bearer_token;
 mod cluster;
 mod cluster_config;
 mod cluster_updates;
 mod identity_provider;
+mod insights;
+mod json_schema;
 mod node_groups;
 mod pod_identity;
 mod protocol;
@@ -22,12 +25,12 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-pub use self::versions::KubernetesVersion;
 use self::{
     cluster::Cluster,
     protocol::{Answer, invalid, not_found, page},
     timer::Subject,
 };
+pub use self::{node_groups::images::newest_release, versions::KubernetesVersion};
 use super::{
     Account, AwsError, Item,
     request::Request,
@@ -192,6 +195,8 @@ async fn dispatch_to_cluster(cluster: &mut Cluster, request: &Request) -> Answer
         "AssociateEncryptionConfig" => cluster_updates::encrypt(cluster, request).await,
         "DescribeUpdate" => updates::describe(cluster, request),
         "ListUpdates" => updates::list(cluster, request),
+        "ListInsights" => insights::list(cluster, request),
+        "DescribeInsight" => insights::describe(cluster, request.path_parameter(1)),
         "ListCapabilities" => page(request, "capabilities", Vec::<String>::new()),
         "ListFargateProfiles" => page(request, "fargateProfileNames", Vec::<String>::new()),
 

@@ -62,7 +62,11 @@ pub fn new_id() -> String {
 
 /// The page of `items` that the request asks for, under the key `field`.
 pub fn page(request: &Request, field: &str, items: impl IntoIterator<Item: Serialize>) -> Answer {
-    let number = |name, default| request.query(name).map_or(Ok(default), |text| text.parse());
+    // An action that is a POST has these in its body.
+    let in_body = |name: &str| Some(request.document.get(name)?.to_string().replace('"', ""));
+    let number = |name, default| {
+        request.query(name).or_else(|| in_body(name)).map_or(Ok(default), |text| text.parse())
+    };
     let (Ok(start), Ok(size @ 1..=LARGEST_PAGE)) =
         (number("nextToken", 0), number("maxResults", LARGEST_PAGE))
     else {

@@ -40,6 +40,8 @@ const MODULES: &[(&str, &str)] = modules![
     "ec2_catalog",
     "ec2_network",
     "ec2_requests",
+    "endpoint_services",
+    "endpoints",
     "for_eks",
     "for_ocm",
     "iam",

@@ -13,7 +13,7 @@ use crate::aws::{
     quotas,
 };
 
-const AMI_TYPES: [&str; 16] = [
+pub const AMI_TYPES: [&str; 16] = [
     "AL2_ARM_64",
     "AL2_x86_64",
     "AL2_x86_64_GPU",

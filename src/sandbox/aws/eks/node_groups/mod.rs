@@ -1,5 +1,6 @@
 //! A managed node group, from its creation to its deletion.
 
+pub mod images;
 pub mod machines;
 mod nodes;
 pub mod updates;
@@ -7,7 +8,7 @@ pub mod updates;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::machines::{Machines, Template, TemplateReference, VcpusInUse};
 use super::{
@@ -34,12 +35,13 @@ pub struct NodeGroup {
     pub arn: String,
     pub tags: Tags,
     pub version: KubernetesVersion,
-    pub release_version: Option<String>,
+    /// The number of its image's release.
+    pub release: u16,
     pub scaling: Scaling,
     pub labels: Labels,
     pub taints: Vec<Taint>,
     pub update_config: UpdateConfig,
-    pub repair_config: Option<Value>,
+    pub repair_config: Option<RepairConfig>,
     pub template: Option<Template>,
     pub machines: Machines,
     pub modified_at: f64,
@@ -98,6 +100,13 @@ pub struct UpdateConfig {
     update_strategy: Option<String>,
 }
 
+/// No node here ever needs repair, so the thresholds and overrides are not served.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct RepairConfig {
+    enabled: Option<bool>,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Input {
@@ -119,7 +128,7 @@ struct Input {
     #[serde(default)]
     taints: Vec<Taint>,
     update_config: Option<UpdateConfig>,
-    node_repair_config: Option<Value>,
+    node_repair_config: Option<RepairConfig>,
     #[serde(default)]
     tags: Tags,
 }
@@ -143,7 +152,7 @@ impl Scaling {
 impl UpdateConfig {
     pub fn check(&self) -> Answer<()> {
         let limits = (self.max_unavailable, self.max_unavailable_percentage);
-        let is_valid = matches!(limits, (Some(1..=100) | None, None) | (None, Some(1..=100)));
+        let is_valid = matches!(limits, (Some(1..=100), None) | (None, Some(1..=100)));
         require(is_valid, "Give maxUnavailable or maxUnavailablePercentage, from 1 to 100.")
     }
 }
@@ -235,15 +244,17 @@ pub async fn create(cluster: &mut Cluster, request: &Request) -> Answer {
     }
     let types = &input.instance_types;
     let machines =
-        Machines::check(account, cluster.version, input.ami_type, types, template.as_ref());
+        Machines::check(account, cluster.version, input.ami_type, types, template.as_ref()).await?;
+    let release = input.release_version.as_deref();
+    let release = images::find_release(account, &machines.ami_type, cluster.version, release)?;
 
     let name = input.nodegroup_name;
     let group = NodeGroup {
-        machines: machines.await?,
+        machines,
         arn: cluster.part_arn("nodegroup", &format!("{name}/{}", new_id())),
         tags: input.tags,
         version: cluster.version,
-        release_version: input.release_version,
+        release,
         scaling: scaling.check()?,
         labels: input.labels,
         taints: input.taints,
@@ -287,7 +298,10 @@ pub fn describe(cluster: &Cluster, name: &str) -> Answer {
         group.issue.as_ref().map(|(code, message)| json!({"code": code, "message": message}));
     let template = (group.template.as_ref())
         .map(|it| json!({"id": it.id, "name": it.name, "version": it.version}));
-    let newest_release = format!("{}.0-20261201", group.version);
+    let custom_image = group.template.as_ref().and_then(|template| template.image_id.clone());
+    let release = custom_image.unwrap_or_else(|| {
+        images::release_name(&group.machines.ami_type, group.version, group.release)
+    });
     Ok(json!({"nodegroup": {
         "nodegroupName": name,
         "nodegroupArn": group.arn,
@@ -295,7 +309,7 @@ pub fn describe(cluster: &Cluster, name: &str) -> Answer {
         "status": group.status(cluster),
         "health": {"issues": issue.as_slice()},
         "version": group.version,
-        "releaseVersion": group.release_version.as_ref().unwrap_or(&newest_release),
+        "releaseVersion": release,
         "capacityType": group.capacity_type,
         "scalingConfig": group.scaling,
         "instanceTypes": (!group.instance_types.is_empty()).then_some(&group.instance_types),

@@ -1,10 +1,10 @@
 //! Changes to a node group, of which one runs at a time.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    Labels, NodeGroup, Scaling, Taint, UpdateConfig, check_marks,
+    Labels, NodeGroup, RepairConfig, Scaling, Taint, UpdateConfig, check_marks, images,
     machines::{Machines, TemplateReference, check_image_exists},
 };
 use crate::aws::{
@@ -28,7 +28,7 @@ struct ConfigInput {
     taints: Option<TaintChanges>,
     scaling_config: Option<ScalingChanges>,
     update_config: Option<UpdateConfig>,
-    node_repair_config: Option<Value>,
+    node_repair_config: Option<RepairConfig>,
 }
 
 #[derive(Default, Deserialize)]
@@ -159,6 +159,18 @@ pub async fn upgrade(cluster: &mut Cluster, request: &Request) -> Answer {
     )?;
     let ami_type = &group.machines.ami_type;
     check_image_exists(ami_type, version)?;
+    let named = input.release_version.as_deref();
+    require(
+        ami_type != "CUSTOM" || (input.version.is_none() && named.is_none()),
+        "You cannot specify a version with an image id.",
+    )?;
+    let release = images::find_release(account, ami_type, version, named)?;
+    require(
+        version > group.version || release >= group.release,
+        "A node group cannot be rolled back to an earlier release version.",
+    )?;
+    let release_name =
+        (ami_type != "CUSTOM").then(|| images::release_name(ami_type, version, release));
 
     let mut replacement = None;
     if let Some(reference) = &input.launch_template {
@@ -178,13 +190,14 @@ pub async fn upgrade(cluster: &mut Cluster, request: &Request) -> Answer {
     }
     let template_version = json!(replacement.as_ref().map(|(template, _)| &template.version));
     let effect = on_group(name, move |group| {
-        (group.version, group.release_version) = (version, input.release_version);
+        (group.version, group.release) = (version, release);
         if let Some((template, machines)) = replacement {
             (group.template, group.machines) = (Some(template), machines);
         }
     });
     let change = Change::new("VersionUpdate", ROLLOUT_S, effect)
         .showing("Version", json!(version))
+        .showing("ReleaseVersion", json!(release_name))
         .showing("LaunchTemplateVersion", template_version);
     Ok(cluster.begin_update(Subject::NodeGroup(name.to_owned()), change))
 }

@@ -1,13 +1,14 @@
-"""VPC resources: quotas, NAT gateways that take time, and deletes that come too early."""
+"""VPC resources: quotas, NAT gateways and endpoints that take time, and deletes that come too early."""
 
 from typing import Any
 
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
 from moto.ec2.models.route_tables import Route
+from moto.ec2.models.vpcs import VPCEndPoint
 from moto.ec2.utils import generic_filter
 
-from . import interfaces
+from . import endpoints, interfaces
 from .account import Account, Refusal
 from .ec2_requests import not_found
 from .rules import Call, Proceed, Reply, rule
@@ -49,10 +50,33 @@ def new_subnets_are_private(call: Call, proceed: Proceed) -> Reply:
 
 
 @rule("ec2:CreateVpcEndpoint")
-def endpoints_are_gateways_by_default(call: Call, proceed: Proceed) -> Reply:
-    if "VpcEndpointType" not in call.form:
-        call.body += b"&VpcEndpointType=Gateway"
+def a_new_endpoint_fits_its_service_and_vpc(call: Call, proceed: Proceed) -> Reply:
+    return endpoints.create(call, proceed)
+
+
+@rule("ec2:ModifyVpcEndpoint")
+def routes_and_interfaces_follow_their_endpoint(call: Call, proceed: Proceed) -> Reply:
+    return endpoints.modify(call, proceed)
+
+
+@rule("ec2:DeleteVpcEndpoints")
+def interface_endpoints_take_time_to_go(call: Call, _proceed: Proceed) -> Reply:
+    return endpoints.delete(call)
+
+
+@rule("ec2:DescribeVpcEndpoints")
+def looking_at_endpoints_moves_them_on(call: Call, proceed: Proceed) -> Reply:
+    for endpoint_id in endpoints.living(call.account):
+        call.account.memory.finish_if_due(endpoint_id)
     return proceed()
+
+
+@rule("ec2:DeleteRouteTable")
+def a_deleted_table_leaves_its_endpoints(call: Call, proceed: Proceed) -> Reply:
+    reply, tables = proceed(), call.account.ec2.route_tables
+    for endpoint in endpoints.living(call.account).values():
+        endpoint.route_table_ids = [each for each in endpoint.route_table_ids if each in tables]
+    return reply
 
 
 def has_internet_gateway(account: Account, vpc_id: str) -> bool:
@@ -237,5 +261,6 @@ add_filters(
         "status": "status",
     },
 )
+add_filters(VPCEndPoint, {"vpc-endpoint-id": "id"})
 NatGatewayBackend.describe_nat_gateways = describe_nat_gateways
 Route.state = property(route_state)

@@ -18,11 +18,13 @@ CREATED_ID = {
     "CreateSecurityGroup": "groupId",
     "CreateSubnet": "subnetId",
     "CreateVpc": "vpcId",
+    "CreateVpcEndpoint": "vpcEndpointId",
 }
 
 # Id prefix -> the error for an id that is not known, and what its message calls the resource.
 NOT_FOUND = {
     "eipalloc": ("InvalidAllocationID.NotFound", "allocation"),
+    "fl": ("InvalidFlowLogId.NotFound", "flow log"),
     "igw": ("InvalidInternetGatewayID.NotFound", "internetGateway"),
     "lt": ("InvalidLaunchTemplateId.NotFound", "launch template"),
     "nat": ("InvalidNatGatewayID.NotFound", "natGateway"),
@@ -30,7 +32,11 @@ NOT_FOUND = {
     "sg": ("InvalidGroup.NotFound", "security group"),
     "subnet": ("InvalidSubnetID.NotFound", "subnet"),
     "vpc": ("InvalidVpcID.NotFound", "vpc"),
+    "vpce": ("InvalidVpcEndpointId.NotFound", "VPC endpoint"),
 }
+
+# Action -> the type of resource that it tags. moto checks this for neither.
+TAGGED_TYPES = {"ec2:CreateFlowLogs": "vpc-flow-log", "ec2:CreateVpcEndpoint": "vpc-endpoint"}
 
 
 def not_found(resource_id: str, action: str = "") -> Refusal:
@@ -102,4 +108,23 @@ def tags_keep_to_their_limits(call: Call, proceed: Proceed) -> Reply:
     too_long = any(len(value) > 256 for value in call.values(tag + "Value"))
     if too_long or any(len(key) > 128 for key in keys):
         raise Refusal("InvalidParameterValue", "Tag exceeds the maximum length.")
+    return proceed()
+
+
+@rule(*TAGGED_TYPES)
+def tags_are_for_the_new_resource(call: Call, proceed: Proceed) -> Reply:
+    for kind in call.values(r"TagSpecification\.\d+\.ResourceType"):
+        if kind != TAGGED_TYPES[call.action]:
+            message = f"'{kind}' is not a valid taggable resource type for this operation."
+            raise Refusal("InvalidParameterValue", message)
+    return proceed()
+
+
+@rule("ec2:CreateTags")
+def only_existing_endpoints_and_flow_logs_take_tags(call: Call, proceed: Proceed) -> Reply:
+    ec2 = call.account.ec2
+    for each in call.values(r"ResourceId\.\d+"):
+        is_checked = each.startswith(("fl-", "vpce-")) and not each.startswith("vpce-svc-")
+        if is_checked and each not in ec2.flow_logs and each not in ec2.vpc_end_points:
+            raise not_found(each)
     return proceed()

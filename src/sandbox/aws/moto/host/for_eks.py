@@ -55,7 +55,7 @@ def has_way_out(account: Account, subnet: Any) -> bool:
     elif route:
         # A transit gateway or an appliance, beyond which the sandbox cannot see.
         return True
-    endpoints = account.ec2.vpc_end_points.values()
+    endpoints = [each for each in account.ec2.vpc_end_points.values() if each.state != "deleted"]
     served = [each.service_name for each in endpoints if each.vpc_id == subnet.vpc_id]
     return all(
         any(name.endswith(f".{needed}") for name in served) for needed in PRIVATE_CLUSTER_ENDPOINTS

@@ -30,6 +30,7 @@ def ec2_items(ec2: Any) -> Iterator[Item]:
         "network-interface": [each for each in ec2.enis.values() if not interfaces.holder_of(each)],
         "launch-template": ec2.launch_templates.values(),
         "vpc-endpoint": [each for each in ec2.vpc_end_points.values() if each.state != "deleted"],
+        "vpc-flow-log": ec2.flow_logs.values(),
     }
     for kind, alive in resources.items():
         for resource in alive:

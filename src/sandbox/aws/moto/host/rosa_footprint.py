@@ -4,9 +4,8 @@ import time
 from typing import Any
 
 from . import interfaces
-from .account import Account, Refusal, Transition, operation
+from .account import Account, Transition, operation
 from .balancers import delete_balancer, tags_of
-from .ec2_requests import not_found
 from .rules import Call, Proceed, Reply, rule
 
 CLUSTER_TAG = "api.openshift.com/id"
@@ -90,21 +89,3 @@ def interfaces_detach_on_time(call: Call, proceed: Proceed) -> Reply:
     for key in [key for key in memory.transitions if key.startswith(DETACHING)]:
         memory.finish_if_due(key)
     return proceed()
-
-
-@rule("ec2:ModifyVpcEndpoint")
-def an_endpoints_interfaces_carry_its_groups(call: Call, proceed: Proceed) -> Reply:
-    ec2, endpoint_id = call.account.ec2, call.form.get("VpcEndpointId", "")
-    endpoint = ec2.vpc_end_points.get(endpoint_id)
-    if endpoint is None:
-        message = f"The Vpc Endpoint Id '{endpoint_id}' does not exist"
-        raise Refusal("InvalidVpcEndpointId.NotFound", message)
-    groups = ec2.groups.get(endpoint.vpc_id, {})
-    for group_id in call.values(r"AddSecurityGroupId\.\d+"):
-        if group_id not in groups:
-            raise not_found(group_id if group_id.startswith("sg-") else f"sg-{group_id}")
-    reply = proceed()
-    for interface in ec2.enis.values():
-        if interfaces.holder_of(interface) == endpoint_id:
-            interface._group_set = [groups[each] for each in endpoint.security_group_ids]
-    return reply
