@@ -6,7 +6,10 @@ target:
     region: us-east-1
     version: "1.36"
     logging: { types: [api, authenticator], retention_days: 30 }
-    network: { zones: 2, nat: single }
+    network: { zones: 2, nat: single, s3_endpoint: false }
+    storage: false
+    autoscaler: false
+    node_repair: false
     node_pools:
       general: { min: 2, max: 4 }
 dns:

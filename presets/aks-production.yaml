@@ -7,9 +7,14 @@ target:
     network:
       egress: { via: nat-gateway }
       policy: cilium
-    system_pool: { min: 3, max: 5, zones: ["1", "2", "3"] }
+    endpoint: { run_command: false }
+    system_pool: { min: 3, max: 5, zones: ["1", "2", "3"], max_surge: 33% }
     node_pools:
-      work: { min: 3, max: 9, zones: ["1", "2", "3"] }
+      work: { min: 3, max: 9, zones: ["1", "2", "3"], max_surge: 33% }
+    upgrades:
+      channel: patch
+      node_os: node-image
+      window: { enabled: true }
     monitoring: { enabled: true }
 ingress:
   replicas: 3

@@ -3,12 +3,16 @@ format: 1
 deletion_protection: true
 target:
   eks:
-    network: { zones: 3, nat: per-zone }
+    network: { zones: 3, nat: per-zone, network_policy: true, flow_logs: true }
     logging:
       types: [api, audit, authenticator]
       retention_days: 90
     encryption: { create_key: true }
     metrics_server: true
+    storage: true
+    autoscaler: true
+    node_repair: true
+    device_plugins: true
     node_pools:
       general:
         instance_types: [m6i.large]

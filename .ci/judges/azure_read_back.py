@@ -108,6 +108,8 @@ def cluster_facts(answers: Any, cluster: Any, egress: str) -> Iterator[Fact]:
         "networkProfile.serviceCidr": network["service_cidr"],
         "networkProfile.dnsServiceIp": network["dns_service_ip"],
         "networkProfile.outboundType": "userAssignedNATGateway",
+        "autoUpgradeProfile.upgradeChannel": "patch",
+        "apiServerAccessProfile.disableRunCommand": True,
     }
     yield from facts("cluster", cluster, wanted | tags(answers))
     ranges = at(cluster, "apiServerAccessProfile.authorizedIpRanges") or []
@@ -178,6 +180,7 @@ def postgres_facts(answers: Any, az: Az, group: str) -> Iterator[Fact]:
         "properties.version": str(server["version"]),
         "properties.administratorLogin": server["login"],
         "properties.storage.storageSizeGB": server["storage_gib"],
+        "properties.highAvailability.mode": server["high_availability"].title().replace("-", ""),
         "properties.backup.backupRetentionDays": server["backup_days"],
         "properties.backup.geoRedundantBackup": (
             "Enabled" if server["geo_redundant_backup"] else "Disabled"

@@ -60,6 +60,23 @@ def allowed_among(reading: Run, requests: list[list[str]]) -> list[str]:
     return sorted({action for action, _ in requests} - {it.split()[0] for it in refused})
 
 
+def judge_autoscaler(policy: dict[str, Any]) -> None:
+    """`policy` is that of the cluster `works`, in us-east-1."""
+
+    def resizing(cluster: str, region: str) -> list[list[Any]]:
+        group = f"{region}:123456789012:autoScalingGroup:1:autoScalingGroupName/eks-general"
+        tags = {f"aws:ResourceTag/k8s.io/cluster-autoscaler/{cluster}": "owned"}
+        actions = ["SetDesiredCapacity", "TerminateInstanceInAutoScalingGroup"]
+        return [[f"autoscaling:{it}", f"arn:aws:autoscaling:{group}", tags] for it in actions]
+
+    if refused := refusals([{"policies": [policy], "requests": resizing("works", "us-east-1")}]):
+        raise Failure("the autoscaler may not resize its own groups:\n" + "\n".join(refused))
+    others = resizing("other", "us-east-1") + resizing("works", "eu-west-1")
+    refused = refusals([{"policies": [policy], "requests": others}])
+    if sum(it.endswith("Denied") for it in refused) != len(others):
+        raise Failure("the autoscaler may resize another cluster's groups")
+
+
 def judge(folder: Path) -> str:
     runs: list[Run] = [json.loads(file.read_text()) for file in folder.glob("*.json")]
     for target in ["eks", "rosa"]:
@@ -72,10 +89,14 @@ def judge(folder: Path) -> str:
         reading = next(each for each in of_target if phase(each["command"]) == "read")
         if allowed := allowed_among(reading, forbidden_to_readers(of_target)):
             raise Failure(f"on {target}, the read-only policy allows:\n" + "\n".join(allowed))
+    judge_autoscaler(json.loads((folder / "autoscaler.policy").read_text()))
     if refused := refusals(runs):
         raise Failure("the printed policy does not allow:\n" + "\n".join(refused))
     requests = {tuple(request) for each in runs for request in each["requests"]}
-    return f"IAM: {len(requests)} requests are allowed, and a policy for other roles is rejected."
+    return (
+        f"IAM: {len(requests)} requests are allowed, a policy for other roles is rejected, "
+        "and the autoscaler can resize only its own groups."
+    )
 
 
 if __name__ == "__main__":

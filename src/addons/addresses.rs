@@ -6,11 +6,18 @@ pub const CLUSTER: &str = "cluster";
 /// On EKS only.
 pub const CLUSTER_ROLE: &str = "cluster.role";
 pub const BUILD_INFO: &str = "cluster.build-info";
+/// The group of the namespaces that keelup creates for the user.
+pub const NAMESPACES: &str = "namespaces";
 pub const DNS: &str = "dns";
 pub const PRIVATE_DNS: &str = "dns.private";
 pub const CERT_MANAGER: &str = "tls.cert-manager";
 pub const INGRESS_SERVICE: &str = "ingress.service";
 pub const ROUTER: &str = "ingress.router";
+
+/// The address prefix of a workload identity.
+pub fn workload(name: &str) -> String {
+    format!("{}.{name}", crate::providers::risks::WORKLOADS)
+}
 
 pub fn zone(name: &str) -> String {
     format!("dns.zones.{name}")

@@ -1,6 +1,8 @@
 //! The list of add-ons, and the order in which they are installed.
 
-use super::{AddonFacts, HostCluster, Installer, Platform, build_info, external_dns, ingress, tls};
+use super::{
+    AddonFacts, HostCluster, Installer, Platform, build_info, external_dns, ingress, tls, workloads,
+};
 use crate::answers::Answers;
 use crate::engine::{Blueprint, Handle};
 use crate::providers::kubernetes::Object;
@@ -11,13 +13,20 @@ pub struct Addons<'a> {
     facts: &'a AddonFacts,
     dns_controllers: Vec<external_dns::Controller<'a>>,
     solvers: tls::Solvers<'a>,
+    workloads: Vec<workloads::Granted<'a>>,
 }
 
 impl<'a> Addons<'a> {
     /// For a cluster in whose cloud account keelup creates nothing.
     pub fn without_identities(answers: &'a Answers, facts: &'a AddonFacts) -> Self {
         let dns_controllers = external_dns::with_given_credentials(answers);
-        Self { answers, facts, dns_controllers, solvers: tls::Solvers::given(answers) }
+        Self {
+            answers,
+            facts,
+            dns_controllers,
+            solvers: tls::Solvers::given(answers),
+            workloads: Vec::new(),
+        }
     }
 
     /// Identities are added before [`Self::install`], so they can be created alongside the cluster.
@@ -33,6 +42,7 @@ impl<'a> Addons<'a> {
         if answers.has_cloud_issuer() {
             addons.solvers = tls::Solvers::with_identity(&facts.cert_manager, platform);
         }
+        addons.workloads = workloads::with_identities(answers, platform);
         addons
     }
 
@@ -42,7 +52,14 @@ impl<'a> Addons<'a> {
     {
         let avoids_kube_system = host.built.is_none() && !self.facts.uses_kube_system;
         let risk = self.facts.ingress_history.risk_of_public_load_balancer();
-        Installer::new(blueprint, self.answers, host, avoids_kube_system, risk)
+        Installer::new(
+            blueprint,
+            self.answers,
+            &self.facts.unmanaged,
+            host,
+            avoids_kube_system,
+            risk,
+        )
     }
 
     pub fn install_build_info(&self, installer: &mut Installer<'_>) {
@@ -51,8 +68,18 @@ impl<'a> Addons<'a> {
 
     /// Returns OpenShift's IngressController, if there is one.
     pub fn install(self, installer: &mut Installer<'_>) -> Option<Handle<Object>> {
-        let Self { facts, dns_controllers, solvers, .. } = self;
-        external_dns::install(installer, dns_controllers);
+        external_dns::install(installer, self.dns_controllers);
+        let router = Self::install_ingress(installer, self.facts, self.solvers);
+        // Last, since a workload may use a namespace or a service account of the others.
+        workloads::install(installer, self.workloads);
+        router
+    }
+
+    fn install_ingress(
+        installer: &mut Installer<'_>,
+        facts: &AddonFacts,
+        solvers: tls::Solvers<'_>,
+    ) -> Option<Handle<Object>> {
         let (namespace, slot) = ingress::install_namespace(installer);
         let mut needs = Vec::from_iter(slot.as_ref().map(|it| it.secret.clone()));
         if facts.holds_redirect {

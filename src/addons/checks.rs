@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{AddonFacts, external_dns, ingress, pruning, tls};
+use super::{AddonFacts, external_dns, ingress, pruning, sign_in, tls};
 use crate::answers::{Answers, KeyPath};
 use crate::engine::{Action, ChangeSet, Connections, Entry, Finding, Wait};
 use crate::providers::kubernetes::{
@@ -35,6 +35,7 @@ pub async fn run(
                 .map(|it| Finding::unchecked("for Secrets that are no longer in the answers", it)),
         );
         findings.extend(ingress::node_ports::check(answers, &changes.entries, cluster).await);
+        findings.extend(sign_in::check(answers, changes, cluster).await);
         findings.extend(external_dns::check(answers, changes, cluster).await);
         let mut changing = changes.entries.iter().filter(|it| it.is_work() && !it.unread);
         if answers.ingress.runs_proxy() && changing.any(|it| it.document["kind"] == "IngressClass")

@@ -1,13 +1,13 @@
 //! Facts that the add-ons need beyond the answers, on any target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::delegation::{self, Parents};
 use super::ingress::history::IngressHistory;
 use super::notes::Notes;
 use super::running::Running;
 use super::tls::{CertManager, find_cert_manager};
-use super::{ZoneHistory, addresses};
+use super::{ZoneHistory, addresses, workloads};
 use crate::answers::Answers;
 use crate::engine::{Connections, Fault, Finding, Inventory};
 use crate::providers::dns_host::{AccountZone, Zones};
@@ -27,6 +27,8 @@ pub struct AddonFacts {
     /// An existing cluster already has these answers' objects in kube-system. They stay there, and
     /// the solver keeps its name.
     pub uses_kube_system: bool,
+    /// The ids of the namespaces and service accounts in the answers that someone else created.
+    pub(super) unmanaged: BTreeSet<String>,
 }
 
 impl AddonFacts {
@@ -49,15 +51,17 @@ impl AddonFacts {
             ingress_history,
             zone_history: ZoneHistory::of_new_cluster(answers),
             uses_kube_system: false,
+            unmanaged: BTreeSet::new(),
         }
     }
 
     pub async fn discover(answers: &Answers, connections: &Connections) -> (Self, Vec<Finding>) {
-        let ((parents, mut findings), cert_manager, running, recorded_owner) = tokio::join!(
+        let ((parents, mut findings), cert_manager, running, recorded_owner, unmanaged) = tokio::join!(
             delegation::find(answers, connections),
             find_cert_manager(answers, connections),
             find_running(answers, connections),
-            find_record_owner(connections)
+            find_record_owner(connections),
+            workloads::find_unmanaged(answers, connections.get())
         );
         let record_owner = running.record_owner.or(recorded_owner.unwrap_or_else(|fault| {
             let message = format!("could not look up the cluster's DNS owner id: {fault}");
@@ -71,7 +75,14 @@ impl AddonFacts {
         let cert_manager = cert_manager.unwrap_or_else(|| CertManager::assumed(answers));
         let holds_redirect = running.holds_redirect;
         (
-            Self { parents, cert_manager, record_owner, holds_redirect, ..Self::assumed(answers) },
+            Self {
+                parents,
+                cert_manager,
+                record_owner,
+                holds_redirect,
+                unmanaged,
+                ..Self::assumed(answers)
+            },
             findings,
         )
     }

@@ -1,15 +1,17 @@
 //! Puts add-ons' objects into a blueprint, with their addresses, patches and order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ipnet::Ipv4Net;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{AddonNamespace, Distribution, Manifest, StagedManifests};
+use super::parts::BUILT_IN_NAMESPACES;
+use super::{AddonNamespace, Distribution, Manifest, StagedManifests, addresses};
 use crate::answers::{Answers, HostCloud};
 use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder, Risk, Wait};
 use crate::providers::kubernetes::{
-    KindMarker, Object, Prerequisite, Requirement, admits_everyone, is_internal, is_load_balancer,
+    KindMarker, Object, Prerequisite, Requirement, admits_everyone, id_of, is_internal,
+    is_load_balancer,
 };
 
 /// The cluster that the add-ons are installed in.
@@ -32,10 +34,14 @@ pub struct HostCluster {
 pub struct Installer<'a> {
     blueprint: &'a mut Blueprint,
     pub(super) answers: &'a Answers,
+    /// The ids of the namespaces and service accounts in the answers that someone else created.
+    pub(super) unmanaged: &'a BTreeSet<String>,
     pub(super) host: HostCluster,
     /// On an existing cluster, kube-system may be restricted, and other answers may be applied too.
     pub(super) avoids_kube_system: bool,
     risk_of_public_load_balancer: Option<Risk>,
+    /// Each object in the blueprint, by id.
+    objects: BTreeMap<String, AnyHandle>,
     /// By name, since add-ons may share one.
     namespaces: BTreeMap<String, AnyHandle>,
     /// By address.
@@ -46,17 +52,20 @@ impl<'a> Installer<'a> {
     pub(super) fn new(
         blueprint: &'a mut Blueprint,
         answers: &'a Answers,
+        unmanaged: &'a BTreeSet<String>,
         host: HostCluster,
         avoids_kube_system: bool,
         risk_of_public_load_balancer: Option<Risk>,
     ) -> Self {
-        let (namespaces, kind_markers) = Default::default();
+        let (objects, namespaces, kind_markers) = Default::default();
         Self {
             blueprint,
             answers,
+            unmanaged,
+            risk_of_public_load_balancer,
             host,
             avoids_kube_system,
-            risk_of_public_load_balancer,
+            objects,
             namespaces,
             kind_markers,
         }
@@ -122,6 +131,24 @@ impl<'a> Installer<'a> {
         Some(handle)
     }
 
+    /// A namespace for the user's own pods, so it sets no Pod Security level. None if it exists.
+    pub(super) fn users_namespace(&mut self, name: &str) -> Option<AnyHandle> {
+        let id = format!("Namespace/{name}");
+        if BUILT_IN_NAMESPACES.contains(&name) || self.unmanaged.contains(&id) {
+            return None;
+        }
+        self.planned(&id).or_else(|| {
+            let manifest =
+                json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name } });
+            Some(self.object(&format!("{}.{name}", addresses::NAMESPACES), manifest).handle().any())
+        })
+    }
+
+    /// The object with this id, if it is in the blueprint already.
+    pub(super) fn planned(&self, id: &str) -> Option<AnyHandle> {
+        self.objects.get(id).cloned()
+    }
+
     pub(super) fn require(&mut self, address: &str, need: Prerequisite, answer: &str) -> AnyHandle {
         self.wait_for(address, Requirement { need, answer: answer.to_owned() }).handle().any()
     }
@@ -141,8 +168,11 @@ impl<'a> Installer<'a> {
         let is_public =
             is_load_balancer(&manifest) && !is_internal(&manifest) && admits_everyone(&manifest);
         let risk = self.risk_of_public_load_balancer.clone().filter(|_| is_public);
+        let id = id_of(&manifest);
         let object = finish(Object::new(manifest, &self.host.owner_tag, address));
-        self.add(address, object).risky_to_add(risk).after(&marker)
+        let placed = self.host.contain(self.blueprint.add(address, object));
+        self.objects.insert(id, placed.handle().any());
+        placed.risky_to_add(risk).after(&marker)
     }
 
     fn kind_marker(&mut self, marker: &KindMarker<'_>) -> AnyHandle {

@@ -3,10 +3,12 @@
 
 pub mod addresses;
 mod all;
+pub mod autoscaler;
 mod build_info;
 mod catalog;
 pub mod checks;
 mod delegation;
+pub mod device_plugins;
 mod egress_proxy;
 mod external_dns;
 mod facts;
@@ -23,7 +25,9 @@ pub mod router;
 mod running;
 pub mod sign_in;
 pub mod static_account;
+pub mod storage_class;
 pub mod tls;
+pub mod workloads;
 
 pub use all::Addons;
 pub use catalog::add_kinds_inside;

@@ -1,4 +1,4 @@
-//! What a cluster remembers about its add-ons, in tags on a resource that is created before them.
+//! What a cluster remembers about itself, in tags on a resource that is created early.
 
 use serde_json::Value;
 

@@ -16,7 +16,8 @@ pub(super) const READ: &[&str] = &["get", "list", "watch"];
 pub(super) const WATCH: &[&str] = &["list", "watch"];
 pub(super) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 pub(super) const RESTRICTED: (&str, &str) = ("pod-security.kubernetes.io/enforce", "restricted");
-const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
+pub(super) const BUILT_IN_NAMESPACES: [&str; 4] =
+    ["default", "kube-node-lease", "kube-public", "kube-system"];
 
 pub type StringMap = BTreeMap<String, String>;
 

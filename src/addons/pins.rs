@@ -13,6 +13,10 @@ pub struct Pins {
     pub traefik: String,
     pub nginx: String,
     pub default_backend: String,
+    pub nvidia_device_plugin: String,
+    pub neuron_device_plugin: String,
+    /// By Kubernetes version, oldest first.
+    pub cluster_autoscaler: indexmap::IndexMap<String, String>,
     pub cert_manager_url: String,
     pub cert_manager_sha256: String,
 }

@@ -1,7 +1,7 @@
 //! What an add-on can ask of the cloud that its cluster runs in.
 
 use super::parts::StringMap;
-use crate::answers::{AzureCloud, WorkloadIdentity, Zone};
+use crate::answers::{AzureCloud, Workload, WorkloadIdentity, Zone};
 use crate::engine::AnyHandle;
 
 /// Where a pod finds its token, if its [`Grant`] has a `token_audience`.
@@ -39,12 +39,12 @@ pub struct CloudZone<'a> {
     pub resource_group: String,
 }
 
-/// An add-on's request for an IAM role or a managed identity.
+/// A request for an IAM role or a managed identity.
 pub struct IdentityRequest<'a> {
     /// The identity's address prefix, such as `dns`.
-    pub group: &'static str,
+    pub group: &'a str,
     /// The name suffix of the role or the managed identity, such as `external-dns`.
-    pub name: &'static str,
+    pub name: &'a str,
     pub account: ServiceAccount<'a>,
     pub access: CloudAccess<'a>,
     /// IRSA or Pod Identity. Only EKS has a choice.
@@ -70,6 +70,8 @@ pub enum CloudAccess<'a> {
     WriteRecords { zones: &'a [CloudZone<'a>], policy_arn: Option<&'a String> },
     /// The TXT records of DNS-01 challenges, or the narrowest scope that the cloud allows.
     SolveDns01 { zones: &'a [CloudZone<'a>] },
+    /// The policies or roles that the answers give one of the user's workloads.
+    OfWorkload(&'a Workload),
 }
 
 /// What a pod needs in order to use its identity.

@@ -23,6 +23,28 @@ const AKS: Ends =
     &[((1, 34), date(2026, 11, 30)), ((1, 35), date(2027, 3, 31)), ((1, 36), date(2027, 6, 30))];
 const ROSA: Ends = &[((4, 19), date(2026, 10, 21)), ((4, 20), date(2027, 2, 21))];
 
+/// The Kubernetes project's own dates. A vendor may support a version for longer.
+const UPSTREAM: Ends = &[
+    ((1, 32), date(2026, 2, 28)),
+    ((1, 33), date(2026, 6, 28)),
+    ((1, 34), date(2026, 10, 27)),
+    ((1, 35), date(2027, 2, 28)),
+    ((1, 36), date(2027, 6, 28)),
+    ((1, 37), date(2027, 10, 28)),
+];
+
+/// The last day of a version's standard support, if it is known.
+pub fn support_ends(target: TargetKind, version: &str) -> Option<Date> {
+    let ends = match target {
+        TargetKind::Aks => AKS,
+        TargetKind::Eks => EKS_STANDARD,
+        TargetKind::Existing => UPSTREAM,
+        TargetKind::Rosa => ROSA,
+    };
+    let series = Version::parse(version)?.series();
+    ends.iter().find(|it| it.0 == series).map(|it| it.1)
+}
+
 /// A version's status after its standard support has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SupportLapse {

@@ -20,14 +20,17 @@ impl Answers {
         domain.filter(|_| self.ingress.controller == IngressController::Platform)
     }
 
-    /// Whether external-dns, an ingress controller or an issuer is to be put in the cluster.
+    /// Whether any of the add-ons that all targets share is to be put in the cluster.
     pub fn has_addons(&self) -> bool {
-        self.dns.controller().is_some() || self.ingress.runs_proxy() || self.tls.enabled
+        self.dns.controller().is_some()
+            || self.ingress.runs_proxy()
+            || self.tls.enabled
+            || !self.workload_identities.is_empty()
     }
 
     /// Whether anything is to be put inside a ROSA cluster.
     pub fn has_rosa_workloads(&self) -> bool {
-        self.has_addons() || self.router_domain().is_some() || !self.identity.groups.is_empty()
+        self.has_addons() || self.router_domain().is_some() || self.identity.has_bindings()
     }
 
     /// Whether the zones are in the cluster's own account, where keelup can reach them.

@@ -15,6 +15,8 @@ use super::text::{describe_space, is_curly_quote, is_false_space};
 pub enum Format {
     #[default]
     Any,
+    AddonName,
+    AddonVersion,
     AppName,
     AvailabilityZone,
     AwsAccount,
@@ -22,14 +24,18 @@ pub enum Format {
     AzureId,
     AzureLocation,
     AzureName,
+    AzureScope,
     AzureZone,
     Channel,
     Cidr,
+    ClockTime,
     ClusterName,
     CountOrPercent,
+    DatabaseName,
     Domain,
     Duration,
     Email,
+    EndpointService,
     ExportPath,
     ExternalId,
     File,
@@ -58,6 +64,8 @@ pub enum Format {
     /// The key of a pool, zone or provider.
     Name,
     Namespace,
+    NamespacePattern,
+    ObjectName,
     OcmId,
     OpenshiftVersion,
     OwnerId,
@@ -91,6 +99,7 @@ pub enum Format {
     Taint,
     Url,
     UserName,
+    UtcOffset,
     Variable,
     VmSize,
     Word,
@@ -172,7 +181,7 @@ impl Format {
             Self::LabelKey | Self::LabelName | Self::LabelValue => 63,
             Self::ClusterName => 100,
             Self::TagKey | Self::OwnerId | Self::RoleName => 128,
-            Self::Domain | Self::HostName => 253,
+            Self::Domain | Self::HostName | Self::ObjectName => 253,
             Self::TagValue => 256,
             Self::IamPath => 512,
             Self::ExternalId => 1224,
@@ -187,6 +196,10 @@ impl Format {
             | Self::InstanceType
             | Self::SubnetId
             | Self::Namespace
+            | Self::NamespacePattern
+            | Self::ObjectName
+            | Self::AddonName
+            | Self::EndpointService
             | Self::AppName
             | Self::Service
             | Self::Sha256
@@ -203,10 +216,14 @@ impl Format {
                 let name = text.strip_prefix('(').and_then(|it| it.split_once(')'));
                 name.map_or(text, |it| it.1).replace(char::is_whitespace, "").to_lowercase()
             }
-            Self::ProxyUrl | Self::Mirror => text.trim_end_matches('/').to_owned(),
+            Self::AddonVersion => format!("v{}", text.to_lowercase().trim_start_matches('v')),
+            Self::AzureScope | Self::ProxyUrl | Self::Mirror => {
+                text.trim_end_matches('/').to_owned()
+            }
             // The AWS console shows account ids as 1111-2222-3333.
             Self::AwsAccount => text.replace(['-', ' '], ""),
             Self::Cidr | Self::Duration | Self::Quantity => text.replace(' ', ""),
+            Self::ClockTime if text.find(':') == Some(1) => format!("0{text}"),
             Self::HostedZoneId => text.trim_start_matches("/hostedzone/").to_uppercase(),
             Self::IamPath => match text.trim_matches('/') {
                 "" => "/".to_owned(),
@@ -226,6 +243,8 @@ impl Format {
     fn rule(self) -> (&'static str, &'static str) {
         match self {
             Self::Any => (".+", "some text"),
+            Self::AddonName => ("[a-z0-9][a-z0-9_-]{0,99}", "an add-on's name in EKS, such as aws-efs-csi-driver"),
+            Self::AddonVersion => (r"v\d[\w.-]*", "a version such as v1.12.1 or v1.12.1-eksbuild.2"),
             Self::AppName => (dns_label!(), "lowercase letters, digits and `-`"),
             Self::AvailabilityZone => (r"[a-z]{2,4}(-[a-z]+)+-\d{1,2}[a-z]", "a zone such as us-east-2a; Local Zones cannot be used"),
             Self::AwsAccount => (r"\d{12}", "the account's twelve digits"),
@@ -233,14 +252,18 @@ impl Format {
             Self::AzureId => (r"(?i)/subscriptions/[0-9a-f-]{36}/resourceGroups/[\w.()-]+/providers/[\w.]+/\w+/[\w.-]+", "a resource id, as /subscriptions/ID/resourceGroups/GROUP/providers/TYPE/NAME"),
             Self::AzureLocation => ("[a-z][a-z0-9]{2,30}", "a region such as eastus"),
             Self::AzureName => (r"[\w()-]([\w.()-]{0,88}[\w()-])?", "a name of up to 90 letters, digits and `_ - . ( )`, not a resource id"),
+            Self::AzureScope => (r"(?i)/subscriptions/[0-9a-f-]{36}(/[\w()$-][\w.()$-]*)*", "the id of a subscription, a resource group or a resource, as /subscriptions/ID/resourceGroups/GROUP"),
             Self::AzureZone => ("[1-9]", "a zone's number, such as 1"),
             Self::Channel => (r"(stable|fast|candidate|eus)-\d\.\d{1,3}", "a group and a minor version, such as stable-4.20"),
             Self::Cidr => (r"[\d.]+/\d+", "an IPv4 range such as 10.0.0.0/16"),
+            Self::ClockTime => (r"([01]\d|2[0-3]):[0-5]\d", "a time from 00:00 to 23:59"),
             Self::ClusterName | Self::Name => ("[A-Za-z0-9][A-Za-z0-9_-]*", "letters, digits, `-` and `_`, starting with a letter or digit"),
             Self::CountOrPercent => (r"\d{1,3}%?", "a number, or a percentage such as 25%"),
+            Self::DatabaseName => (r"[A-Za-z_][\w-]{0,62}", "up to 63 letters, digits, `_` and `-`, starting with a letter or `_`"),
             Self::Domain => (concat!("(", dns_label!(), r"\.)*", dns_label!()), "a domain such as shop.example.com, in its xn-- form if it is not ASCII"),
             Self::Duration => (r"(\d{1,6}(\.\d+)?(ms|s|m|h))+", "a number with a unit, such as 30s, 5m or 1h30m"),
             Self::Email => (r"[^\s@]+@[^\s@]+\.[^\s@]+", "an address such as platform@example.com"),
+            Self::EndpointService => (r"[a-z0-9][a-z0-9.-]{0,59}", "a service such as sts or ecr.api"),
             Self::ExportPath => ("[A-Za-z][A-Za-z0-9-]{0,79}", "up to 80 letters, digits and `-`, starting with a letter"),
             Self::ExternalId => (r"[\w+=,.@:/-]{2,}", "2 or more letters, digits and `_ + = , . @ : / -`"),
             Self::File => (".+", "a file's path"),
@@ -266,6 +289,8 @@ impl Format {
             Self::MinorVersion => (r"1\.[1-9]\d{0,2}", "a minor version such as 1.36, without the patch number"),
             Self::Mirror => (r"[\w-][\w.-]*(:\d{1,5})?(/[a-z0-9._-]+)*", "a registry without https://, such as registry.example.com/mirror"),
             Self::Namespace => (dns_label!(), "up to 63 lowercase letters, digits and `-`"),
+            Self::NamespacePattern => (concat!(dns_label!(), r"|[a-z0-9][a-z0-9-]{0,61}\*"), "a namespace such as shop, or the start of several, such as dev-*"),
+            Self::ObjectName => (concat!("(", dns_label!(), r"\.)*", dns_label!()), "lowercase letters, digits, `-` and `.`"),
             Self::OcmId => (r"[\w-]{1,64}", "an id as the `rosa` command lists it"),
             Self::OpenshiftVersion => (r"[4-9]\.\d{1,3}(\.\d{1,3}(-[a-z0-9.]+)?)?", "a version such as 4.20 or 4.20.3"),
             Self::OwnerId => (r"[\w.:/-]+", "letters, digits and `. : / _ -`"),
@@ -299,6 +324,7 @@ impl Format {
             Self::Taint => (concat!(label_key!(), "(=", label_name!(), ")?:(NoSchedule|PreferNoSchedule|NoExecute)"), "key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute"),
             Self::Url => (r"https?://[^\s/?#@]+/[^\s?#]*", "a URL without a query or password, such as https://example.com/file.yaml"),
             Self::UserName => (r"[^\s/:%]*[^\s/:%.~][^\s/:%]*", "a name without spaces, `/`, `:` or `%`"),
+            Self::UtcOffset => (r"[+-](0\d|1[0-4]):[0-5]\d", "an offset with its sign, such as +01:00 or -05:00"),
             Self::Variable => (r"[A-Za-z_]\w*", "an environment variable's name"),
             Self::VmSize => (r"Standard_[\w-]+", "a size such as Standard_D4s_v5"),
             Self::Word => (r"\S+", "a name without spaces"),
@@ -333,6 +359,9 @@ impl Format {
             Self::TagKey if lower.starts_with("aws:") || lower.starts_with("keelup:") => {
                 "choose a key that does not start with `aws:` or `keelup:`, which are reserved"
             }
+            Self::EndpointService if text.starts_with("com.amazonaws.") => {
+                "write only what follows the region, such as sts or ecr.api"
+            }
             Self::SubjectPrefix if text.contains("system:") => {
                 "choose a prefix without `system:`, which Kubernetes reserves"
             }
@@ -357,6 +386,7 @@ mod tests {
             (Format::AwsRegion, "eusc-de-east-1", "eusc-de-east-1"),
             (Format::AwsAccount, "0111-2222-3333", "011122223333"),
             (Format::AzureLocation, "(US) East\u{a0}US 2", "eastus2"),
+            (Format::ClockTime, "2:30", "02:30"),
             (Format::MinorVersion, "v1.30", "1.30"),
             (Format::IamPath, "platform/eks", "/platform/eks/"),
             (Format::HostedZoneId, "/hostedzone/Z123", "Z123"),
@@ -373,6 +403,7 @@ mod tests {
             (Format::Domain, "not a domain", "shop.example.com"),
             (Format::Cidr, "10.0.0.5/16", "10.0.0.0/16"),
             (Format::Cidr, "10.0.0.0/33", "IPv4 range"),
+            (Format::ClockTime, ":30", "23:59"),
             (Format::MinorVersion, "1.36.2", "patch"),
             (Format::Any, "a\u{1b}[2Jb", "control"),
             (Format::TagKey, "AWS:owner", "reserved"),

@@ -1,5 +1,5 @@
-//! Free-form changes to a Kubernetes object. No schema says what type each value has, so a patch
-//! travels through the answers as one line of JSON.
+//! Free-form changes to a Kubernetes object, or a free-form document. No schema says what type each
+//! value has, so it travels through the answers as one line of JSON.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,13 @@ impl From<Value> for Patch {
 impl Patch {
     pub fn apply_to(&self, object: &mut Value) {
         merge(object, &self.0);
+    }
+
+    /// For an answer that is a whole document, and patches nothing.
+    pub fn document(&self) -> Value {
+        let mut document = serde_json::json!({});
+        self.apply_to(&mut document);
+        document
     }
 
     /// Whether it sets or removes the value at this JSON pointer, or any of its ancestors.

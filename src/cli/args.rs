@@ -69,6 +69,9 @@ pub enum Command {
     /// Build the cluster, or only add-ons for an existing one. Run it again to resume or to update
     #[command(after_help = examples!("keelup apply --answers shop.yaml", "keelup apply --answers shop.yaml --set target.eks.version=1.36 --yes", "keelup apply --cluster shop --set tags.team=web", "keelup apply --plan plan.json --lock-timeout 30m"))]
     Apply(ApplyArgs),
+    /// Show what is out of date, or upgrade the control plane, pools, node images or add-ons
+    #[command(after_help = examples!("keelup upgrade --cluster shop", "keelup upgrade --cluster shop --node-images", "keelup upgrade shop.yaml --control-plane 1.36"))]
+    Upgrade(super::upgrade::UpgradeArgs),
     /// Delete everything keelup created: the cluster, or only the add-ons on an existing one
     #[command(after_help = examples!("keelup destroy --answers shop.yaml", "keelup destroy --answers shop.yaml --delete-data --yes"))]
     Destroy(DestroyArgs),
@@ -321,7 +324,12 @@ pub fn request(
         delete_data: safety.delete_data,
         is_interactive: false,
     };
-    RunOptions { consent, skipped_checks: safety.skip_check.clone(), step_limit }
+    RunOptions {
+        consent,
+        skipped_checks: safety.skip_check.clone(),
+        step_limit,
+        ..RunOptions::default()
+    }
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

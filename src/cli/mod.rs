@@ -21,6 +21,7 @@ mod source;
 mod status;
 mod stop;
 mod unlock;
+mod upgrade;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
         Command::Validate(args) => read::validate(&args).await,
         Command::Plan(args) => until_interrupted(plan::plan(&args)).await?,
         Command::Apply(args) => run::apply(&args).await,
+        Command::Upgrade(args) => upgrade::upgrade(&args).await,
         Command::Destroy(args) => run::destroy(&args).await,
         Command::List(args) => until_interrupted(list::list(&args)).await?,
         Command::Unlock(args) => until_interrupted(unlock::unlock(&args)).await?,

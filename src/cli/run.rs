@@ -64,10 +64,8 @@ fn resolve_appearance(appearance: &AppearanceArgs) -> Result<Appearance, Stop> {
 
 pub async fn apply(args: &ApplyArgs) -> Result<ExitCode, Stop> {
     let Some(file) = &args.plan else {
-        let mut request = request(&args.consent_args, &args.run.safety, args.run.timeout);
-        request.consent.is_interactive = !args.run.yes;
-        let run = Run { purpose: Purpose::Apply, args: &args.run, request, reviewed: None };
-        return run.start(async || args.run.read.source.load().await).await;
+        let request = request(&args.consent_args, &args.run.safety, args.run.timeout);
+        return apply_with(&args.run, request, async || args.run.read.source.load().await).await;
     };
     let saved = SavedPlan::read(file)?;
     let safety = SafetyArgs { delete_data: saved.delete_data, ..args.run.safety.clone() };
@@ -75,6 +73,16 @@ pub async fn apply(args: &ApplyArgs) -> Result<ExitCode, Stop> {
     let run = Run { purpose: Purpose::Apply, args: &args.run, request, reviewed: Some(&saved) };
     run.start(async || Loaded::of(args.run.read.source.over(Some(saved.document(file)?))?.load()?))
         .await
+}
+
+/// An apply with these options, of the answers that `load` gives.
+pub async fn apply_with(
+    args: &RunArgs,
+    mut request: RunOptions,
+    load: impl AsyncFn() -> Result<Loaded, Stop>,
+) -> Result<ExitCode, Stop> {
+    request.consent.is_interactive = !args.yes;
+    Run { purpose: Purpose::Apply, args, request, reviewed: None }.start(load).await
 }
 
 pub async fn destroy(args: &DestroyArgs) -> Result<ExitCode, Stop> {

@@ -245,12 +245,11 @@ impl<K> NodeBuilder<'_, K> {
 
     /// Shows notices as soon as the resource exists, without waiting for it to be ready.
     pub fn announcing(self, notices: impl FnOnce(&Handle<K>) -> Vec<String>) -> Self {
-        let handle = Handle { address: self.resource.address.clone(), kind: PhantomData };
-        self.resource.notices = notices(&handle);
+        self.resource.notices = notices(&self.handle());
         self
     }
 
-    pub fn handle(self) -> Handle<K> {
+    pub fn handle(&self) -> Handle<K> {
         Handle { address: self.resource.address.clone(), kind: PhantomData }
     }
 }

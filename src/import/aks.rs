@@ -28,6 +28,7 @@ const SAME_MEANING: &[(&str, &str)] = &[
     ("location", "location"),
     ("subscription_id", "subscription"),
     ("tenant_id", "tenant"),
+    ("aks_cluster_run_command_enabled", "endpoint.run_command"),
     ("partner_id", "partner_id"),
     ("resource_group_name", "resource_group"),
     ("kubernetes_version", "version"),

@@ -10,6 +10,6 @@ pub mod offer;
 pub mod protection;
 pub mod record_store;
 pub mod resolver;
-mod risks;
+pub mod risks;
 pub mod secret_refs;
 pub mod txt_registry;

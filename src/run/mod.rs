@@ -12,6 +12,8 @@ mod sharing;
 mod status;
 #[cfg(test)]
 mod tests;
+mod upgrade;
+mod upgrade_scope;
 
 pub use crate::providers::kubernetes::kubeconfig::merge as merge_kubeconfig;
 pub use clusters::{Cluster, Clusters, clusters};
@@ -24,3 +26,4 @@ pub use secrets::Secrets;
 pub use session::RunOptions;
 pub use sharing::without_secrets;
 pub use status::{StatusCheck, StatusChecks, Verdict};
+pub use upgrade::components;

@@ -110,10 +110,10 @@ impl Prepared {
         let refusal = locking.and_then(Result::err).map(Fault::from);
         let Self { session, planned: Planned { plan, changes, inventory }, local, lease, .. } =
             self;
-        let Session { target, connections, journal, .. } = &session;
+        let Session { connections, journal, .. } = &session;
         let is_blocked = plan.is_blocked() || refusal.is_some();
         let neighbours =
-            TargetNeighbours { target: &**target, inventory: &inventory, purpose: plan.purpose };
+            TargetNeighbours { session: &session, inventory: &inventory, purpose: plan.purpose };
         let changes = if is_blocked { ChangeSet::default() } else { changes };
         let job = Job::new(changes, connections, &neighbours, journal, self.step_limit);
         let (purpose, place) = (plan.purpose, plan.place.clone());

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::upgrade_scope;
 use crate::addons::{self, AddonFacts, addresses};
 use crate::answers::{Answers, Target, yaml};
 use crate::engine::{
@@ -16,7 +17,7 @@ use crate::engine::{
 };
 use crate::files::write_atomically;
 use crate::providers::dns_host::Zones;
-use crate::targets::{Check, Discovery, TargetClient, connect, state_name};
+use crate::targets::{Check, Discovery, TargetClient, Upgrade, connect, state_name};
 
 const KUBECONFIG_FILE: &str = "kubeconfig";
 
@@ -27,6 +28,7 @@ pub struct RunOptions {
     pub skipped_checks: Vec<Check>,
     /// Overrides each kind's step timeout.
     pub step_limit: Option<Duration>,
+    pub upgrade: Upgrade,
 }
 
 /// The clients, catalog and local state for one cluster.
@@ -109,14 +111,13 @@ impl Session {
         addons.read_history(&self.answers, &inventory);
         self.target.scope_leftovers(&inventory, Purpose::Apply, &mut self.connections).await?;
         self.catalog.check_connections(&self.connections)?;
-        let (discovery, mut findings) = self.target.discover(&inventory).await;
+        let upgrade =
+            Upgrade { force: request.skipped_checks.contains(&Check::Insights), ..request.upgrade };
+        let (discovery, mut findings) = self.target.discover(&inventory, upgrade).await;
         let blueprint = discovery.blueprint(&addons);
         findings.extend(about_addons);
-        let neighbours = TargetNeighbours {
-            target: &*self.target,
-            inventory: &inventory,
-            purpose: Purpose::Apply,
-        };
+        let neighbours =
+            TargetNeighbours { session: self, inventory: &inventory, purpose: Purpose::Apply };
         let mut changes =
             ChangeSet::to_reach(&blueprint, self.context(&neighbours), &request.consent).await?;
         // If something could not be read, advice to replace a resource would be a guess.
@@ -135,6 +136,7 @@ impl Session {
             addons::checks::run(&self.answers, &addons, &changes, &self.connections)
         );
         findings.extend(about_addons);
+        findings.extend(upgrade_scope::check(request.upgrade, &changes.entries));
         Ok(Planned { plan: self.plan(Purpose::Apply, &mut changes, findings), changes, inventory })
     }
 
@@ -143,11 +145,8 @@ impl Session {
             Inventory::for_destroy(&self.catalog, &self.connections).await.unless_signed_out()?;
         self.target.scope_leftovers(&inventory, Purpose::Destroy, &mut self.connections).await?;
         self.catalog.check_connections(&self.connections)?;
-        let neighbours = TargetNeighbours {
-            target: &*self.target,
-            inventory: &inventory,
-            purpose: Purpose::Destroy,
-        };
+        let neighbours =
+            TargetNeighbours { session: self, inventory: &inventory, purpose: Purpose::Destroy };
         let mut changes =
             ChangeSet::to_destroy(self.context(&neighbours), &request.consent).await?;
         let mut findings =
@@ -238,9 +237,9 @@ impl Session {
     }
 }
 
-/// Lets the engine ask a target what other clusters use.
+/// Lets the engine ask what other clusters, and the user's own workloads, use.
 pub(super) struct TargetNeighbours<'a> {
-    pub target: &'a dyn TargetClient,
+    pub session: &'a Session,
     pub inventory: &'a Inventory,
     pub purpose: Purpose,
 }
@@ -248,7 +247,12 @@ pub(super) struct TargetNeighbours<'a> {
 #[async_trait]
 impl Neighbours for TargetNeighbours<'_> {
     async fn in_use(&self) -> Result<InUse, Fault> {
-        self.target.in_use(self.inventory, self.purpose).await
+        let Session { answers, target, connections, .. } = self.session;
+        let mut in_use = target.in_use(self.inventory, self.purpose).await?;
+        if let Some(cluster) = connections.get() {
+            in_use.extend(addons::workloads::in_use(answers, self.inventory, cluster).await);
+        }
+        Ok(in_use)
     }
 }
 

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use secrecy::SecretString;
 use serde_json::Value;
 
-use super::Check;
 use super::outputs::{OutputMap, OutputRequest};
+use super::{Check, Component, Upgrade};
 use crate::addons::AddonFacts;
 use crate::engine::{
     Action, Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Entry, Fault,
@@ -45,7 +45,14 @@ pub trait TargetClient: Send + Sync {
     }
 
     /// Reads from the account the facts that an apply needs beyond the answers.
-    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>);
+    async fn discover(
+        &self,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Box<dyn Discovery>, Vec<Finding>);
+
+    /// The control plane, pools, node images and managed add-ons, with what each can move to.
+    async fn components(&self, inventory: &Inventory) -> Result<Vec<Component>, Fault>;
 
     /// The checks before a destroy, which needs no facts.
     async fn destroy_preflight(

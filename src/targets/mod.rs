@@ -17,6 +17,7 @@ pub mod record;
 mod rosa;
 mod skipped_checks;
 mod teardown;
+mod upgrade;
 mod warnings;
 
 use crate::answers::{Answers, Target};
@@ -29,6 +30,7 @@ pub use listing::{ClusterName, Listing, Sighting, list, namesakes};
 pub use permissions::*;
 pub use rosa::exec_credential as rosa_credential;
 pub use skipped_checks::Check;
+pub use upgrade::{Component, ComponentKind, Upgrade};
 pub use warnings::answer_warnings;
 
 /// The blueprint for an empty account, with placeholders for what only the cloud knows.

@@ -9,6 +9,8 @@ pub enum Check {
     Permissions,
     /// Whether the account has enough quota
     Quotas,
+    /// Whether EKS's upgrade insights find the cluster ready
+    Insights,
 }
 
 impl Check {

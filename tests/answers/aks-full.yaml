@@ -26,14 +26,14 @@ target:
       pod_cidr: 10.240.0.0/16
       service_cidr: 10.0.0.0/20
       dns_service_ip: 10.0.0.20
-    endpoint: { allowed_cidrs: [203.0.113.10/32] }
+    endpoint: { allowed_cidrs: [203.0.113.10/32], run_command: false }
     nodes:
       fips: true
       host_encryption: true
       ssh_public_key: ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAABAQC7 atlas
       admin_user: operator
       proximity_placement: true
-    system_pool: { name: base, vm_size: Standard_D4s_v5, min: 1, max: 2, zones: ["1"], disk_gib: 64, max_pods: 60 }
+    system_pool: { name: base, vm_size: Standard_D4s_v5, min: 1, max: 2, zones: ["1"], disk_gib: 64, max_pods: 60, max_surge: "1" }
     node_pools:
       work:
         vm_size: Standard_D4s_v5
@@ -41,10 +41,15 @@ target:
         max: 3
         disk_gib: 200
         max_pods: 50
+        max_surge: 50%
         public_ips: false
         labels: { class: work }
         taints: ["class=work:NoSchedule"]
       spare: { min: 0, max: 0, spot: true, spot_max_price: "0.1" }
+    upgrades:
+      channel: stable
+      node_os: security-patch
+      window: { enabled: true, day: Saturday, start: "03:30", hours: 6, utc_offset: "+01:00" }
     monitoring: { enabled: true, retention_days: 60, logs: [kube-apiserver, guard], metrics: true }
     registry:
       sku: Premium
@@ -60,6 +65,8 @@ target:
         sku: GP_Standard_D4s_v3
         version: 16
         storage_gib: 64
+        high_availability: same-zone
+        databases: [maps]
         backup_days: 14
         geo_redundant_backup: true
         allowed_cidrs: [198.51.100.0/24]
@@ -78,3 +85,14 @@ identity:
     corp:
       entra: { admin_groups: [11111111-2222-3333-4444-666666666666], azure_rbac: true }
   groups: { 11111111-2222-3333-4444-777777777777: view }
+  access:
+    sellers: { group: 11111111-2222-3333-4444-999999999999, role: view, namespaces: [shop] }
+workload_identities:
+  reports:
+    namespace: shop
+    service_account: reports
+    roles:
+      AcrPull:
+        - /subscriptions/aaaaaaaa-0000-4000-8000-000000000002/resourceGroups/atlas-eastus-rg/providers/Microsoft.ContainerRegistry/registries/atlasimages
+      Reader:
+        - /subscriptions/aaaaaaaa-0000-4000-8000-000000000002/resourceGroups/atlas-eastus-rg

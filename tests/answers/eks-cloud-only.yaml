@@ -4,4 +4,7 @@ target:
   eks:
     region: us-east-1
     network: { zones: 2 }
+    storage: false
+    autoscaler: false
+    device_plugins: false
 ingress: { controller: none }

@@ -6,7 +6,12 @@ target:
     region: us-east-1
     version: "1.36"
     support: standard
-    network: { zones: 2, nat: single }
+    network: { zones: 2, nat: single, prefix_delegation: true }
+    node_repair: false
+    access:
+      support: { principal: "arn:aws:iam::210987654321:role/Support", role: view }
+    addons:
+      coredns: { configuration: { replicaCount: 4 } }
     endpoint: { allowed_cidrs: [203.0.113.0/24] }
     admins: ["arn:aws:iam::210987654321:role/Auditor"]
     logging: { types: [audit], retention_days: 7 }
@@ -14,7 +19,7 @@ target:
     iam: { node_policies: ["arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore"] }
     metrics_server: true
     node_pools:
-      general: { min: 3, max: 5, disk_gib: 80, taints: ["busy:PreferNoSchedule"] }
+      general: { min: 3, max: 5, disk_gib: 80, taints: ["busy:PreferNoSchedule"], max_unavailable: 50% }
       arm: { instance_types: [m7g.large], image: bottlerocket, spot: true, min: 0, max: 2 }
 dns:
   zones:
@@ -26,3 +31,9 @@ identity:
     corp:
       openid: { issuer: "https://login.example.com", client_id: cluster, username_claim: email }
   groups: { platform: cluster-admin, developers: edit }
+workload_identities:
+  reports:
+    namespace: shop
+    service_account: reports
+    identity: irsa
+    policy_document: { Statement: [{ Effect: Allow, Action: "s3:GetObject", Resource: "arn:aws:s3:::reports/*" }] }

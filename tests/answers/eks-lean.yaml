@@ -3,7 +3,7 @@ name: lean
 target:
   eks:
     region: us-east-1
-    network: { zones: 2 }
+    network: { zones: 2, flow_logs: true, interface_endpoints: [sts] }
     endpoint: { access: private }
     logging: { types: [api] }
     encryption: { create_key: true }

@@ -117,3 +117,8 @@ identity:
         ca_file: ca.pem
         mapping: generate
   groups: { accountants: edit }
+workload_identities:
+  exports:
+    namespace: books
+    service_account: exports
+    policy_document: { Statement: [{ Effect: Allow, Action: "s3:PutObject", Resource: "arn:aws:s3:::exports/*" }] }

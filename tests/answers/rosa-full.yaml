@@ -129,3 +129,10 @@ identity:
         ca_file: ca.pem
         mapping: generate
   groups: { accountants: view }
+  access:
+    books: { group: accountants, role: edit, namespaces: [books] }
+workload_identities:
+  exports:
+    namespace: books
+    service_account: exports
+    policies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"]

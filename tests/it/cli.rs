@@ -63,8 +63,10 @@ fn later_sources_win() {
 #[test]
 fn the_offline_preview_shows_whole_documents_with_unknowns_by_name() {
     let folder = Offline::with(FULL);
-    let plan =
-        folder.plan("--set dns.external_dns.identity=irsa --set target.eks.region=cn-north-1");
+    let plan = folder.plan(
+        "--set dns.external_dns.identity=irsa --set target.eks.region=cn-north-1 --set target.eks.node_pools.old=null \
+         --set target.eks.access=null --set workload_identities=null",
+    );
     assert_eq!(plan["verified"], false);
     let role = document(&plan, "dns.role").to_string();
     for phrase in
@@ -84,7 +86,7 @@ fn rendered_manifests_keep_users_text_as_text() {
     let folder = Offline::with(FULL);
     let run = folder.run(r#"render --answers a.yaml --set 'identity.groups={"a: b #c": view}' --set 'dns.external_dns.additional_args=["--fqdn-template=$(HOME) {{.Name}}"]'"#);
     let objects: Vec<Value> = serde_saphyr::from_multiple(&run.exits(0).stdout).unwrap();
-    assert_eq!(objects.len(), 16);
+    assert_eq!(objects.len(), 28);
     let named = |kind: &str, name: &str| {
         objects.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == name).unwrap()
     };

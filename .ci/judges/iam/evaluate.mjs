@@ -6,7 +6,7 @@ import { runSimulation } from "@cloud-copilot/iam-simulate";
 
 const ACCOUNT = "123456789012";
 
-async function verdict(policies, action, resource) {
+async function verdict(policies, action, resource, contextVariables = {}) {
   // The simulator takes `*` to mean "some resource". Here it means that IAM is given none.
   const applies = (statement) => resource !== "*" || [statement.Resource].flat().includes("*");
   const identityPolicies = policies.map((policy, number) => ({
@@ -17,7 +17,7 @@ async function verdict(policies, action, resource) {
     principal: `arn:aws:iam::${ACCOUNT}:user/operator`,
     action,
     resource: { resource, accountId: ACCOUNT },
-    contextVariables: {},
+    contextVariables,
   };
   // A key's own policy has to hand its use to IAM, as the default one does.
   const Statement = [{ Effect: "Allow", Principal: { AWS: ACCOUNT }, Action: "kms:*", Resource: "*" }];
@@ -32,8 +32,8 @@ async function verdict(policies, action, resource) {
 const refusals = [];
 for (const { policies, requests } of JSON.parse(readFileSync(0, "utf8"))) {
   const refused = [];
-  for (const [action, resource] of requests) {
-    const result = await verdict(policies, action, resource);
+  for (const [action, resource, context] of requests) {
+    const result = await verdict(policies, action, resource, context);
     if (result !== "Allowed") refused.push(`${action} on ${resource}: ${result}`);
   }
   refusals.push(refused);

@@ -16,6 +16,8 @@ const MAX_NAME_LENGTH: usize = 30;
 const MAX_TAG_KEYS_LENGTH: usize = 256;
 const RESERVED_LOGINS: [&str; 7] =
     ["admin", "administrator", "azure_pg_admin", "azure_superuser", "guest", "public", "root"];
+const BUILT_IN_DATABASES: [&str; 5] =
+    ["azure_maintenance", "azure_sys", "postgres", "template0", "template1"];
 
 pub(super) fn check(answers: &Answers, aks: &Aks, report: &mut Report) {
     check_name_and_tags(answers, aks, report);
@@ -25,7 +27,9 @@ pub(super) fn check(answers: &Answers, aks: &Aks, report: &mut Report) {
     check_zones(answers, report);
     check_storage(aks, report);
     for (name, server) in &aks.postgres {
-        check_server(aks, server, &key("postgres").child(name), report);
+        let path = key("postgres").child(name);
+        check_server(aks, server, &path, report);
+        check_databases(&server.databases, &path.child("databases"), report);
     }
 }
 
@@ -100,6 +104,10 @@ fn check_pools(aks: &Aks, report: &mut Report) {
         if pool.max_price() == Some(0.0) {
             report.error(&path.child("spot_max_price"), "is zero", "raise it, or leave it out");
         }
+        if pool.surge().is_some_and(|it| !is_valid_surge(it)) {
+            let fix = "use 1 node or more, or 1% to 100%";
+            report.error(&path.child("max_surge"), "is not a surge that AKS accepts", fix);
+        }
         super::tags_and_labels::check_node_labels(
             &pool.labels,
             "kubernetes.azure.com",
@@ -107,6 +115,11 @@ fn check_pools(aks: &Aks, report: &mut Report) {
             report,
         );
     }
+}
+
+fn is_valid_surge(surge: &str) -> bool {
+    let most = if surge.ends_with('%') { 100 } else { u16::MAX };
+    !surge.starts_with('0') && surge.trim_end_matches('%').parse::<u16>().is_ok_and(|it| it <= most)
 }
 
 /// Nodes with public IPs use them for egress, and those addresses are not known in advance.
@@ -163,9 +176,15 @@ fn check_access(answers: &Answers, aks: &Aks, report: &mut Report) {
             "keep one",
         );
     }
-    for group in answers.identity.groups.keys().filter(|it| Format::Guid.clean(it).is_err()) {
+    let in_cluster = (answers.identity.groups.keys())
+        .map(|group| (KeyPath::dotted("identity.groups").child(group), group));
+    let in_namespaces = (answers.identity.access.iter()).map(|(name, it)| {
+        (KeyPath::dotted("identity.access").child(name).child("group"), &it.group)
+    });
+    for (path, _) in in_cluster.chain(in_namespaces).filter(|it| Format::Guid.clean(it.1).is_err())
+    {
         report.error(
-            &KeyPath::dotted("identity.groups").child(group),
+            &path,
             "is not a group's object id, and tokens name groups only by object id",
             "look it up with `az ad group show`",
         );
@@ -296,6 +315,13 @@ fn check_server(aks: &Aks, server: &Postgres, path: &KeyPath, report: &mut Repor
             "use 32, 64, 128 and so on up to 16384",
         );
     }
+    if server.asks_for_standby() && server.is_burstable() {
+        report.error(
+            &path.child("high_availability"),
+            "is not available in the burstable tier",
+            "use a GP or MO size as the `sku`, or remove it",
+        );
+    }
     if server.name.as_ref().is_some_and(|name| name.len() < 3) {
         report.error(&path.child("name"), "is too short", "use 3 characters or more");
     } else if server.name.is_some()
@@ -321,5 +347,17 @@ fn check_server(aks: &Aks, server: &Postgres, path: &KeyPath, report: &mut Repor
             "is empty and the nodes' public address is not known, so nothing can connect",
             "list your firewall's address, or make the server private",
         );
+    }
+}
+
+fn check_databases(names: &[String], path: &KeyPath, report: &mut Report) {
+    let mut seen = HashSet::new();
+    for (index, name) in names.iter().map(|it| it.to_lowercase()).enumerate() {
+        if BUILT_IN_DATABASES.contains(&name.as_str()) {
+            report.error(&path.child(index), "is a database that every server has", "remove it");
+        } else if !seen.insert(name) {
+            let fix = "remove it, or choose a name that differs in more than letter case";
+            report.error(&path.child(index), "is listed twice", fix);
+        }
     }
 }

@@ -112,8 +112,7 @@ fn check_ranges(aks: &Aks, report: &mut Report) {
             "choose one after the first, or leave it out",
         );
     }
-    // An upgrade adds a node to each pool.
-    let nodes: u64 = aks.pools().iter().map(|(_, pool)| u64::from(pool.max) + 1).sum();
+    let nodes: u64 = aks.pools().iter().map(|(_, pool)| pool.peak()).sum();
     let room = size(network.pod_cidr) / 256;
     if network.plugin != NetworkPlugin::Azure && room < nodes {
         report.error(
@@ -135,9 +134,7 @@ pub fn address_shortage(aks: &Aks, range: Ipv4Net) -> Option<String> {
     let per_node = |pods: u16| {
         if aks.network.plugin == NetworkPlugin::Azure { u64::from(pods) + 1 } else { 1 }
     };
-    // An upgrade adds a node to the pool that it is working on.
-    let need: u64 =
-        aks.pools().iter().map(|(_, it)| (u64::from(it.max) + 1) * per_node(it.max_pods)).sum();
+    let need: u64 = aks.pools().iter().map(|(_, it)| it.peak() * per_node(it.max_pods)).sum();
     let room = size(range).saturating_sub(KEPT_ADDRESSES);
     (need > room).then(|| format!("has {room} addresses, and the pools may need {need}"))
 }

@@ -24,7 +24,13 @@ pub(super) fn check(answers: &Answers, rosa: &Rosa, report: &mut Report) {
         Some(subnets) => check_subnets(rosa, subnets, report),
         None => {
             check_new_vpc(network.cidr, &key("network.cidr"), report);
-            check_zone_names(rosa, report);
+            super::check_zone_names(
+                &network.zone_names,
+                network.zones,
+                &rosa.region,
+                &key("network.zone_names"),
+                report,
+            );
         }
     }
     let machines =
@@ -78,19 +84,6 @@ fn check_routers(answers: &Answers, endpoint: &RosaEndpoint, report: &mut Report
             "is private, but the public router for your domain would serve every Route, including the console's",
             "turn ingress.internal on, or set target.rosa.endpoint.route_labels to the labels of the Routes that should be public",
         );
-    }
-}
-
-fn check_zone_names(rosa: &Rosa, report: &mut Report) {
-    let (names, path) = (&rosa.network.zone_names, key("network.zone_names"));
-    if !names.is_empty() && names.len() != usize::from(rosa.network.zones) {
-        let message = format!("has {}, but `zones` is {}", names.len(), rosa.network.zones);
-        report.error(&path, message, "list as many names as `zones`, or change `zones`");
-    }
-    if let Some(name) =
-        names.iter().find(|name| name.strip_prefix(&rosa.region).is_none_or(|rest| rest.len() != 1))
-    {
-        report.error(&path, format!("has {name}"), format!("name zones of {}", rosa.region));
     }
 }
 

@@ -130,10 +130,11 @@ pub enum RecordPolicy {
     CreateOnly,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum WorkloadIdentity {
     /// EKS Pod Identity, which needs nothing outside the cluster.
+    #[default]
     #[schemars(extend("x-target" = EKS))]
     PodIdentity,
     /// IAM roles for service accounts, through an IAM OIDC provider.

@@ -25,6 +25,30 @@ pub struct Identity {
         extend("x-basic" = true, "x-format" = Format::RoleName, "x-when" = Condition::present("providers"))
     )]
     pub groups: IndexMap<String, String>,
+
+    /// # Namespace roles
+    /// Give groups a role in some namespaces only, each under a short name of your choice.
+    #[schemars(extend("x-key" = Format::Name, "x-when" = Condition::present("providers")))]
+    pub access: IndexMap<String, GroupAccess>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GroupAccess {
+    /// # Group
+    /// Enter the group's name at the provider, or its object id in Entra ID.
+    #[schemars(example = &"developers", extend("x-basic" = true))]
+    pub group: String,
+
+    /// # Role
+    /// Name a cluster role: `view`, `edit`, `admin` or one of your own.
+    #[schemars(example = &"edit", extend("x-basic" = true, "x-format" = Format::RoleName))]
+    pub role: String,
+
+    /// # Namespaces
+    /// The role applies in these namespaces. keelup creates those that do not exist.
+    #[schemars(example = ["shop"], length(min = 1), extend("x-basic" = true, "x-format" = Format::Namespace))]
+    pub namespaces: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +85,11 @@ pub enum IdentityProvider {
 }
 
 impl Identity {
+    /// Whether any group gets a role in the cluster.
+    pub fn has_bindings(&self) -> bool {
+        !self.groups.is_empty() || !self.access.is_empty()
+    }
+
     /// The first Entra ID provider, with its name.
     pub fn entra(&self) -> Option<(&String, &Entra)> {
         self.providers.iter().find_map(|(name, provider)| match provider {

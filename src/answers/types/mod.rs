@@ -22,6 +22,7 @@ mod ingress;
 mod providers;
 mod rosa;
 mod tls;
+mod workloads;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -39,6 +40,7 @@ pub use ingress::*;
 pub use providers::*;
 pub use rosa::*;
 pub use tls::*;
+pub use workloads::*;
 
 /// The newest version of the answers format that this program reads, and the one it writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -97,6 +99,13 @@ pub struct Answers {
     #[serde(default)]
     #[schemars(extend("x-target" = CLOUDS))]
     pub identity: Identity,
+
+    /// # Workload identities
+    /// Give your applications' service accounts an identity in the cloud, each under a short name
+    /// of your choice.
+    #[serde(default)]
+    #[schemars(extend("x-key" = Format::AppName, "x-target" = CLOUDS))]
+    pub workload_identities: IndexMap<String, Workload>,
 
     /// # Images
     /// Choose where the add-ons' images are pulled from.
@@ -163,6 +172,17 @@ pub enum Target {
     /// # An existing cluster
     /// Install only the add-ons, using a context from your kubeconfig.
     Existing(Existing),
+}
+
+impl Target {
+    pub fn kind(&self) -> TargetKind {
+        match self {
+            Self::Eks(_) => TargetKind::Eks,
+            Self::Rosa(_) => TargetKind::Rosa,
+            Self::Aks(_) => TargetKind::Aks,
+            Self::Existing(_) => TargetKind::Existing,
+        }
+    }
 }
 
 fn format_version() -> u32 {

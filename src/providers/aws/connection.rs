@@ -10,6 +10,7 @@ use aws_config::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
 use aws_types::region::Region;
 
+use super::ec2::VpcEndpoint;
 use super::eks::Cluster;
 use super::iam::Role;
 use super::interceptor::{CallInterceptor, LONGEST_BACKOFF};
@@ -44,6 +45,7 @@ pub struct Aws {
 #[derive(Default)]
 pub(super) struct Shared {
     pub clusters: SharedReads<Option<Live<Cluster>>>,
+    pub endpoints: SharedReads<Vec<Live<VpcEndpoint>>>,
     pub role_names: SharedReads<Vec<String>>,
     pub roles: SharedReads<Option<Live<Role>>>,
     pub zones: SharedReads<Vec<ListedZone>>,
@@ -91,6 +93,7 @@ clients! {
     quotas: aws_sdk_servicequotas,
     s3: aws_sdk_s3,
     secrets: aws_sdk_secretsmanager,
+    ssm: aws_sdk_ssm,
     sts: aws_sdk_sts,
 }
 

@@ -37,7 +37,10 @@ const BAD_CREDENTIALS: [&str; 8] = [
 const DENIED: [&str; 3] = ["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
 
 /// Returned for a resource that was just created or deleted. The next read settles it.
-const EVENTUALLY_CONSISTENT: [&str; 18] = [
+const EVENTUALLY_CONSISTENT: [&str; 21] = [
+    "FlowLogAlreadyExists",
+    "InvalidGroup.Duplicate",
+    "InvalidPermission.Duplicate",
     "BucketAlreadyOwnedByYou",
     "NoSuchBucket",
     "ResourceExistsException",
@@ -67,8 +70,9 @@ const IN_USE: [&str; 5] = [
     "VolumeInUse",
 ];
 
-/// Phrases in EKS's errors when a new role or policy has not propagated from IAM yet.
-const ROLE_NOT_VISIBLE: [&str; 7] = [
+/// Phrases in EKS's and EC2's errors when a new role or policy has not propagated from IAM yet.
+const ROLE_NOT_VISIBLE: [&str; 8] = [
+    "unable to assume",
     "policy must include",
     "could not be assumed",
     "cannot be assumed",
@@ -122,10 +126,12 @@ impl From<BuildError> for Fault {
 
 fn classify(code: &str, message: &str, status: u16) -> FaultClass {
     let message = message.to_lowercase();
-    let blames_new_role = matches!(code, "InvalidParameterException" | "InvalidRequestException")
-        && (message.contains("role")
-            || message.contains("principal")
-            || message.contains("subnet"))
+    let blames_new_role = matches!(
+        code,
+        "InvalidParameter" | "InvalidParameterException" | "InvalidRequestException"
+    ) && (message.contains("role")
+        || message.contains("principal")
+        || message.contains("subnet"))
         && ROLE_NOT_VISIBLE.iter().any(|wording| message.contains(wording));
     match code {
         _ if THROTTLED.contains(&code) || status == 429 => FaultClass::Throttled,

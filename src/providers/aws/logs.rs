@@ -1,11 +1,11 @@
-//! The CloudWatch log group that EKS writes the control plane's logs to.
+//! The CloudWatch log groups for the control plane's logs and the VPC's flow logs.
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::eks::{Cluster, own_cluster};
 use super::tags::CLUSTER_KEY;
-use super::{Aws, ClusterId, Tags, required};
+use super::{Aws, ClusterId, Tags, describe_each, required};
 use crate::engine::{
     Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner, Permissions,
     Risk, Service, Transition,
@@ -28,7 +28,16 @@ pub struct LogGroup {
 
 impl LogGroup {
     pub fn name_for(cluster_id: &ClusterId) -> String {
-        format!("/aws/eks/{}/cluster", cluster_id.name)
+        Self::prefix(cluster_id) + "cluster"
+    }
+
+    pub fn name_for_flow_logs(cluster_id: &ClusterId) -> String {
+        Self::prefix(cluster_id) + "flow-logs"
+    }
+
+    /// Both names start with this, so one call lists them.
+    pub fn prefix(cluster_id: &ClusterId) -> String {
+        format!("/aws/eks/{}/", cluster_id.name)
     }
 
     pub fn is_orphaned(live: &Live<Self>) -> bool {
@@ -58,36 +67,14 @@ impl Kind for LogGroup {
     };
 
     async fn list(aws: &Aws) -> Result<Vec<Live<Self>>, Fault> {
-        let found = Self::get(aws, &Self::name_for(&aws.cluster_id)).await?;
-        Ok(Vec::from_iter(found.filter(|it| !Self::is_orphaned(it))))
+        let names = [Self::name_for, Self::name_for_flow_logs].map(|name| name(&aws.cluster_id));
+        let mut found = named(aws, &Self::prefix(&aws.cluster_id), &names).await?;
+        found.retain(|it| !Self::is_orphaned(it));
+        Ok(found)
     }
 
     async fn get(aws: &Aws, name: &str) -> Result<Option<Live<Self>>, Fault> {
-        let pages =
-            aws.read.logs.describe_log_groups().log_group_name_prefix(name).into_paginator();
-        let groups = pages.items().send().try_collect().await?;
-        let Some(group) = groups.iter().find(|group| group.log_group_name() == Some(name)) else {
-            return Ok(None);
-        };
-        let arn = required(group.arn().map(|arn| arn.trim_end_matches(":*")), "the group's ARN")?;
-        let reply = aws.read.logs.list_tags_for_resource().resource_arn(&arn).send().await;
-        let Some(reply) = reply.or_absent("ResourceNotFoundException")? else { return Ok(None) };
-        let (mut owner, tags) = Tags::read_map(&aws.cluster_id, reply.tags());
-        if owner == Owner::Other && was_made_by_own_cluster(aws, group.creation_time).await? {
-            owner = Owner::Cluster;
-        }
-        // A deleted cluster's last logs can arrive late, and EKS then creates the group again.
-        let is_orphaned = owner == Owner::Other
-            && tags.get(CLUSTER_KEY).is_none()
-            && Cluster::get(aws, &aws.cluster_id.name).await?.is_none();
-        let owner = if is_orphaned { Owner::Cluster } else { owner };
-        let spec = Self { name: name.to_owned(), retention_days: group.retention_in_days, tags };
-        Ok(Some(
-            Live::new(name, owner, spec)
-                .with_output("arn", Some(arn))
-                .with_output(ORPHANED, is_orphaned.then_some("true"))
-                .with_output("created_ms", group.creation_time.map(|it| it.to_string())),
-        ))
+        Ok(named(aws, name, &[name.to_owned()]).await?.pop())
     }
 
     fn chosen_id(&self) -> Option<String> {
@@ -129,15 +116,51 @@ impl Kind for LogGroup {
     async fn data_at_risk(aws: &Aws, live: &Live<Self>) -> Result<Option<String>, Fault> {
         let call = aws.read.logs.describe_log_streams().log_group_name(&live.id).limit(1);
         let reply = call.send().await.or_absent("ResourceNotFoundException")?;
-        Ok(reply
-            .filter(|it| !it.log_streams().is_empty())
-            .map(|_| "the control plane's logs".to_owned()))
+        let is_control_planes = live.id == Self::name_for(&aws.cluster_id);
+        let logs =
+            if is_control_planes { "the control plane's logs" } else { "the VPC's flow logs" };
+        Ok(reply.filter(|it| !it.log_streams().is_empty()).map(|_| logs.to_owned()))
     }
 
     async fn delete(aws: &Aws, live: &Live<Self>) -> Result<(), Fault> {
         aws.write.logs.delete_log_group().log_group_name(&live.id).send().await?;
         Ok(())
     }
+}
+
+async fn named(aws: &Aws, prefix: &str, names: &[String]) -> Result<Vec<Live<LogGroup>>, Fault> {
+    let pages = aws.read.logs.describe_log_groups().log_group_name_prefix(prefix).into_paginator();
+    let mut groups = pages.items().send().try_collect().await?;
+    groups.retain(|it| it.log_group_name.as_ref().is_some_and(|name| names.contains(name)));
+    describe_each(groups, |group| describe(aws, group)).await
+}
+
+async fn describe(
+    aws: &Aws,
+    group: aws_sdk_cloudwatchlogs::types::LogGroup,
+) -> Result<Option<Live<LogGroup>>, Fault> {
+    let name = group.log_group_name().unwrap_or_default();
+    let arn = required(group.arn().map(|arn| arn.trim_end_matches(":*")), "the group's ARN")?;
+    let reply = aws.read.logs.list_tags_for_resource().resource_arn(&arn).send().await;
+    let Some(reply) = reply.or_absent("ResourceNotFoundException")? else { return Ok(None) };
+    let (mut owner, tags) = Tags::read_map(&aws.cluster_id, reply.tags());
+    let may_be_by_eks = owner == Owner::Other && name == LogGroup::name_for(&aws.cluster_id);
+    if may_be_by_eks && was_made_by_own_cluster(aws, group.creation_time).await? {
+        owner = Owner::Cluster;
+    }
+    // A deleted cluster's last logs can arrive late, and EKS then creates the group again.
+    let is_orphaned = may_be_by_eks
+        && owner == Owner::Other
+        && tags.get(CLUSTER_KEY).is_none()
+        && Cluster::get(aws, &aws.cluster_id.name).await?.is_none();
+    let owner = if is_orphaned { Owner::Cluster } else { owner };
+    let spec = LogGroup { name: name.to_owned(), retention_days: group.retention_in_days, tags };
+    Ok(Some(
+        Live::new(name, owner, spec)
+            .with_output("arn", Some(arn))
+            .with_output(ORPHANED, is_orphaned.then_some("true"))
+            .with_output("created_ms", group.creation_time.map(|it| it.to_string())),
+    ))
 }
 
 fn retention_risk(change: &Transition<'_>) -> Option<Risk> {

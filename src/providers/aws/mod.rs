@@ -33,7 +33,7 @@ pub use cluster_id::{ClusterId, digest, fit};
 pub use connection::Aws;
 pub use credentials::Credentials;
 pub use partition::Partition;
-pub use tags::Tags;
+pub use tags::{CLUSTER_KEY, Tags};
 
 /// Runs `describe` on each item, several at a time, and keeps what still exists.
 async fn describe_each<I, T, F>(items: Vec<I>, describe: impl Fn(I) -> F) -> Result<Vec<T>, Fault>

@@ -61,6 +61,15 @@ pub async fn kubernetes_versions(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     Ok(all)
 }
 
+pub async fn addons(aws: &Aws) -> Result<Vec<Offer>, Fault> {
+    let pages = aws.read.eks.describe_addon_versions().into_paginator();
+    let describe = |info: &aws_sdk_eks::types::AddonInfo| {
+        let facts = [info.r#type(), info.publisher()].map(Option::unwrap_or_default);
+        Offer::with(text(info.addon_name()), &facts)
+    };
+    Ok(sorted(pages.items().send().try_collect().await?.iter().map(describe)))
+}
+
 pub async fn instance_types(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     let current = filter("current-generation", ["true"]);
     let pages = aws.read.ec2.describe_instance_types().filters(current).into_paginator();

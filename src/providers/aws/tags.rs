@@ -9,7 +9,7 @@ use super::cluster_id::digest;
 use crate::engine::{Address, Owner};
 
 const OWN_PREFIX: &str = "keelup:";
-pub(super) const CLUSTER_KEY: &str = "keelup:cluster";
+pub const CLUSTER_KEY: &str = "keelup:cluster";
 const ADDRESS_KEY: &str = "keelup:address";
 /// Holds a short digest of each other key that keelup set. Without it, a tag dropped from the
 /// answers could not be told from one that a person or a policy added.
@@ -34,6 +34,12 @@ impl Tags {
     /// Adds a tag, unless the user has set that key.
     pub fn with(mut self, key: &str, value: impl Into<String>) -> Self {
         self.0.entry(key.to_owned()).or_insert_with(|| value.into());
+        self
+    }
+
+    /// Adds tags that win over the cluster's.
+    pub fn with_own<'a>(mut self, own: impl IntoIterator<Item = (&'a String, &'a String)>) -> Self {
+        self.0.extend(own.into_iter().map(|(key, value)| (key.clone(), value.clone())));
         self
     }
 

@@ -14,7 +14,7 @@ use super::{AksTaggedResource, Cloud, ClusterId, SignIn, fault, items, replies, 
 use crate::engine::{Address, Fault, PendingReply, StateFolder, may_write, retry_read};
 
 pub const RESOURCES_VERSION: &str = "2025-04-01";
-const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
+pub(super) const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 pub(super) const ARM_NAME: &str = "Azure Resource Manager";
 
 pub struct Options<'a> {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::replies::{self, parse, parse_each};
 use super::types::{Api, Cluster, Server};
 use super::{Azure, ResourceType, items, role_assignment, same, text};
+use crate::answers::Version;
 use crate::engine::{Fault, FaultClass};
 
 /// ARM's lists silently omit what the caller may not read, so this permission is required to know
@@ -99,6 +100,25 @@ pub async fn versions(azure: &Azure) -> Result<Vec<MinorVersion>, Fault> {
     Ok(parse::<replies::Versions>(&reply)?.values.into_iter().map(minor).collect())
 }
 
+/// The versions that a cluster's control plane can move to, without previews.
+pub async fn control_plane_upgrades(azure: &Azure, cluster: &str) -> Result<Vec<Version>, Fault> {
+    let profile = upgrade_profile(azure, cluster).await?;
+    let all = items(&profile, "/properties/controlPlaneProfile/upgrades").iter();
+    let released = all.filter(|it| it["isPreview"] != true);
+    Ok(released.filter_map(|it| Version::parse(text(it, "/kubernetesVersion"))).collect())
+}
+
+pub async fn newest_image(azure: &Azure, pool: &str) -> Result<String, Fault> {
+    let profile = upgrade_profile(azure, pool).await?;
+    let image = profile["properties"]["latestNodeImageVersion"].as_str();
+    image.map(str::to_owned).ok_or_else(|| Fault::incomplete("the newest node image"))
+}
+
+async fn upgrade_profile(azure: &Azure, id: &str) -> Result<Value, Fault> {
+    let profile = azure.get(&format!("{id}/upgradeProfiles/default"), Cluster::API.version).await?;
+    profile.ok_or_else(|| Fault::incomplete("the available upgrades"))
+}
+
 pub async fn sizes(azure: &Azure) -> Result<Vec<Size>, Fault> {
     let path = format!(
         "/providers/Microsoft.Compute/skus?$filter=location eq '{}'",
@@ -142,16 +162,24 @@ pub async fn why_name_is_unavailable(
     Ok((!reply.name_available).then(|| reply.message.unwrap_or_default()))
 }
 
-/// Whether Azure bars this subscription from creating PostgreSQL servers in the region.
-pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
+async fn postgres_capabilities(azure: &Azure) -> Result<Vec<Value>, Fault> {
     let path = format!(
         "/providers/Microsoft.DBforPostgreSQL/locations/{}/capabilities",
         azure.cluster_id.location
     );
     let all = azure.list(&azure.path(&path), Server::API.version).await?;
-    if all.is_empty() {
-        return Err(unlisted("PostgreSQL capabilities"));
-    }
+    if all.is_empty() { Err(unlisted("PostgreSQL capabilities")) } else { Ok(all) }
+}
+
+/// Whether the region cannot put a PostgreSQL server's standby in another zone.
+pub async fn lacks_zone_redundancy(azure: &Azure) -> Result<bool, Fault> {
+    let all = postgres_capabilities(azure).await?;
+    Ok(all.iter().all(|it| it["zoneRedundantHaSupported"] == "Disabled"))
+}
+
+/// Whether Azure bars this subscription from creating PostgreSQL servers in the region.
+pub async fn is_postgres_restricted(azure: &Azure) -> Result<bool, Fault> {
+    let all = postgres_capabilities(azure).await?;
     // The feature replaces the field, and either may be there.
     let is_bar = |it: &Value| it["name"] == "OfferRestricted" && it["status"] == "Enabled";
     Ok(all.iter().any(|it| {

@@ -8,7 +8,7 @@ use super::ownership::{managed_tags, merged_tags};
 use super::same;
 
 /// Maps that keelup owns whole, keys included.
-const WHOLE: [&str; 2] = ["nodeLabels", "userAssignedIdentities"];
+const WHOLE: [&str; 3] = ["nodeLabels", "schedule", "userAssignedIdentities"];
 
 /// The fields of `found` that `wanted` names, spelt as in `wanted` wherever they are equivalent.
 pub(super) fn project(found: &Value, wanted: &Value) -> Value {

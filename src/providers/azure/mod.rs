@@ -5,6 +5,7 @@ mod client;
 mod cloud;
 pub mod cluster_access;
 pub mod data_at_risk;
+mod database;
 pub mod default_sign_in;
 mod delegation;
 pub mod discovery;
@@ -31,18 +32,22 @@ mod resource;
 mod response;
 mod risks;
 mod role_assignment;
+pub mod scopes;
 pub mod search;
 mod shared_lists;
 mod sign_in;
 pub mod types;
+pub mod upgrades;
 mod vault_reader;
+mod workload_role;
 
 use crate::engine::Service;
 pub use crate::json::items;
 pub use aks_tagged::AksTaggedResource;
 pub use client::{Azure, Options};
 pub use cloud::Cloud;
-pub use ownership::{CLUSTER_ADDRESS, ClusterId, RECORD_OWNER_TAG};
+pub use database::{DATABASES_TAG, Database};
+pub use ownership::{CLUSTER_ADDRESS, ClusterId, MAX_TAG_LENGTH, RECORD_OWNER_TAG};
 pub use parameters::{FIRST_PARAMETERS_TAG, Parameters};
 pub use records::{DnsRecords, RecordScope};
 pub use registration::Registration;
@@ -52,6 +57,7 @@ pub use role_assignment::{Role, RoleAssignment};
 pub use sign_in::{KUBERNETES_SCOPE, SignIn, variable};
 pub use types::ResourceType;
 pub use vault_reader::VaultReader;
+pub use workload_role::WorkloadRole;
 
 const ARM: Service = Service::new("Azure", 12);
 
@@ -72,6 +78,11 @@ pub fn name_of(id: &str) -> &str {
 /// The id of the resource group that `id` lies in.
 pub fn group_of(id: &str) -> &str {
     id.match_indices('/').nth(4).map_or(id, |(end, _)| &id[..end])
+}
+
+/// The id of the subscription that `id` lies in.
+pub fn subscription_of(id: &str) -> &str {
+    id.match_indices('/').nth(2).map_or(id, |(end, _)| &id[..end])
 }
 
 /// The string at a JSON pointer, or an empty one.

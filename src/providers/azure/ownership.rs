@@ -16,6 +16,8 @@ const ADDRESS_TAG: &str = "keelup-address";
 const KEYS_TAG: &str = "keelup-tags";
 /// external-dns's TXT owner id.
 pub const RECORD_OWNER_TAG: &str = "keelup-dns-owner";
+/// Azure's limit for a tag's value.
+pub const MAX_TAG_LENGTH: usize = 256;
 
 /// Identifies the cluster that resources belong to.
 #[derive(Debug, Clone)]

@@ -15,13 +15,14 @@ use super::document::{drop_nulls, merge, nested, project, remove};
 use super::operations::{Progress, Subject};
 use super::ownership::merged_tags;
 use super::passwords::{self, VAULT_TAG, VERSION_TAG};
-use super::types::{Contents, KeyVault, ResourceType, Update};
+use super::types::{Contents, Identity, KeyVault, ResourceType, Update};
 use super::{Azure, data_at_risk, key_vault, name_of, pool_replacement, replies, same, text};
 use crate::answers::Secret;
 use crate::engine::{
     Address, Effect, Fault, FieldChange, FieldChanges, Health, Kind, KindInfo, LAST_OPERATION,
     Live, OperationId, Outputs, Owner, Replacement, Risk,
 };
+use crate::providers::risks::of_losing_identity;
 use crate::providers::secret_refs::{self, SecretRef};
 
 /// Fields that ARM adds to every resource, and accepts in no request.
@@ -88,6 +89,10 @@ impl<T: ResourceType> Arm<T> {
             vault: self.vault.clone(),
             ..Self::new(id, body)
         }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
     }
 
     pub fn body(&self) -> Value {
@@ -178,6 +183,15 @@ impl<T: ResourceType> Arm<T> {
         Ok(())
     }
 
+    async fn act(azure: &Azure, live: &Live<Self>, action: &str) -> Result<(), Fault> {
+        let path = format!("{}/{action}", live.id);
+        let response = azure.write(Method::POST, (&path, T::API.version), None, None).await?;
+        let (id, kind, address) =
+            (live.id.clone(), T::INFO.id.to_string(), live.address().cloned());
+        azure.operations.note(Subject { id, kind, address, deletes: false }, &response);
+        Ok(())
+    }
+
     async fn add_secrets(&self, azure: &Azure, body: &mut Value) -> Result<(), Fault> {
         for (path, secret_ref) in &self.secrets {
             let secret = match &self.vault {
@@ -223,7 +237,6 @@ impl<T: ResourceType> Arm<T> {
         READ_ONLY.iter().chain(T::API.read_only).for_each(|path| remove(&mut found, path));
         let wanted = self.body_beside(&found);
         merge(&mut found, &wanted);
-        (T::API.before_put)(&mut found);
         found
     }
 }
@@ -293,6 +306,9 @@ impl<T: ResourceType> Kind for Arm<T> {
     }
 
     async fn risks_of_deleting(_azure: &Azure, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
+        if T::API.path == Identity::API.path {
+            return Ok(of_losing_identity(live));
+        }
         Ok(Vec::from_iter((T::API.risk_of_deleting)(&live.spec.body())))
     }
 
@@ -334,6 +350,11 @@ impl<T: ResourceType> Kind for Arm<T> {
                 .await
                 .map(|_| None);
         }
+        if let Some((field, action)) = T::API.action
+            && changes.0.iter().all(|change| change.is_within(field))
+        {
+            return Self::act(azure, live, action).await.map(|()| None);
+        }
         let found = live.spec.body();
         let has_failed = live.spec.last_operation.is_some();
         let only_tags = changes.0.iter().all(|change| change.is_within("tags"));
@@ -349,6 +370,7 @@ impl<T: ResourceType> Kind for Arm<T> {
             true => (Method::PATCH, self.patch(&found, changes)),
             false => (Method::PUT, self.replacement(found.clone())),
         };
+        (T::API.before_update)(&mut body, &found);
         if changes.touch(&format!("tags.{VERSION_TAG}")) {
             self.add_secrets(azure, &mut body).await?;
         } else if changes.touch(&format!("tags.{VAULT_TAG}"))

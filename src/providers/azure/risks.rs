@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::Value;
 
 use super::passwords::PasswordVersion;
+use super::upgrades::has_channel;
 use super::{items, same, text};
 use crate::engine::{Risk, Transition};
 use crate::json::texts;
@@ -42,6 +43,33 @@ pub(super) fn private_api(it: &Transition) -> Option<Risk> {
 pub(super) fn public_name(it: &Transition) -> Option<Risk> {
     is_turned_off(it)
         .then(|| Risk::interrupts("the public name of the private API stops resolving"))
+}
+
+/// For the field that disables it.
+pub(super) fn run_command(it: &Transition) -> Option<Risk> {
+    is_turned_off(it).then(|| {
+        Risk::exposes("`az aks command invoke` reaches the Kubernetes API from any network")
+    })
+}
+
+pub(super) fn control_plane_version(it: &Transition) -> Option<Risk> {
+    Some(Risk::rolls(match has_channel(it.found) || has_channel(it.wanted) {
+        true => "the control plane and every pool are upgraded together, which cannot be undone",
+        false => "the control plane is upgraded, which cannot be undone",
+    }))
+}
+
+pub(super) fn upgrade_channel(it: &Transition) -> Option<Risk> {
+    has_channel(it.wanted).then(|| {
+        Risk::rolls("Azure upgrades the control plane and the nodes by itself from now on")
+    })
+}
+
+pub(super) fn node_os_channel(it: &Transition) -> Option<Risk> {
+    Some(match *it.new == "None" {
+        true => Risk::exposes("the nodes no longer get security updates by themselves"),
+        false => Risk::rolls("Azure may reimage the nodes in turn"),
+    })
 }
 
 pub(super) fn entra(it: &Transition) -> Option<Risk> {
@@ -161,6 +189,14 @@ pub(super) fn server_storage(it: &Transition) -> Option<Risk> {
     let (old, new) = it.old.as_u64().zip(it.new.as_u64())?;
     (old <= LARGEST_ONLINE_DISK && LARGEST_ONLINE_DISK <= new)
         .then(|| Risk::interrupts("the database is offline while its disk is changed"))
+}
+
+pub(super) fn standby(it: &Transition) -> Option<Risk> {
+    let message = match *it.new == "Disabled" {
+        true => "the server loses its standby, so nothing takes over if it fails",
+        false => "the server has no standby until the new one is ready",
+    };
+    (it.old.is_string() && *it.old != "Disabled").then(|| Risk::exposes(message))
 }
 
 pub(super) fn backup_retention(it: &Transition) -> Option<Risk> {

@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{ARM, Azure, is_under, name_of, same, text};
+use super::{ARM, Azure, is_under, name_of, same, subscription_of, text};
 use crate::engine::{Address, Fault, Field, Kind, KindInfo, Live, Owner, Permissions};
+use crate::providers::risks::WORKLOADS;
 
 pub(super) const VERSION: &str = "2022-04-01";
 const COLLECTION: &str = "/providers/Microsoft.Authorization/roleAssignments";
+pub(super) const DEFINITIONS: &str = "/providers/Microsoft.Authorization/roleDefinitions";
 
-/// The built-in roles that keelup grants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// The built-in roles that keelup itself grants, and any other.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     AcrPull,
     DnsZoneContributor,
@@ -24,9 +26,12 @@ pub enum Role {
     NetworkContributor,
     PrivateDnsZoneContributor,
     Reader,
+    /// By its id, in lower case.
+    #[serde(untagged)]
+    Other(String),
 }
 
-const ROLE_IDS: [(Role, &str); 7] = [
+static ROLE_IDS: [(Role, &str); 7] = [
     (Role::AcrPull, "7f951dda-4ed3-4680-a7ca-43fe172d538d"),
     (Role::DnsZoneContributor, "befefa01-2a29-4197-83a8-272ff33ce314"),
     (Role::KeyVaultSecretsUser, "4633458b-17de-408a-b874-0445c86b69e6"),
@@ -35,6 +40,20 @@ const ROLE_IDS: [(Role, &str); 7] = [
     (Role::PrivateDnsZoneContributor, "b12aa53e-6015-4669-85d0-8515ebb3ae7f"),
     (Role::Reader, "acdd72a7-3385-48ef-bd42-f606fba81ae7"),
 ];
+
+impl Role {
+    pub(super) fn with_id(id: &str) -> Self {
+        let known = ROLE_IDS.iter().find(|it| same(it.1, id));
+        known.map_or_else(|| Self::Other(id.to_lowercase()), |it| it.0.clone())
+    }
+
+    fn id(&self) -> &str {
+        match self {
+            Self::Other(id) => id,
+            known => ROLE_IDS.iter().find(|it| it.0 == *known).map_or("", |it| it.1),
+        }
+    }
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RoleAssignment {
@@ -47,13 +66,13 @@ pub struct RoleAssignment {
 }
 
 impl RoleAssignment {
-    fn role_id(&self) -> &'static str {
-        ROLE_IDS.iter().find(|(role, _)| *role == self.role).map_or("", |(_, id)| id)
+    pub(super) fn is_for_workload(&self) -> bool {
+        Address::new(self.address.as_str()).group() == WORKLOADS
     }
 
     /// The same for the same grant, on any machine.
     fn id(&self) -> String {
-        let grant = format!("{} {} {}", self.scope, self.role_id(), self.principal).to_lowercase();
+        let grant = format!("{} {} {}", self.scope, self.role.id(), self.principal).to_lowercase();
         let mut bytes = [0; 16];
         bytes.copy_from_slice(&Sha256::digest(grant)[..16]);
         format!(
@@ -64,19 +83,19 @@ impl RoleAssignment {
     }
 
     /// An assignment that someone else created is used as it is, and outlives the cluster.
-    fn describe(azure: &Azure, found: &Value) -> Option<Live<Self>> {
+    fn describe(azure: &Azure, found: &Value) -> Live<Self> {
         let role_id = name_of(text(found, "/properties/roleDefinitionId"));
         let address =
             text(found, "/properties/description").strip_prefix(&description_prefix(azure));
         let spec = Self {
             scope: text(found, "/properties/scope").to_owned(),
-            role: ROLE_IDS.iter().find(|(_, id)| same(id, role_id))?.0,
+            role: Role::with_id(role_id),
             principal: text(found, "/properties/principalId").to_owned(),
             principal_type: text(found, "/properties/principalType").to_owned(),
             address: address.unwrap_or_default().to_owned(),
         };
         let owner = address.map_or(Owner::Cluster, |it| Owner::Keelup(Address::new(it)));
-        Some(Live::new(spec.id(), owner, spec))
+        Live::new(spec.id(), owner, spec)
     }
 
     pub(super) async fn revoke(azure: &Azure, id: &str) -> Result<(), Fault> {
@@ -85,7 +104,7 @@ impl RoleAssignment {
 
     pub(super) async fn around(azure: &Azure, scope: &str) -> Result<Vec<Live<Self>>, Fault> {
         let all = azure.list(&format!("{scope}{COLLECTION}"), VERSION).await?;
-        Ok(all.iter().filter_map(|it| Self::describe(azure, it)).collect())
+        Ok(all.iter().map(|it| Self::describe(azure, it)).collect())
     }
 }
 
@@ -115,7 +134,8 @@ impl Kind for RoleAssignment {
         for scope in azure.external_scopes.iter().filter(|it| !is_under(it, &subscription)) {
             all.extend(Self::around(azure, scope).await?);
         }
-        all.retain(|live| live.address().is_some() && live.spec.role != Role::KeyVaultSecretsUser);
+        all.retain(|live| live.address().is_some() && !live.spec.is_for_workload());
+        all.retain(|live| live.spec.role != Role::KeyVaultSecretsUser);
         Ok(all)
     }
 
@@ -143,21 +163,17 @@ impl Kind for RoleAssignment {
     }
 
     async fn create(&self, azure: &Azure, _token: &str) -> Result<String, Fault> {
-        let subscription = self.scope.split('/').nth(2).unwrap_or_default();
-        let definitions = format!(
-            "/subscriptions/{subscription}/providers/Microsoft.Authorization/roleDefinitions"
-        );
+        let definitions = format!("{}{DEFINITIONS}", subscription_of(&self.scope));
         let body = json!({ "properties": {
-            "roleDefinitionId": format!("{definitions}/{}", self.role_id()),
+            "roleDefinitionId": format!("{definitions}/{}", self.role.id()),
             "principalId": self.principal,
             "principalType": self.principal_type,
             "description": description_prefix(azure) + &self.address,
         }});
         let id = self.id();
         azure.write(Method::PUT, (&id, VERSION), Some(&body), None).await?;
-        azure
-            .has_granted_access
-            .fetch_or(self.role == Role::KubernetesClusterAdmin, Ordering::Relaxed);
+        let is_access = self.role == Role::KubernetesClusterAdmin && !self.is_for_workload();
+        azure.has_granted_access.fetch_or(is_access, Ordering::Relaxed);
         Ok(id)
     }
 

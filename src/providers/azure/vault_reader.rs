@@ -24,7 +24,9 @@ impl Kind for VaultReader {
     async fn list(azure: &Azure) -> Result<Vec<Live<Self>>, Fault> {
         let all = RoleAssignment::around(azure, &azure.path("")).await?.into_iter();
         let is_own = |it: &Live<RoleAssignment>| {
-            it.address().is_some() && it.spec.role == Role::KeyVaultSecretsUser
+            it.address().is_some()
+                && it.spec.role == Role::KeyVaultSecretsUser
+                && !it.spec.is_for_workload()
         };
         Ok(all.filter(is_own).map(wrapped).collect())
     }

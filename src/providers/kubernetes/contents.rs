@@ -13,11 +13,13 @@ use crate::engine::{Fault, Owner};
 
 /// Objects that controllers add to namespaces, and that hold nothing of the user's: a kind, and a
 /// name that may end in `*`.
-const CONTROLLER_OBJECTS: [(&str, &str); 14] = [
+const CONTROLLER_OBJECTS: [(&str, &str); 16] = [
+    ("ConfigMap", "cluster-autoscaler-status"),
     ("ConfigMap", "istio-ca-root-cert"),
     ("ConfigMap", "kube-root-ca.crt"),
     ("ConfigMap", "openshift-service-ca.crt"),
     ("Lease", "cert-manager-*"),
+    ("Lease", "cluster-autoscaler"),
     ("Lease", "ingress-nginx-leader"),
     ("ResourceQuota", "gke-resource-quotas"),
     ("RoleBinding", "system:deployers"),

@@ -17,6 +17,11 @@ pub(super) async fn of(cluster: &Kubernetes, object: &Value) -> Result<Option<St
     }
     let namespace = object["metadata"]["name"].as_str().filter(|_| object["kind"] == "Namespace");
     let Some(namespace) = namespace else { return Ok(None) };
+    unmanaged_in(cluster, namespace).await
+}
+
+/// Describes what others have put in a namespace, if anything.
+pub async fn unmanaged_in(cluster: &Kubernetes, namespace: &str) -> Result<Option<String>, Fault> {
     let other = contents::first_unmanaged(cluster, namespace).await?;
     Ok(other.map(|other| {
         let (kind, name) = (&other["kind"], &other["metadata"]["name"]);

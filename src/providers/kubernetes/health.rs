@@ -35,6 +35,14 @@ pub(super) fn of(object: &Value) -> Health {
         Some("CustomResourceDefinition") => {
             unless(Condition::holds(object, "Established"), "its API to be served")
         }
+        Some("DaemonSet") => {
+            // Its nodes come and go, and one that is broken must not stop a run.
+            let count = |name: &str| object["status"][name].as_u64().unwrap_or(0);
+            unless(
+                count("desiredNumberScheduled") == 0 || count("numberReady") > 0,
+                "its first pod",
+            )
+        }
         Some("Deployment") => rollout_trouble(object),
         Some("IngressController") => router_trouble(object),
         Some("Service") if object["spec"]["type"] == "LoadBalancer" => {

@@ -1,6 +1,7 @@
 //! Objects in a cluster, applied server-side through `kube`.
 
 mod access_review;
+mod account_annotations;
 mod addon_settings;
 mod connection;
 mod contents;
@@ -32,11 +33,13 @@ use serde_json::Value;
 use crate::engine::Service;
 use crate::json::each;
 pub use access_review::AccessCheck;
+pub use account_annotations::AccountAnnotations;
 pub use addon_settings::{
     admits_everyone, arguments, is_internal, is_load_balancer, is_proxy, redirects_to_https,
 };
 pub use connection::{Access, Credential, Kubernetes, Location};
 pub use context::contexts;
+pub use data_at_risk::unmanaged_in;
 pub use dependents::outage_without;
 pub use drain::NodeDrain;
 pub use extra_kinds::KindMarker;

@@ -29,6 +29,9 @@ pub mod types {
     pub const CLUSTER_ISSUER: Type = of("cert-manager.io", "ClusterIssuer");
     pub const CLUSTER_ROLE: Type = of(RBAC, "ClusterRole");
     pub const CONFIG_MAP: Type = of("", "ConfigMap");
+    pub const CRON_JOB: Type = of("batch", "CronJob");
+    pub const CSI_DRIVER: Type = of("storage.k8s.io", "CSIDriver");
+    pub const DAEMON_SET: Type = of("apps", "DaemonSet");
     pub const DEPLOYMENT: Type = of("apps", "Deployment");
     pub const EVENT: Type = of("", "Event");
     pub const INGRESS: Type = of("networking.k8s.io", "Ingress");
@@ -43,6 +46,7 @@ pub mod types {
     pub const SECRET: Type = of("", "Secret");
     pub const SERVICE: Type = of("", "Service");
     pub const SERVICE_ACCOUNT: Type = of("", "ServiceAccount");
+    pub const STORAGE_CLASS: Type = of("storage.k8s.io", "StorageClass");
 }
 
 /// The types that every run lists. Any other can be applied too, and is listed for as long as
@@ -110,10 +114,10 @@ impl<'a> Type<'a> {
     ) -> kube::Result<Api<DynamicObject>> {
         let mut resource = self.resource();
         // A CRD can choose any plural. Those of the types that keelup knows follow from their kinds.
-        if !self.group.is_empty()
-            && !self.is_always_listed()
-            && ![CHALLENGE, ISSUER].contains(&self)
-        {
+        let is_known = self.is_always_listed()
+            || [CHALLENGE, CSI_DRIVER, ISSUER, STORAGE_CLASS].contains(&self);
+        // A CRD's group has a dot.
+        if self.group.contains('.') && !is_known {
             let served = client.list_api_group_resources(&resource.api_version).await?.resources;
             if let Some(found) =
                 served.into_iter().find(|it| it.kind == self.kind && !it.name.contains('/'))
@@ -199,6 +203,12 @@ impl Kubernetes {
         };
         let published = self.call(get).await?.flatten().unwrap_or_default();
         Ok(published["issuer"].as_str().map(str::to_owned))
+    }
+
+    /// As in `v1.36.2`, with whatever the vendor adds. None if there is no cluster.
+    pub async fn version(&self) -> Result<Option<String>, Fault> {
+        let ask = |client: Client| async move { client.apiserver_version().await };
+        Ok(self.call(ask).await?.map(|it| it.git_version))
     }
 
     /// The objects of these types, in one namespace or in all.

@@ -177,7 +177,7 @@ impl Lease {
         // Wakes the task even while a renewal and every step are waiting for replies.
         let deadlines = async {
             while !lost.is_cancelled() {
-                sleep(limit.saturating_sub(self.age()).max(RETRY_PAUSE)).await;
+                sleep(limit.saturating_sub(self.age()).max(Duration::from_millis(100))).await;
             }
             std::future::pending::<Infallible>().await
         };

@@ -1,13 +1,14 @@
-//! The status checks inside the cluster: nodes, add-ons, load balancer and certificate.
+//! The status checks inside the cluster: nodes, add-ons, storage, load balancer and certificate.
 
 use anyhow::Result;
 use kube::api::ListParams;
 use serde_json::Value;
 
 use super::{StatusContext, Verdict};
+use crate::addons::storage_class;
 use crate::addons::tls::CERTIFICATE;
 use crate::engine::{Action, Entry};
-use crate::providers::kubernetes::types::{CHALLENGE, NODE};
+use crate::providers::kubernetes::types::{CHALLENGE, NODE, STORAGE_CLASS};
 use crate::providers::kubernetes::{Condition, is_object, load_balancer_address};
 
 const APPLY: &str = "run `keelup apply`";
@@ -51,7 +52,7 @@ impl StatusContext<'_> {
             });
         }
         let mut names = Vec::new();
-        for entry in objects().filter(|entry| entry.document["kind"] == "Deployment") {
+        for entry in objects().filter(|entry| entry.document["spec"]["template"].is_object()) {
             let [namespace, name] = ["namespace", "name"]
                 .map(|key| entry.document["metadata"][key].as_str().unwrap_or_default());
             let trouble = match &entry.note {
@@ -73,6 +74,20 @@ impl StatusContext<'_> {
             )),
             None if names.is_empty() => Verdict::ok("all in place"),
             None => Verdict::ok(names.join(", ")),
+        })
+    }
+
+    pub(super) async fn storage(&self) -> Result<Verdict> {
+        let mut classes = self.cluster.everywhere(&[STORAGE_CLASS]).await?;
+        classes.retain(storage_class::is_default);
+        let names = Vec::from_iter(classes.iter().filter_map(|it| it["metadata"]["name"].as_str()));
+        Ok(match names[..] {
+            [] => Verdict::doubtful("no class is the default, so a claim has to name one"),
+            [name] => Verdict::ok(format!("{name} is the default class")),
+            _ => Verdict::doubtful(format!(
+                "{} are all marked as the default class",
+                names.join(", ")
+            )),
         })
     }
 

@@ -7,7 +7,7 @@ mod url;
 
 use serde::Serialize;
 
-use crate::addons::{ingress, router};
+use crate::addons::{ingress, router, storage_class};
 use crate::answers::Answers;
 use crate::engine::{Connections, Entry};
 use crate::providers::dns_host::{DnsHost, Zones};
@@ -117,6 +117,9 @@ pub(super) async fn check(
 
     chain.add("nodes", context.nodes()).await;
     chain.add("add-ons", context.addons()).await;
+    if entries.iter().any(|it| it.address.as_str() == storage_class::ADDRESS) {
+        chain.add("storage", context.storage()).await;
+    }
     let entrance = ingress_service(answers);
     if let Some((namespace, service)) = &entrance {
         let service = format!("Service/{namespace}/{service}");

@@ -47,7 +47,14 @@ const STARTING_POINTS: [(&str, &[&str]); 16] = [
         ],
     ),
     ("aks-brought.yaml", &["target.aks.network.egress={route_table: null, next_hop: 10.8.0.4}"]),
-    ("eks-full.yaml", &[]),
+    (
+        "eks-full.yaml",
+        &[
+            "target.eks.admins=arn:aws:iam::111122223333:role/Other",
+            "target.eks.node_pools={general: {starting_size: null}, old: {zones: null}}",
+            "workload_identities.reports.policies=arn:aws:iam::aws:policy/Other",
+        ],
+    ),
     (
         "eks-full.yaml",
         &[

@@ -31,10 +31,10 @@ use crate::{
 
 /// The Kubernetes cluster role that each Azure role maps to.
 const DATA_ROLES: [(&str, &str); 4] = [
-    ("RBAC Cluster Admin", "cluster-admin"),
-    ("RBAC Admin", "admin"),
-    ("RBAC Writer", "edit"),
-    ("RBAC Reader", "view"),
+    ("Azure Kubernetes Service RBAC Cluster Admin", "cluster-admin"),
+    ("Azure Kubernetes Service RBAC Admin", "admin"),
+    ("Azure Kubernetes Service RBAC Writer", "edit"),
+    ("Azure Kubernetes Service RBAC Reader", "view"),
 ];
 
 impl State {

@@ -16,7 +16,7 @@ use super::{
     error::{Answer, ArmError, Reply, require},
     kinds::key_vault::SECRET,
     request::{Request, Target},
-    sign_in::{self, CLIENT, OPERATOR, SUBSCRIPTION},
+    sign_in::{self, CLIENT, OPERATOR, OTHER_SUBSCRIPTION, SUBSCRIPTION},
 };
 use crate::{
     calls::Call,
@@ -144,7 +144,13 @@ async fn perform(sandbox: &Sandbox, request: &Request) -> Answer {
         "InvalidApiVersionParameter",
         message,
     )?;
+    let is_group_or_role =
+        is_among("Microsoft.Resources Microsoft.Authorization", request.id.namespace());
     match request.id.subscription() {
+        Some(OTHER_SUBSCRIPTION) if is_group_or_role => {}
+        Some(OTHER_SUBSCRIPTION) => {
+            return Err(ArmError::not_served("more than groups and roles in this subscription"));
+        }
         Some(other) if !other.eq_ignore_ascii_case(SUBSCRIPTION) => {
             let message = format!("The subscription '{other}' could not be found.");
             return Err(ArmError::new(404, "SubscriptionNotFound", message));

@@ -75,6 +75,12 @@ impl Id {
         self.value_at(3, "resourceGroups")
     }
 
+    /// The resource group that it is in, or is.
+    pub fn group_id(&self) -> Option<Self> {
+        let (subscription, group) = self.subscription().zip(self.group())?;
+        Some(Self::new(&format!("/subscriptions/{subscription}/resourceGroups/{group}")))
+    }
+
     fn value_at(&self, position: usize, word: &str) -> Option<&str> {
         let mut rest = self.text.split('/').skip(position);
         rest.next().filter(|it| it.eq_ignore_ascii_case(word)).and(rest.next())

@@ -18,7 +18,7 @@ use super::{
     sign_in::{SUBSCRIPTION, TENANT},
     sizes,
     store::HIDDEN,
-    versions::{self, Version},
+    upgrades, versions,
 };
 
 pub struct Lookup {
@@ -73,7 +73,7 @@ const VAULTS: &str = key_vault::API_VERSION;
 const TAGS: &str = "Microsoft.Resources/tags";
 
 #[rustfmt::skip]
-static LOOKUPS: [Lookup; 36] = [
+static LOOKUPS: [Lookup; 40] = [
     needing("", get!("Microsoft.Resources/subscriptions", SUBSCRIPTIONS, subscriptions)),
     get!("Microsoft.Resources/subscriptions/locations", SUBSCRIPTIONS, locations),
     get!("Microsoft.Resources/subscriptions/providers", RESOURCES, providers),
@@ -95,7 +95,12 @@ static LOOKUPS: [Lookup; 36] = [
     get!("Microsoft.Network/dnsZones/all", "2018-05-01", record_sets),
     get!("Microsoft.Network/privateDnsZones/ALL", "2024-06-01", record_sets),
     get!("Microsoft.ContainerService/locations/kubernetesVersions", AKS, kubernetes_versions),
-    get!("Microsoft.ContainerService/managedClusters/upgradeProfiles", AKS, upgrades),
+    get!("Microsoft.ContainerService/managedClusters/upgradeProfiles", AKS, upgrades::cluster_profile),
+    get!("Microsoft.ContainerService/managedClusters/agentPools/upgradeProfiles", AKS, upgrades::pool_profile),
+    write(post!("Microsoft.ContainerService/managedClusters/agentPools/upgradeNodeImageVersion", AKS, upgrades::upgrade_node_image)),
+    // Not Azure APIs: they replace the passing of time.
+    needing("", post!("Microsoft.ContainerService/managedClusters/releaseNodeImage", AKS, upgrades::release_node_image)),
+    needing("", post!("Microsoft.ContainerService/managedClusters/runMaintenance", AKS, upgrades::run_maintenance)),
     post!("Microsoft.ContainerService/managedClusters/listClusterAdminCredential", AKS, |it| it.credentials(true)),
     post!("Microsoft.ContainerService/managedClusters/listClusterUserCredential", AKS, |it| it.credentials(false)),
     write(post!("Microsoft.ContainerService/managedClusters/stop", AKS, stop)),
@@ -174,9 +179,10 @@ impl Exchange<'_> {
 }
 
 fn subscriptions(exchange: &mut Exchange) -> Answer {
+    let id = exchange.request.id.subscription().unwrap_or(SUBSCRIPTION);
     let subscription = json!({
-        "id": format!("/subscriptions/{SUBSCRIPTION}"),
-        "subscriptionId": SUBSCRIPTION,
+        "id": format!("/subscriptions/{id}"),
+        "subscriptionId": id,
         "tenantId": TENANT,
         "displayName": "Sandbox",
         "state": "Enabled",
@@ -214,7 +220,13 @@ fn provider(id: &Id) -> Answer<(&'static str, &'static str)> {
 
 fn describe_provider(namespace: &str, state: &str) -> Value {
     let id = format!("/subscriptions/{SUBSCRIPTION}/providers/{namespace}");
-    json!({"id": id, "namespace": namespace, "registrationState": state})
+    let describe = |kind: &Kind| {
+        let name = kind.name.strip_prefix(namespace)?.strip_prefix('/')?;
+        let versions: Vec<&str> = kind.versions.rsplit(' ').collect();
+        Some(json!({"resourceType": name, "apiVersions": versions}))
+    };
+    let types: Value = kinds::all().filter_map(describe).collect();
+    json!({"id": id, "namespace": namespace, "registrationState": state, "resourceTypes": types})
 }
 
 /// A registration completes at the first poll, and only then can the provider be used.
@@ -316,17 +328,6 @@ fn kubernetes_versions(exchange: &mut Exchange) -> Answer {
     Reply::ok(versions::listing(&exchange.settings))
 }
 
-fn upgrades(exchange: &mut Exchange) -> Answer {
-    let cluster = exchange.existing(&exchange.request.id.parent())?;
-    let current = cluster.document.text("properties.currentKubernetesVersion");
-    let upgrades =
-        Version::parse(current).into_iter().flat_map(|it| it.upgrades(&exchange.settings));
-    let upgrades: Value = upgrades.map(|it| json!({"kubernetesVersion": it})).collect();
-    let profile = json!({"kubernetesVersion": current, "osType": "Linux", "upgrades": upgrades});
-    let properties = json!({"controlPlaneProfile": profile, "agentPoolProfiles": []});
-    Reply::ok(json!({"name": "default", "properties": properties}))
-}
-
 fn check_name(exchange: &mut Exchange, kind: &'static Kind) -> Answer {
     let (body, store) = (&exchange.request.body, &exchange.state.store);
     rule(
@@ -354,10 +355,9 @@ fn registry_credentials(exchange: &mut Exchange) -> Answer {
 }
 
 fn capabilities(exchange: &mut Exchange) -> Answer {
-    exchange.region()?;
+    let (region, is_restricted) = (exchange.region()?, exchange.settings.postgres_restricted);
     let is_listed = exchange.is_registered("Microsoft.DBforPostgreSQL");
-    exchange
-        .listing(is_listed.then(|| postgres::capabilities(exchange.settings.postgres_restricted)))
+    exchange.listing(is_listed.then(|| postgres::capabilities(region, is_restricted)))
 }
 
 /// Only its power state changes: it goes on serving, and cannot be started again.

@@ -17,6 +17,7 @@ mod resources;
 pub mod sign_in;
 mod sizes;
 mod store;
+mod upgrades;
 mod vault_data;
 mod versions;
 

@@ -11,12 +11,13 @@ use super::{
     error::{Answer, ArmError, Reply, conflict, require, rule},
     id::Id,
     kinds::{
-        self, GROUP, Kind, Place, Style, identity::ASSIGNMENT, key_vault, pool, postgres, storage,
+        self, GROUP, Kind, Place, Style, identity::ASSIGNMENT, key_vault, pool, postgres,
+        role_definition::DEFINITION, storage,
     },
     leases,
     operations::Work,
     policy,
-    store::{Resource, group_id},
+    store::Resource,
 };
 
 impl Exchange<'_> {
@@ -25,6 +26,7 @@ impl Exchange<'_> {
         let (id, method) = (&request.id, request.method());
         self.check_surroundings(id)?;
         match method {
+            "GET" if kind == &DEFINITION => return self.read_definitions(),
             "GET" if id.name().is_empty() => return self.list(kind),
             _ if id.name().is_empty() => return Err(not_allowed(method, id)),
             "GET" => return Reply::ok(self.state.store.render(self.existing(id)?)),
@@ -73,7 +75,7 @@ impl Exchange<'_> {
             );
             return Err(conflict("MissingSubscriptionRegistration", message));
         }
-        let Some(group) = id.group().map(group_id).filter(|group| group != id) else {
+        let Some(group) = id.group_id().filter(|group| group != id) else {
             return Ok(());
         };
         if self.existing(&group)?.state == "Deleting" && is_put {

@@ -17,6 +17,8 @@ use crate::settings::Settings;
 
 pub const TENANT: &str = "aaaaaaaa-0000-4000-8000-000000000001";
 pub const SUBSCRIPTION: &str = "aaaaaaaa-0000-4000-8000-000000000002";
+/// Another subscription of the tenant. It is never listed, and holds only groups and roles.
+pub const OTHER_SUBSCRIPTION: &str = "aaaaaaaa-0000-4000-8000-0000000000ff";
 pub const CLIENT: &str = "aaaaaaaa-0000-4000-8000-000000000003";
 /// The object id of the client's service principal.
 pub const OPERATOR: &str = "aaaaaaaa-0000-4000-8000-000000000004";

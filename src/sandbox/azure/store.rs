@@ -202,7 +202,7 @@ impl Store {
         view
     }
 
-    /// Leaves out built-in children: apex records and server configurations.
+    /// Leaves out built-in children: apex records, and a server's configurations and own databases.
     pub fn inventory(&self) -> Vec<Item> {
         let is_built_in = |it: &Resource| {
             it.owner.as_ref() == Some(&it.id.parent()) || it.kind == &kinds::postgres::CONFIGURATION

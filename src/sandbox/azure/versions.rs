@@ -40,6 +40,19 @@ impl Version {
         let reachable = offered(settings).into_iter().filter(|it| self.upgrades_to(*it));
         reachable.map(|it| it.to_string()).collect()
     }
+
+    /// The version that an upgrade channel moves this one to, if any.
+    pub fn next_on(self, channel: &str, settings: &Settings) -> Option<Self> {
+        let all = offered(settings);
+        let newest = all.last()?.minor;
+        let limit = match channel {
+            "patch" => self.minor,
+            "stable" => self.minor.max(newest - 1),
+            "rapid" => newest,
+            _ => return None,
+        };
+        all.into_iter().rfind(|it| self.upgrades_to(*it) && it.minor <= limit)
+    }
 }
 
 impl fmt::Display for Version {

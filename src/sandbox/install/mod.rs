@@ -26,6 +26,7 @@ const PYTHON_PACKAGES: [&str; 9] = [
     "flask-cors==6.0.5",
     "py-rattler==0.30.0",
 ];
+pub const KUBERNETES_VERSION: &str = "v1.34.3";
 const KUBERNETES_FOLDER: &str = "kubernetes-1.34.3";
 const KUBERNETES_PACKAGES: [&str; 3] =
     ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"];

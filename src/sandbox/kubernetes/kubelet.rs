@@ -84,7 +84,12 @@ async fn register(client: &Client, before: &[Node], wanted: &[Node]) -> kube::Re
             "kind": "Node",
             "metadata": {"name": node.name, "labels": labels},
             "spec": {"taints": node.taints},
-            "status": {"capacity": room, "allocatable": room, "conditions": [ready]},
+            "status": {
+                "capacity": room,
+                "allocatable": room,
+                "conditions": [ready],
+                "nodeInfo": {"kubeletVersion": crate::install::KUBERNETES_VERSION},
+            },
         });
         let apply = PatchParams::apply("kubelet").force();
         nodes.patch(&node.name, &apply, &Patch::Apply(object)).await?;

@@ -4,7 +4,8 @@ use crate::addons::add_kinds_inside;
 use crate::engine::Catalog;
 use crate::providers::azure::types::*;
 use crate::providers::azure::{
-    Arm, Azure, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment, VaultReader,
+    Arm, Azure, Database, DnsRecords, Parameters, Registration, RegistryEgress, RoleAssignment,
+    VaultReader, WorkloadRole,
 };
 use crate::providers::dns_host::Delegation;
 use crate::providers::protection::Protection;
@@ -19,16 +20,19 @@ pub(in crate::targets) fn catalog() -> Catalog {
     add_kinds_inside::<Aks>(&mut kinds);
     kinds.add::<Protection<Aks>>().goes_with::<Aks>();
     kinds.add::<Arm<Pool>>().goes_with::<Aks>();
+    kinds.add::<Arm<Window>>().goes_with::<Aks>();
     // These would outlive the cluster, and attach themselves to the next one of its name.
     kinds.add::<Arm<Diagnostics>>().needed_by::<Aks>();
     kinds.add::<Arm<CollectionLink>>().needed_by::<Aks>();
     kinds.add::<Aks>().after::<Arm<Diagnostics>>().after::<Arm<CollectionLink>>();
     // Once the cluster is deleted, external-dns cannot recreate the records.
     kinds.add::<DnsRecords>().left_by::<Aks>("leftovers.dns-records").held_by::<Aks>();
+    kinds.add::<WorkloadRole>().held_by::<Aks>();
     // The cluster needs its roles until it is deleted, and their scopes show which zones to clean.
-    kinds.add::<RoleAssignment>().held_by::<DnsRecords>();
+    kinds.add::<RoleAssignment>().held_by::<DnsRecords>().after::<WorkloadRole>();
 
     kinds.add::<Parameters>().goes_with::<Postgres>();
+    kinds.add::<Database>().goes_with::<Postgres>().part_of::<Postgres>();
     kinds.add::<Arm<FirewallRule>>().goes_with::<Postgres>().part_of::<Postgres>();
     kinds.add::<Arm<EgressRule>>().needed_by::<Aks>().pruned_with::<Postgres>();
     kinds.add::<Postgres>().after::<Arm<EgressRule>>().needed_by::<Aks>();
@@ -44,7 +48,9 @@ pub(in crate::targets) fn catalog() -> Catalog {
     kinds.add::<Arm<CollectionRule>>().held_by::<Arm<CollectionLink>>();
     kinds.add::<Arm<Workspace>>().held_by::<Aks>().held_by::<Arm<Diagnostics>>().held_by::<Arm<CollectionRule>>();
     kinds.add::<Arm<FederatedCredential>>().goes_with::<Arm<Identity>>();
-    kinds.add::<Arm<Identity>>().after::<RoleAssignment>().needed_by::<DnsRecords>();
+    kinds.add::<Arm<WorkloadCredential>>().goes_with::<Arm<Identity>>().part_of::<Arm<Identity>>();
+    // Only a workload's identity knows of its roles in other subscriptions.
+    kinds.add::<Arm<Identity>>().after::<RoleAssignment>().named_by::<WorkloadRole>().needed_by::<DnsRecords>();
     kinds.add::<Arm<PlacementGroup>>().held_by::<Aks>().named_by::<Arm<Pool>>();
     kinds.add::<Arm<ZoneLink>>().held_by::<Aks>().after::<Postgres>().part_of::<Postgres>();
     kinds.add::<Arm<PrivateZone>>().held_by::<Aks>().named_by::<Postgres>().named_by::<Arm<ZoneLink>>().after::<RoleAssignment>();

@@ -68,6 +68,13 @@ impl Bill {
             self.count(&key("sku"), &what, 1, &format!("postgres_{}", server.sku));
             let what = format!("Storage of {name}, {} GiB", server.storage_gib);
             self.amount(&key("storage_gib"), what, server.storage_gib.into(), "postgres_storage");
+            if server.asks_for_standby() {
+                let (key, size) = (key("high_availability"), server.storage_gib);
+                let what = format!("Standby of {name}: {}", server.sku);
+                self.count(&key, &what, 1, &format!("postgres_{}", server.sku));
+                let what = format!("Storage of the standby of {name}, {size} GiB");
+                self.amount(&key, what, size.into(), "postgres_storage");
+            }
             if server.password == Secret::Generate {
                 self.by_use(&key("password"), &format!("Key vault of {name}"));
             }

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
+use super::databases::{self, DatabaseNotes};
 use super::names::{CREATOR_ROLE, Names, vault_address};
+use super::patching::Patching;
+use super::versions::Versions;
+use super::workload_roles::{self, WorkloadRoles};
 use super::{AksTarget, passwords};
 use crate::answers::{Aks, EgressKind, SubnetPlan, address_shortage, cluster_ranges, overlap};
 use crate::engine::{Finding, Inventory};
@@ -16,11 +20,12 @@ use crate::providers::azure::types::{
 use crate::providers::azure::{
     Arm, Registration, ResourceType, RoleAssignment, VaultReader, items, name_of, same, text,
 };
+use crate::targets::Upgrade;
 
 pub const COMPUTE: &str = "Microsoft.Compute";
 pub const POSTGRES: &str = "Microsoft.DBforPostgreSQL";
 
-pub struct Facts {
+pub(super) struct Facts {
     pub subscription: String,
     pub tenant: String,
     /// The object id and type of the cluster's creator, if their token has them.
@@ -44,6 +49,11 @@ pub struct Facts {
     pub unknown_passwords: Vec<String>,
     /// There is no cluster yet, and a resource provider that reports quotas is not registered.
     pub is_new_subscription: bool,
+    pub patching: Patching,
+    pub versions: Versions,
+    pub database_notes: DatabaseNotes,
+    /// One that is missing has not been looked up.
+    pub workload_roles: WorkloadRoles,
 }
 
 impl Facts {
@@ -71,10 +81,18 @@ impl Facts {
             vault_readers: BTreeMap::new(),
             unknown_passwords: Vec::new(),
             is_new_subscription: false,
+            patching: Patching::decide(aks, &Inventory::default()),
+            versions: Versions::given(aks),
+            database_notes: databases::given(aks),
+            workload_roles: WorkloadRoles::new(),
         }
     }
 
-    pub async fn discover(target: &AksTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
+    pub async fn discover(
+        target: &AksTarget,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Self, Vec<Finding>) {
         let caller = &target.azure.caller;
         // Only a token issued on a person's behalf has scopes.
         let kind = if caller["scp"].is_string() { "User" } else { "ServicePrincipal" };
@@ -85,7 +103,18 @@ impl Facts {
             Some((key.clone(), grantee(grant.spec.0)))
         };
         let creator = inventory.at::<RoleAssignment>(CREATOR_ROLE).map(|it| grantee(it.spec));
-        let (unknown_passwords, findings) = passwords::check(target, inventory).await;
+        let (unknown_passwords, about_passwords) = passwords::check(target, inventory).await;
+        let (database_notes, about_databases) = databases::discover(target, inventory).await;
+        let (workload_roles, about_roles) = workload_roles::discover(target).await;
+        let mut findings = [about_passwords, about_databases, about_roles].concat();
+        let patching = Patching::decide(&target.aks, inventory);
+        let mut versions = Versions::decide(target, inventory, &patching.channel, upgrade);
+        if upgrade.node_images
+            && let Err(fault) = versions.add_images(target, inventory).await
+        {
+            let message = format!("could not look up the node images: {fault}");
+            findings.push(Finding::error(message, fault.remedy()));
+        }
         let facts = Self {
             subscription: target.azure.subscription.clone(),
             tenant: target.azure.tenant.clone(),
@@ -96,6 +125,10 @@ impl Facts {
             is_new_subscription: is_new_subscription(target, inventory).await,
             egress_addresses: Vec::new(),
             client_ranges: Vec::new(),
+            patching,
+            versions,
+            database_notes,
+            workload_roles,
             ..Self::placeholders(&target.aks)
         };
         let mut finder = FactFinder { target, names: target.names(), facts, findings };

@@ -5,16 +5,20 @@ mod blueprint;
 mod capacity;
 mod catalog;
 mod cost;
+mod databases;
 mod facts;
 mod in_use;
 pub(super) mod lookups;
 mod names;
 mod outputs;
 mod passwords;
+mod patching;
 mod permissions;
 mod preflight;
 pub(super) mod record;
 mod teardown;
+mod versions;
+mod workload_roles;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,7 +30,7 @@ use serde_json::Value;
 use super::client::{Discovery, TargetClient};
 use super::outputs::{OutputMap, OutputRequest};
 use super::teardown::{Teardown, add_protection, is_protected};
-use super::{Check, GeneratedSecret};
+use super::{Check, Component, GeneratedSecret, Upgrade};
 use crate::addons::AddonFacts;
 use crate::answers::{Aks, Answers, TargetKind};
 use crate::engine::{
@@ -181,10 +185,18 @@ impl TargetClient for AksTarget {
         in_use::find(self, inventory).await
     }
 
-    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
-        let (facts, findings) = Facts::discover(self, inventory).await;
+    async fn discover(
+        &self,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Box<dyn Discovery>, Vec<Finding>) {
+        let (facts, findings) = Facts::discover(self, inventory, upgrade).await;
         let is_protected = is_protected::<Arm<Cluster>>(inventory, CLUSTER_ADDRESS);
         (Box::new(Discovered { target: self.clone(), facts, is_protected }), findings)
+    }
+
+    async fn components(&self, inventory: &Inventory) -> Result<Vec<Component>, Fault> {
+        versions::components(self, inventory).await
     }
 
     async fn destroy_preflight(
@@ -255,7 +267,13 @@ impl Discovery for Discovered {
         let run = Teardown { purpose: Purpose::Apply, answers, changes, inventory };
         let (teardown, others) = tokio::join!(
             teardown::check(&self.target, run),
-            preflight::before_apply(&self.target, changes, inventory, skipped)
+            preflight::before_apply(
+                &self.target,
+                &self.facts.versions,
+                changes,
+                inventory,
+                skipped
+            )
         );
         [teardown, others].concat()
     }

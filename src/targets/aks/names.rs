@@ -5,7 +5,7 @@ use crate::answers::{Aks, Answers, Postgres, Secret, Zone};
 use crate::providers::azure::types::{
     KeyVault, PrivateZone, PublicIp, PublicZone, Registry, RouteTable, Server, Vnet,
 };
-use crate::providers::azure::{ClusterId, ResourceType};
+use crate::providers::azure::{ClusterId, ResourceType, name_of};
 use crate::providers::secret_refs::SecretRef;
 pub use crate::targets::addresses::{CREATOR_ROLE, pool as pool_address};
 
@@ -58,6 +58,11 @@ impl<'a> Names<'a> {
 
     pub fn group(&self) -> String {
         self.group_named(&self.aks.resource_group.clone().unwrap_or_else(|| self.regional("rg")))
+    }
+
+    /// The group that AKS creates for the nodes.
+    pub fn node_group(&self) -> String {
+        self.group_named(&self.regional("nodes"))
     }
 
     pub fn network_group(&self) -> String {
@@ -132,6 +137,16 @@ impl<'a> Names<'a> {
         let [of_group, of_server] = [self.group().to_lowercase(), server_address(key)]
             .map(|it| self.cluster_id.digest(&it));
         within::<KeyVault>(&self.group(), &format!("{stem}-{of_group}{of_server}"))
+    }
+
+    /// The address of a workload's role assignment. It follows from the answers alone, and not
+    /// from their order or letter case.
+    pub fn workload_role(&self, group: &str, role: &str, scope: &str) -> String {
+        let (role, scope) = (role.to_lowercase(), scope.to_lowercase());
+        let words = name_of(&role).split(|c: char| !c.is_ascii_alphanumeric());
+        let words = words.filter(|it| !it.is_empty());
+        let digest = self.cluster_id.digest(&format!("{role} {scope}"));
+        format!("{group}.role.{}", Vec::from_iter(words.chain([digest.as_str()])).join("-"))
     }
 
     /// The id of a child of `parent` that cannot be tagged. `key` is part of its address.

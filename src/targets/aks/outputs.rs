@@ -6,6 +6,7 @@ use std::path::Path;
 use super::AksTarget;
 use super::names::{self, EGRESS_IP, REGISTRY, VOLUME, server_address, vault_address};
 use super::passwords::advice_to_store;
+use crate::addons::WORKLOAD_IDENTITY_LABEL;
 use crate::answers::{Postgres, Secret};
 use crate::engine::{Address, Fault, Kind, Output, Outputs};
 use crate::providers::azure::key_vault::SECRET_NAME;
@@ -18,7 +19,10 @@ use crate::targets::addresses;
 use crate::targets::outputs::{OutputMap, OutputRequest, OutputSource, Reading, Resources};
 
 const SOURCES: &[OutputSource] = &[
-    OutputSource(Arm::<Identity>::INFO.id, &["cert_manager", "external_dns.client_id"]),
+    OutputSource(
+        Arm::<Identity>::INFO.id,
+        &["cert_manager", "external_dns.client_id", "workload_identities"],
+    ),
     OutputSource(Arm::<KeyVault>::INFO.id, &["postgres"]),
     OutputSource(Arm::<NetappVolume>::INFO.id, &["netapp_export"]),
     OutputSource(Arm::<PrivateZone>::INFO.id, &["zone_id"]),
@@ -75,6 +79,13 @@ pub(super) fn of(target: &AksTarget, resources: &BTreeMap<Address, Outputs>) -> 
             ..host
         }),
     );
+    let client_id = |key: &String| {
+        let address = format!("{}.identity", addresses::workload(key));
+        let (label, key) = (format!("Client id of {key}"), format!("workload_identities.{key}"));
+        let hint = Some(format!("label its pods {WORKLOAD_IDENTITY_LABEL}: \"true\""));
+        found.output(&key, &label, &address, "client").map(|it| Output { hint, ..it })
+    };
+    outputs.extend(target.answers.workload_identities.keys().filter_map(client_id));
     outputs
 }
 

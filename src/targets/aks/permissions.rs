@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::blueprint;
@@ -12,7 +13,8 @@ use crate::answers::{Aks, Answers, Zone};
 use crate::engine::Blueprint;
 use crate::providers::azure::cluster_access::{ADMIN_CREDENTIAL_ACTION, USER_CREDENTIAL_ACTION};
 use crate::providers::azure::discovery::READ_EVERYTHING;
-use crate::providers::azure::{Azure, Registration, record};
+use crate::providers::azure::upgrades::UPGRADE_IMAGE_ACTION;
+use crate::providers::azure::{Azure, Registration, record, subscription_of};
 use crate::providers::dns_host::DelegationApi;
 use crate::targets::Rights;
 
@@ -29,13 +31,17 @@ pub fn role(answers: &Answers, aks: &Aks, rights: Rights) -> Value {
             (" reader", "Reads", [READ_EVERYTHING, CHECK_SERVER_NAME].map(str::to_owned).into())
         }
     };
+    let of_workloads =
+        answers.workload_identities.values().flat_map(|it| it.roles.values()).flatten();
+    let mut scopes = IndexSet::from([format!("/subscriptions/{}", facts.subscription)]);
+    scopes.extend(of_workloads.map(|scope| subscription_of(scope).to_lowercase()));
     json!({
         "Name": format!("keelup {} {}{ending}", answers.name, aks.location),
         "IsCustom": true,
         "Description": format!("{verbs} the AKS cluster {}.", answers.name),
         "Actions": actions,
         "NotActions": [],
-        "AssignableScopes": [format!("/subscriptions/{}", facts.subscription)],
+        "AssignableScopes": scopes,
     })
 }
 
@@ -60,6 +66,7 @@ fn to_manage(answers: &Answers, aks: &Aks, facts: &Facts) -> BTreeSet<String> {
         .map(|action| (*action).to_owned())
         .collect();
     actions.extend(registrations(&blueprint));
+    actions.insert(UPGRADE_IMAGE_ACTION.to_owned());
     if !aks.postgres.is_empty() {
         actions.insert(CHECK_SERVER_NAME.to_owned());
     }

@@ -4,6 +4,7 @@
 pub use crate::targets::addresses::*;
 
 pub const DNS_ROLE: &str = "dns.role";
+pub const S3_ENDPOINT: &str = "network.s3-endpoint";
 pub const VPC: &str = "network.vpc";
 
 /// `tier` is `public` or `private`, and `slot` counts the zones from 0.

@@ -9,6 +9,7 @@ use crate::targets::lookups::{Lookup, LookupContext, Offer, SignedIn};
 pub enum AwsList {
     Regions,
     Versions,
+    Addons,
     InstanceTypes,
     Subnets,
     SecurityGroups,
@@ -23,6 +24,7 @@ pub fn for_answer(context: &LookupContext<'_>) -> Option<Lookup> {
         (_, ["target", _, "region"]) => AwsList::Regions,
         (_, ["target", "eks", "version"]) => AwsList::Versions,
         (_, ["dns", "zones", _, "domain"]) => AwsList::Domains,
+        (Format::AddonName, _) => AwsList::Addons,
         (Format::InstanceType, _) => AwsList::InstanceTypes,
         (Format::SubnetId, _) => AwsList::Subnets,
         (Format::SecurityGroupId, _) => AwsList::SecurityGroups,
@@ -40,6 +42,7 @@ pub async fn fetch(aws: &Aws, list: AwsList) -> Result<Vec<Offer>, Fault> {
     match list {
         AwsList::Regions => offers::regions(aws).await,
         AwsList::Versions => offers::kubernetes_versions(aws).await,
+        AwsList::Addons => offers::addons(aws).await,
         AwsList::InstanceTypes => offers::instance_types(aws).await,
         AwsList::Subnets => offers::subnets(aws).await,
         AwsList::SecurityGroups => offers::security_groups(aws).await,

@@ -5,6 +5,7 @@ pub mod builder;
 pub mod catalog;
 mod cost;
 pub mod facts;
+pub mod features;
 pub mod leftovers;
 pub mod lookups;
 pub mod neighbours;

@@ -21,7 +21,10 @@ pub const SOURCES: &[OutputSource] = &[
     OutputSource(NatGateway::INFO.id, &["nat_gateway_ids"]),
     OutputSource(ElasticIp::INFO.id, &["egress_addresses"]),
     OutputSource(HostedZone::INFO.id, &["name_servers", "zone_id"]),
-    OutputSource(Role::INFO.id, &["cert_manager.role_arn", "external_dns.role_arn"]),
+    OutputSource(
+        Role::INFO.id,
+        &["cert_manager.role_arn", "external_dns.role_arn", "workload_identities"],
+    ),
 ];
 
 /// `brought` has the ids of the user's private and public subnets.
@@ -40,6 +43,10 @@ pub async fn add(
     map.text("account", Some(&aws.account));
     map.text("external_dns.role_arn", found.value(addresses::DNS_ROLE, "arn"));
     map.text("cert_manager.role_arn", found.value("tls.role", "arn"));
+    for name in answers.workload_identities.keys() {
+        let role = found.value(&format!("{}.role", addresses::workload(name)), "arn");
+        map.text(&format!("workload_identities.{name}"), role);
+    }
     Ok(())
 }
 

@@ -28,7 +28,7 @@ fn a_production_cluster_adds_up() {
     let hourly = 0.10 + 3.0 * 0.096 + 3.0 * 0.045 + 0.0225 + 6.0 * 0.005;
     let (disks, key) = (300.0 * 0.08, 1.0);
     assert!((estimate.monthly - (hourly * 730.0 + disks + key)).abs() < 0.02, "{estimate:#?}");
-    assert_eq!((estimate.unpriced, estimate.price_region), (2, "us-east-1"));
+    assert_eq!((estimate.unpriced, estimate.price_region), (4, "us-east-1"));
 }
 
 #[test]

@@ -33,6 +33,13 @@ pub fn bill(answers: &Answers, eks: &Eks) -> Bill {
     let public_balancers = usize::from(answers.has_public_ingress());
     let addresses = gateways + zones * public_balancers + if nodes_are_public { nodes } else { 0 };
     bill.network("target.eks.network", gateways, has_balancer.into(), addresses);
+    let endpoints = network.interface_endpoints.len() * zones;
+    bill.count(
+        "target.eks.network.interface_endpoints",
+        "Interface endpoint in a zone",
+        endpoints,
+        "interface_endpoint",
+    );
     bill.zones(answers);
     bill.count(
         "target.eks.encryption.create_key",
@@ -42,6 +49,12 @@ pub fn bill(answers: &Answers, eks: &Eks) -> Bill {
     );
     if !eks.logging.types.is_empty() {
         bill.by_use("target.eks.logging.types", "Control-plane logs");
+    }
+    if network.flow_logs {
+        bill.by_use("target.eks.network.flow_logs", "Flow logs");
+    }
+    if eks.storage != Some(false) {
+        bill.by_use("target.eks.storage", "Persistent volumes");
     }
     bill.by_use("target.eks.network", "Traffic");
     bill

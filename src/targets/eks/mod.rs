@@ -4,6 +4,7 @@ mod access;
 mod addresses;
 mod blueprint;
 mod catalog;
+mod components;
 mod cost;
 mod facts;
 mod leftovers;
@@ -23,7 +24,7 @@ use tokio::sync::Mutex;
 use super::client::{Discovery, TargetClient};
 use super::outputs::{OutputMap, OutputRequest};
 use super::teardown::{Teardown, add_protection, is_protected};
-use super::{Check, aws};
+use super::{Check, Component, Upgrade, aws};
 use crate::addons::AddonFacts;
 use crate::answers::{Answers, DEFAULT_POOL, Eks, TargetKind};
 use crate::engine::{
@@ -122,7 +123,15 @@ impl TargetClient for EksTarget {
         neighbours::in_use(self, inventory).await
     }
 
-    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+    async fn components(&self, inventory: &Inventory) -> Result<Vec<Component>, Fault> {
+        components::all(self, inventory).await
+    }
+
+    async fn discover(
+        &self,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Box<dyn Discovery>, Vec<Finding>) {
         // Discovery adjusts the pools and their instance types, so it works on a copy.
         let mut target = self.clone();
         // A cluster created with only the pools from its flags does not gain the default pool.
@@ -135,7 +144,7 @@ impl TargetClient for EksTarget {
         {
             target.eks.node_pools.shift_remove(DEFAULT_POOL);
         }
-        let (facts, findings) = Facts::discover(&mut target, inventory).await;
+        let (facts, findings) = Facts::discover(&mut target, inventory, upgrade).await;
         let is_protected = is_protected::<Cluster>(inventory, addresses::CLUSTER);
         (Box::new(Discovered { target, facts, is_protected }), findings)
     }

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::catalog::catalog;
 use super::{cluster_id, offline};
 use crate::answers::{Answers, Eks};
+use crate::providers::aws::ec2::VpcEndpoint;
+use crate::providers::aws::eks::Addon;
+use crate::providers::aws::logs::LogGroup;
 use crate::providers::aws::quotas::Quota;
 use crate::providers::aws::{ClusterId, Partition, account_plan};
 use crate::targets::Rights;
@@ -20,12 +23,17 @@ const DISCOVERY: &[&str] = &[
     "ec2:DescribeAvailabilityZones",
     "ec2:DescribeInstanceTypeOfferings",
     "ec2:DescribeInstanceTypes",
+    "ec2:DescribeVpcEndpointServices",
+    "eks:DescribeAddonConfiguration",
     "eks:DescribeAddonVersions",
     "eks:DescribeClusterVersions",
+    "eks:DescribeInsight",
     "eks:ListCapabilities",
     "eks:ListFargateProfiles",
+    "eks:ListInsights",
     "iam:GetPolicy",
     "iam:SimulatePrincipalPolicy",
+    "ssm:GetParameter",
     "sts:GetCallerIdentity",
 ];
 
@@ -40,10 +48,18 @@ pub(super) const SERVICE_ROLES: [(&str, &str); 2] = [
 
 pub(in crate::targets) fn policy(answers: &Answers, eks: &Eks, rights: Rights) -> Value {
     let declared = declared_actions(&catalog(), &offline(answers, eks).1, rights);
-    let encrypts = eks.encryption.create_key || eks.encryption.key_arn.is_some();
+    let has_disk_key = eks.node_pools.values().any(|pool| pool.disk_key_arn.is_some());
+    let encrypts = eks.encryption.create_key || eks.encryption.key_arn.is_some() || has_disk_key;
+    let has_interfaces = !eks.network.interface_endpoints.is_empty();
     let actions = (declared.iter())
         .chain(DISCOVERY.iter().chain(TO_LIST).chain(Quota::READS))
         .chain(TO_ENCRYPT.iter().filter(|_| encrypts))
+        .chain(
+            Addon::FOR_IDENTITIES
+                .iter()
+                .filter(|_| eks.storage != Some(false) || !eks.addons.is_empty()),
+        )
+        .chain(has_interfaces.then_some(&VpcEndpoint::FOR_PRIVATE_DNS))
         .filter(|action| rights == Rights::Full || is_harmless(action));
 
     let cluster_id = cluster_id(answers, eks);
@@ -69,12 +85,15 @@ enum ResourceScope {
     OwnRoles,
     ServiceRoles,
     OidcProviders,
+    /// The public parameters that name the newest node images.
+    Images,
 }
 
 impl ResourceScope {
     fn of(action: &str) -> Self {
         let (service, name) = action.split_once(':').unwrap_or_default();
         match service {
+            "ssm" => Self::Images,
             _ if is_read(action) => Self::Look,
             "iam" if action == TO_MAKE_SERVICE_ROLES => Self::ServiceRoles,
             "iam" if name.contains("OpenIDConnect") => Self::OidcProviders,
@@ -121,11 +140,12 @@ impl Arns<'_> {
             .chain([format!("cluster/{cluster}")])
             .map(|resource| in_region("eks", resource))
             .collect(),
-            ResourceScope::OwnLogs => ["", ":*"]
-                .map(|streams| {
-                    in_region("logs", format!("log-group:/aws/eks/{cluster}/cluster{streams}"))
-                })
-                .into(),
+            ResourceScope::OwnLogs => {
+                vec![in_region("logs", format!("log-group:{}*", LogGroup::prefix(cluster_id)))]
+            }
+            ResourceScope::Images => {
+                vec![format!("arn:{partition}:ssm:{region}:*:parameter/aws/service/*")]
+            }
             ResourceScope::OwnRoles => {
                 vec![in_iam(format!("role{path}{}*", cluster_id.role_prefix()))]
             }

@@ -3,6 +3,7 @@
 mod outputs;
 mod permissions;
 mod teardown;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,10 +12,10 @@ use async_trait::async_trait;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Check;
 use super::client::{Discovery, TargetClient};
 use super::outputs::{OutputMap, OutputRequest, Resources};
 use super::teardown::{Teardown, add_protection, is_protected};
+use super::{Check, Component, Upgrade};
 use crate::addons::addresses::BUILD_INFO;
 use crate::addons::{AddonFacts, Addons, Distribution, HostCluster};
 use crate::answers::{Answers, Existing, TargetKind};
@@ -153,7 +154,15 @@ impl TargetClient for ExistingTarget {
         Ok(())
     }
 
-    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
+    async fn components(&self, _inventory: &Inventory) -> Result<Vec<Component>, Fault> {
+        versions::components(&self.cluster, &self.existing.context).await
+    }
+
+    async fn discover(
+        &self,
+        inventory: &Inventory,
+        _upgrade: Upgrade,
+    ) -> (Box<dyn Discovery>, Vec<Finding>) {
         let is_protected = is_protected::<Object>(inventory, BUILD_INFO);
         (Box::new(Discovered { target: self.clone(), is_protected }), Vec::new())
     }

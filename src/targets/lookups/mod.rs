@@ -43,9 +43,12 @@ pub enum Lookup {
 
 impl Lookup {
     /// The list for the answer at `path`, if it has one and `answers` say enough to ask for it.
-    /// Their relative paths start from `folder`.
+    /// For a map, it lists the keys. Their relative paths start from `folder`.
     pub fn for_answer(answers: &Document, folder: &Path, path: &KeyPath) -> Option<Self> {
-        let format = Shape::root().at(path)?.format()?;
+        let format = match Shape::root().at(path)? {
+            Shape::Map { key, .. } => *key,
+            other => other.format()?,
+        };
         let keys: Vec<&str> = path.keys().iter().map(String::as_str).collect();
         let target = answers.target()?;
         let context = LookupContext { answers, target, format, keys: &keys };

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::answers::{Answers, Target};
-use crate::providers::kubernetes::types::{CHALLENGE, EVENT, ISSUER, LEASE, NODE, POD, SECRET};
+use crate::providers::kubernetes::types::{
+    CHALLENGE, CRON_JOB, CSI_DRIVER, DAEMON_SET, EVENT, ISSUER, LEASE, NODE, POD, SECRET,
+    STORAGE_CLASS,
+};
 use crate::providers::kubernetes::{ALWAYS_LISTED, Object, Type};
 use crate::targets::offline;
 
@@ -28,6 +31,7 @@ pub fn read_rules(answers: &Answers) -> Vec<Value> {
     let objects = offline(answers).1.documents::<Object>();
     // Every run lists every type, in case earlier answers created one.
     let types = (ALWAYS_LISTED.into_iter().chain([CHALLENGE, EVENT, ISSUER, LEASE, NODE, POD]))
+        .chain([CRON_JOB, CSI_DRIVER, DAEMON_SET, STORAGE_CLASS])
         .chain(objects.iter().filter_map(Type::of_manifest))
         .filter(|it| *it != SECRET);
     let mut all = rules(types, &["get", "list"]);

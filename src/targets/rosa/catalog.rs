@@ -7,7 +7,7 @@ use crate::answers::Waits;
 use crate::engine::{Catalog, WaitPolicy};
 use crate::providers::aws::Aws;
 use crate::providers::aws::ec2::{
-    ElasticIp, EndpointGroups, InternetGateway, NatGateway, RouteTable, Subnet, Vpc,
+    ElasticIp, EndpointGroups, InternetGateway, NatGateway, RouteTable, Subnet, Vpc, VpcEndpoint,
 };
 use crate::providers::aws::iam::{OidcProvider, Role, ServiceRole};
 use crate::providers::aws::leftovers::{
@@ -73,12 +73,13 @@ pub(in crate::targets) fn catalog(wait: &Waits) -> Catalog {
     kinds.add::<HostedZone>().named_by::<Delegation<Aws>>().held_by::<DnsRecords>().needed_by::<RouterRecord>();
     // Anything still running in a subnet needs its egress and DNS, and so does the uninstaller.
     kinds.add::<ZoneLink>().held_by::<Cluster>().needed_by::<Subnet>();
-    kinds.add::<RouteTable>().held_by::<Cluster>().needed_by::<Subnet>();
+    kinds.add::<VpcEndpoint>().held_by::<Cluster>().needed_by::<Subnet>();
+    kinds.add::<RouteTable>().held_by::<Cluster>().after::<VpcEndpoint>().needed_by::<Subnet>();
     kinds.add::<NatGateway>().held_by::<Cluster>().needed_by::<RouteTable>();
     kinds.add::<ElasticIp>().held_by::<NatGateway>();
     kinds.add::<InternetGateway>().held_by::<NatGateway>().held_by::<LoadBalancer>().held_by::<ClassicLoadBalancer>();
     kinds.add::<Subnet>().held_by::<NatGateway>().held_by::<RouteTable>().held_by::<SecurityGroup>();
-    kinds.add::<Vpc>().held_by::<Subnet>().held_by::<InternetGateway>().held_by::<TargetGroup>().held_by::<ZoneLink>();
+    kinds.add::<Vpc>().held_by::<VpcEndpoint>().held_by::<Subnet>().held_by::<InternetGateway>().held_by::<TargetGroup>().held_by::<ZoneLink>();
     // The uninstaller uses the roles and their issuer. One role also lists the zones to clean.
     kinds.add::<Role>().held_by::<Cluster>().after::<DnsRecords>();
     kinds.add::<OidcProvider>().held_by::<Cluster>();

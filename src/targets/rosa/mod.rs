@@ -25,7 +25,7 @@ use serde_json::Value;
 use super::client::{Discovery, TargetClient};
 use super::outputs::{OutputMap, OutputRequest};
 use super::teardown::{Teardown, add_protection, is_protected};
-use super::{Check, GeneratedSecret, aws};
+use super::{Check, Component, GeneratedSecret, Upgrade, aws};
 use crate::addons::AddonFacts;
 use crate::answers::{Answers, Rosa, TargetKind, Version};
 use crate::engine::{
@@ -151,8 +151,16 @@ impl TargetClient for RosaTarget {
         neighbours::in_use(self, inventory, purpose).await
     }
 
-    async fn discover(&self, inventory: &Inventory) -> (Box<dyn Discovery>, Vec<Finding>) {
-        let (facts, findings) = Facts::discover(self, inventory).await;
+    async fn components(&self, inventory: &Inventory) -> Result<Vec<Component>, Fault> {
+        facts::components(self, inventory).await
+    }
+
+    async fn discover(
+        &self,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Box<dyn Discovery>, Vec<Finding>) {
+        let (facts, findings) = Facts::discover(self, inventory, upgrade).await;
         let is_protected = is_protected::<Cluster>(inventory, Cluster::ADDRESS);
         (Box::new(Discovered { target: self.clone(), facts, is_protected }), findings)
     }

@@ -5,6 +5,7 @@ mod intents;
 mod popup;
 mod replies;
 mod search;
+mod suggestions;
 #[cfg(test)]
 mod tests;
 
@@ -139,6 +140,7 @@ impl App {
                 if let Some(form) = &mut self.form {
                     form.receive(lookup, reply);
                 }
+                self.suggest();
             }
             (Input::Sketched(plan), _) => self.show_preview(plan),
             (Input::Delayed(words), Stage::Preview(preview)) => preview.delay = Some(words),

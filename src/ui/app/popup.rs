@@ -9,6 +9,7 @@ use ratatui::text::Line;
 use secrecy::SecretString;
 
 use super::search::Search;
+use super::suggestions::Suggestions;
 use crate::answers::KeyPath;
 use crate::engine::ClusterLocation;
 use crate::form::{DraftCopy, IndexedOption, Question};
@@ -43,6 +44,7 @@ pub struct Prompt {
     pub editor: Editor,
     /// Why the last reply was refused.
     pub advice: Option<String>,
+    pub suggestions: Suggestions,
 }
 
 pub enum Asking {
@@ -144,6 +146,7 @@ impl Popup {
         let typed_row = lines.len() + 1;
         if let Self::Prompt(prompt) = self {
             lines.extend([Line::default(), Line::default()]);
+            lines.extend(prompt.suggestions.lines(prompt.editor.text(), theme));
             let advice = prompt.advice.iter().map(|advice| line(format!("✗ {advice}"), theme.bad));
             lines.extend(wrap_hanging(advice, width, 2));
         }

@@ -56,23 +56,37 @@ impl App {
                 search.press(key);
                 self.open(Popup::Search(search));
             }
-            (Popup::Prompt(prompt), Enter) if !prompt.editor.is_blank() => {
-                if let Err(advice) = self.take_reply(&prompt.asking, prompt.editor.text()) {
-                    self.open(Popup::Prompt(Prompt { advice: Some(advice), ..prompt }));
-                }
-            }
-            (Popup::Prompt(mut prompt), _) => {
-                if prompt.editor.press(key) {
-                    prompt.advice = None;
-                }
-                self.open(Popup::Prompt(prompt));
-            }
+            (Popup::Prompt(prompt), _) => self.reply_to_prompt(prompt, key),
             (popup, _) => self.open(popup),
         }
     }
 
+    fn reply_to_prompt(&mut self, mut prompt: Prompt, key: KeyEvent) {
+        if let Some(chosen) = prompt.suggestions.press(plain(key), prompt.editor.text()) {
+            prompt.editor = Editor::new(&chosen);
+        }
+        if plain(key) == KeyCode::Enter && !prompt.editor.is_blank() {
+            let Err(advice) = self.take_reply(&prompt.asking, prompt.editor.text()) else { return };
+            prompt.advice = Some(advice);
+        } else if prompt.editor.press(key) {
+            prompt.advice = None;
+        }
+        self.open(Popup::Prompt(prompt));
+    }
+
     pub(super) fn prompt(&mut self, asking: Asking, suggestion: &str) {
-        self.open(Popup::Prompt(Prompt { asking, editor: Editor::new(suggestion), advice: None }));
+        let (editor, suggestions) = (Editor::new(suggestion), Default::default());
+        self.open(Popup::Prompt(Prompt { asking, editor, advice: None, suggestions }));
+        self.suggest();
+    }
+
+    /// Gives an open prompt for a new entry the account's list, once that has arrived.
+    pub(super) fn suggest(&mut self) {
+        if let (Some(Popup::Prompt(prompt)), Some(form)) = (&mut self.popup, &self.form)
+            && let Asking::Entry(collection, _) = &prompt.asking
+        {
+            prompt.suggestions.all = form.lists.offers_for(&collection.path).to_vec();
+        }
     }
 
     fn ask_for_consent_or_run(&mut self) {

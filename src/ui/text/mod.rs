@@ -7,6 +7,7 @@ mod outcome;
 mod place;
 mod plan;
 mod record;
+mod upgrade;
 mod values;
 
 use std::time::Duration;
@@ -26,6 +27,7 @@ pub use place::{Subject, location};
 pub(super) use plan::{counts, document, finding_lines, notes, risk_lines, sign, verb};
 pub use plan::{finding, plan, risks};
 pub(super) use record::{answer_lines, record_action};
+pub use upgrade::components;
 pub(super) use values::differing_items;
 pub use values::table;
 use values::value_change;

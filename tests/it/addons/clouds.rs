@@ -87,7 +87,7 @@ fn on_aws(target: &str) {
 
 #[test]
 fn on_eks() {
-    on_aws("target.eks={region: us-east-1, network: {zones: 2}}");
+    on_aws("target.eks={region: us-east-1, network: {zones: 2}, autoscaler: false}");
 }
 
 #[test]

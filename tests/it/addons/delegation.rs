@@ -60,7 +60,9 @@ fn assert_record_goes_first(project: &Project, action: &str) {
 #[test]
 fn in_route_53() {
     const CHANGE: &str = "route53:ChangeResourceRecordSets";
-    let project = without_addons("target.eks={region: us-east-1, network: {zones: 2}}");
+    let project = without_addons(
+        "target.eks={region: us-east-1, network: {zones: 2}, storage: false, autoscaler: false}",
+    );
     let parent = project.aws(
         "route53.create_hosted_zone(Name='example.com', CallerReference='a')['HostedZone']['Id']",
     );

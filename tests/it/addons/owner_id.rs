@@ -7,7 +7,7 @@ use crate::support::keelup::Project;
 
 const ANSWERS: &str = "
 name: shop
-target: { eks: { region: us-east-1, network: { zones: 2 } } }
+target: { eks: { region: us-east-1, network: { zones: 2 }, storage: false, autoscaler: false } }
 dns: { zones: { main: { domain: example.com } }, external_dns: { enabled: false } }
 ";
 const ROLE: &str = "RoleName='shop-us-east-1-cluster'";

@@ -115,6 +115,22 @@ fn each_link_is_broken_and_mended_in_turn() {
 }
 
 #[test]
+fn upgrade_reports_on_an_existing_cluster_and_moves_only_its_add_ons() {
+    let mut project = project(&["ingress.image=docker.io/library/traefik:v3.0.0"]);
+    project.apply();
+    project.set(&["ingress.image=null"]);
+    project.run("upgrade").exits(0).says(&[
+        "control plane sandbox",
+        "1.34.3 (support ends 2026-10-27)",
+        "--addons",
+    ]);
+    assert_eq!(project.outdated(), ["addon traefik"]);
+    project.run("upgrade --pools --yes").exits(2).says(&["only its --addons"]);
+    project.run("upgrade --addons --yes").exits(0);
+    project.run("upgrade --check").exits(0);
+}
+
+#[test]
 fn a_zone_in_the_account_is_read_there_and_compared_with_what_the_world_sees() {
     let project = Project::new(
         "{name: shop, target: {eks: {region: us-east-1, network: {zones: 2}}},

@@ -48,9 +48,7 @@ fn lean_cluster_survives_a_lost_reply() {
 fn every_option_survives_each_mishap_with_the_rights_in_the_role() {
     let mut lifecycle = Lifecycle::rehearse(&SCENARIO);
     assert_actions_are_granted(&mut lifecycle);
-    for mishap in [Mishap::Kill, Mishap::KillAndLoseState, Mishap::LostReply] {
-        lifecycle.survive(mishap);
-    }
+    lifecycle.survive_each_mishap();
     lifecycle.survive_a_bad_day();
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod destroy;
 mod lifecycle;
 mod new_subscription;
+mod operating;
 mod options;
 mod others;
 mod passwords;

@@ -35,16 +35,16 @@ fn a_whole_cluster_is_seen_by_boto3_and_kubectl() {
     );
     assert_eq!(provider["identityProviderConfig"]["oidc"]["groupsPrefix"], "oidc:");
 
-    // Both namespaces enforce `restricted`, so running pods show that the manifests pass it.
+    // These namespaces enforce `restricted`, so running pods show that the manifests pass it.
     let enforced = "get namespaces -l pod-security.kubernetes.io/enforce=restricted -o name";
     assert_eq!(
         project.kubectl(enforced).exits(0).stdout,
-        "namespace/external-dns\nnamespace/traefik\n"
+        "namespace/cluster-autoscaler\nnamespace/external-dns\nnamespace/traefik\n"
     );
     project
         .kubectl("get deployments --all-namespaces")
         .exits(0)
-        .says(&["external-dns   1/1", "traefik        2/2"]);
+        .says(&["external-dns         1/1", "traefik              2/2"]);
     project.kubectl("auth can-i get pods --as someone --as-group oidc:support").exits(0);
     project.kubectl("auth can-i delete pods --as someone --as-group oidc:support").exits(1);
 

@@ -26,9 +26,7 @@ fn lean_cluster_survives_each_mishap() {
 fn whole_cluster_survives_each_mishap_with_the_rights_in_the_policy() {
     let mut lifecycle = Lifecycle::rehearse(&WHOLE);
     assert_actions_are_granted(&mut lifecycle);
-    for mishap in MISHAPS {
-        lifecycle.survive(mishap);
-    }
+    lifecycle.survive_each_mishap();
     lifecycle.survive_a_bad_day();
 }
 

@@ -10,12 +10,15 @@ mod lifecycle;
 mod meddling;
 mod neighbours;
 mod new_account;
+mod operating;
 mod options;
 mod others;
 mod pools;
 mod preflight;
 mod recovery;
 mod risks;
+mod upgrade;
+mod workloads;
 
 use serde_json::json;
 

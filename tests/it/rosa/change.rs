@@ -35,6 +35,21 @@ fn an_upgrade_needs_its_acknowledgement_and_takes_the_pools_along() {
 }
 
 #[test]
+fn the_control_plane_can_move_before_the_pools() {
+    let mut project = project(BARE);
+    project.set(&["target.rosa.version=4.19.3"]).apply();
+    assert!(project.id("network.s3-endpoint").starts_with("vpce-"));
+    assert_eq!(project.outdated(), ["control-plane core"]);
+    project.run("upgrade --control-plane 4.19.18 --yes").exits(0);
+    project.set(&["target.rosa.version=4.19"]).apply();
+    let behind = ["control-plane core", "pool workers", "node-image workers"];
+    assert_eq!(project.outdated(), behind);
+    project.run("upgrade --node-images --yes").exits(0);
+    assert_eq!(project.outdated(), ["control-plane core"]);
+    project.assert_settled();
+}
+
+#[test]
 fn drift_is_repaired_and_others_parts_are_left_alone() {
     let mut project = project(BARE);
     project.set(&[

@@ -11,9 +11,7 @@ fn every_option_survives_each_mishap_with_the_rights_in_the_policy() {
     let scenario = Scenario { answers: FULL, changed_answers: FULL_CHANGED, variables: VARIABLES };
     let mut lifecycle = Lifecycle::rehearse_among(&scenario, surroundings_of_full);
     assert_actions_are_granted(&mut lifecycle, &scenario);
-    for mishap in [Mishap::Kill, Mishap::KillAndLoseState, Mishap::LostReply] {
-        lifecycle.survive(mishap);
-    }
+    lifecycle.survive_each_mishap();
     lifecycle.survive_a_bad_day();
 }
 

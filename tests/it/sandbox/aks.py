@@ -67,6 +67,8 @@ adding = call("PUT", work, {"properties": pool})
 refused("OperationNotAllowed", "PUT", CLUSTER, cluster())
 finish(adding)
 put(CLUSTER, get(CLUSTER))
+alone = cluster(kubernetesVersion="1.36", autoUpgradeProfile={"upgradeChannel": "patch"})
+refused("NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged", "PUT", CLUSTER, alone)
 refused("InUseSubnetCannotBeDeleted", "DELETE", NODES)
 
 admin, user = (Path(env["KEELUP_STATE_DIR"], name) for name in ("admin", "user"))

@@ -11,6 +11,7 @@ from common import (
     delete_node_group,
     ec2,
     eks,
+    eventually,
     make_network,
     make_role,
     node_group,
@@ -166,6 +167,7 @@ for offer in eks.describe_addon_versions(kubernetesVersion="1.32")["addons"]:
     assert "$schema" in json.loads(options["configurationSchema"])
     assert bool(options["podIdentityConfiguration"]) == oldest["requiresIamPermissions"]
 cni = {"clusterName": "shop", "addonName": "vpc-cni"}
+eventually(lambda: eks.describe_addon(**cni)["addon"]["status"] != "CREATING")
 refused(INVALID, eks.update_addon, **cni, configurationValues='{"enableNetworkPolicy": true}')
 ebs = {"clusterName": "shop", "addonName": "aws-ebs-csi-driver"}
 for values in ("{", "[]", "controler: {}", "controller: {extraVolumeTags: {team: 1}}"):

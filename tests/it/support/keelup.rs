@@ -13,6 +13,9 @@ use tempfile::TempDir;
 use super::pty::Pty;
 use super::sandbox::Sandbox;
 
+/// Only keeps a broken test from hanging.
+const PATIENCE: Duration = Duration::from_secs(240);
+
 /// A command that has ended.
 #[derive(Debug)]
 pub struct Run {
@@ -241,6 +244,15 @@ impl Project {
             .collect()
     }
 
+    /// What `keelup upgrade` finds out of date, each as `kind name`.
+    #[track_caller]
+    pub fn outdated(&self) -> Vec<String> {
+        let report = self.run("upgrade --output json").exits(0).json();
+        let outdated =
+            report["components"].as_array().unwrap().iter().filter(|it| !it["available"].is_null());
+        outdated.map(|it| ["kind", "name"].map(|key| it[key].as_str().unwrap()).join(" ")).collect()
+    }
+
     /// The cloud's id of the resource at `address`.
     pub fn id(&self, address: &str) -> String {
         let status = self.run("status --output json").json();
@@ -342,7 +354,11 @@ impl Running {
 
     #[track_caller]
     pub fn finish(mut self) -> Run {
-        wait_until("the command's end", || self.has_ended());
+        let deadline = Instant::now() + PATIENCE;
+        while !self.has_ended() {
+            assert!(Instant::now() < deadline, "it has not ended:\n{}", self.printed());
+            std::thread::sleep(Duration::from_millis(10));
+        }
         Run {
             code: self.child.wait().unwrap().code(),
             stdout: self.read("out"),
@@ -362,10 +378,9 @@ impl Drop for Running {
     }
 }
 
-/// The limit only keeps a broken test from hanging.
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(240);
+    let deadline = Instant::now() + PATIENCE;
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));

@@ -136,6 +136,24 @@ impl Lifecycle {
         println!("{mishap:?}: survived {} strikes, at {distinct} different actions", struck.len());
     }
 
+    /// A pass through a large scenario takes long, so the sample has one mishap in each phase.
+    pub fn survive_each_mishap(&mut self) {
+        let mishaps = [Mishap::KillAndLoseState, Mishap::LostReply, Mishap::Kill];
+        if sweep().is_some() {
+            return mishaps.into_iter().for_each(|mishap| self.survive(mishap));
+        }
+        let (mut mishaps, mut random, mut struck) =
+            (mishaps.into_iter(), fastrand::Rng::with_seed(1), 0);
+        self.go_through(|project, phase| {
+            let (mishap, write) = (mishaps.next().unwrap(), random.usize(1..phase.writes));
+            println!("{mishap:?} at write {write} of `{}`", phase.command);
+            let (run, action) = strike(project, &phase.command, write, mishap);
+            struck += usize::from(action.is_some());
+            run
+        });
+        assert!(struck >= 2, "only {struck} writes were struck");
+    }
+
     /// 20% of all calls are throttled and 5% meet a server error, half of them after taking effect.
     pub fn survive_a_bad_day(&mut self) {
         let seeds = if sweep().is_some() { 10 } else { 1 };

@@ -12,7 +12,7 @@ fn a_presets_saved_answers_replay_to_the_plan_that_was_previewed() {
     pty.send(CTRL_R).wait_for("Cannot run").wait_for("Account unverified · us-east-1");
 
     // Tall enough for the whole list. The notice is drawn after it, so the list is complete then.
-    pty.resize(160, 80).send(CTRL_S).wait_for("shop.yaml").send("\r").wait_for("Saved to");
+    pty.resize(160, 100).send(CTRL_S).wait_for("shop.yaml").send("\r").wait_for("Saved to");
     let previewed = pty.screen();
     assert_eq!(pty.send("q").wait_for_exit(), 0);
     let plan = offline.run("plan --offline --answers shop.yaml --output json").exits(0).json();
@@ -20,7 +20,8 @@ fn a_presets_saved_answers_replay_to_the_plan_that_was_previewed() {
     assert!(previewed.contains(&format!("Resources {} ", changes.len())), "{previewed}");
     for change in changes {
         let name = change["address"].as_str().unwrap().splitn(2, '.').last().unwrap();
-        assert!(previewed.contains(&format!("+ {name} ")), "no {name} on:\n{previewed}");
+        // A long name is cut short.
+        assert!(previewed.contains(&format!("+ {name:.25}")), "no {name} on:\n{previewed}");
     }
     assert!(offline.read("shop.yaml").contains("nat: per-zone"));
 }

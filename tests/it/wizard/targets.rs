@@ -30,6 +30,10 @@ fn eks_is_built_after_a_retry_and_its_saved_answers_change_nothing() {
     let mut pty = project.wizard("edit answers.yaml");
     pty.wait_for(FIRST_QUESTION).find("dns.zones.main.domain").send(" ").wait_for("1 of 1");
     pty.find("target.eks.network.subnets.private").send(" ").wait_for("1a, 10.20.0.0/19");
+    pty.find("target.eks.addons").send("+").wait_for("aws-ebs-csi-driver");
+    pty.send("efs").wait_for("1 of ").send(DOWN).send("\r").wait_for("aws-efs-csi-driver");
+    pty.send(CTRL_S).send("\r").wait_for("Saved to");
+    assert!(project.changes().contains(&"create addons.aws-efs-csi-driver".to_owned()));
 }
 
 #[test]

@@ -34,6 +34,11 @@ pub struct AksEndpoint {
         extend("x-format" = Format::AzureId, "x-when" = Condition::is("private", true))
     )]
     pub private_dns_zone: Option<String>,
+
+    /// # Run Command
+    /// Allow `az aks command invoke`, which reaches the API from any network. If unset, it is off
+    /// for a new cluster, and an existing one keeps its setting.
+    pub run_command: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

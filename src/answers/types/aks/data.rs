@@ -91,6 +91,16 @@ pub struct Postgres {
     #[schemars(example = 256, range(min = 32, max = 32767))]
     pub storage_gib: u16,
 
+    /// # High availability
+    /// Run a standby that takes over if the server fails, at twice the price. If unset, a new
+    /// server has none, and an existing one keeps its setting.
+    pub high_availability: Option<HighAvailability>,
+
+    /// # Databases
+    /// List the databases to create. One that you remove is deleted only with `--delete-data`.
+    #[schemars(example = ["orders"], extend("x-format" = Format::DatabaseName))]
+    pub databases: Vec<String>,
+
     /// # Backup retention
     /// Backups are kept for this many days.
     #[schemars(range(min = 7, max = 35))]
@@ -131,6 +141,8 @@ impl Default for Postgres {
             sku: "GP_Standard_D2ds_v5".to_owned(),
             version: 17,
             storage_gib: 128,
+            high_availability: None,
+            databases: Vec::new(),
             backup_days: 7,
             geo_redundant_backup: false,
             private: false,
@@ -139,6 +151,27 @@ impl Default for Postgres {
             parameters: IndexMap::new(),
         }
     }
+}
+
+impl Postgres {
+    pub fn is_burstable(&self) -> bool {
+        self.sku.starts_with("B_")
+    }
+
+    pub fn asks_for_standby(&self) -> bool {
+        self.high_availability.is_some_and(|it| it != HighAvailability::None)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum HighAvailability {
+    /// A standby in another availability zone.
+    ZoneRedundant,
+    /// A standby in the server's own zone, for regions without zones.
+    SameZone,
+    /// No standby.
+    None,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

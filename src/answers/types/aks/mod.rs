@@ -4,6 +4,7 @@ mod access;
 mod data;
 mod network;
 mod nodes;
+mod upgrades;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -15,6 +16,7 @@ pub use access::*;
 pub use data::*;
 pub use network::*;
 pub use nodes::*;
+pub use upgrades::*;
 
 /// A DNS zone allows 15 tags, and keelup uses three of them.
 pub const MAX_TAGS_WITH_ZONE: usize = 12;
@@ -60,8 +62,8 @@ pub struct Aks {
     pub resource_group: Option<String>,
 
     /// # Kubernetes version
-    /// If unset, a new cluster gets Azure's default and then stays on it. Raise it by one minor
-    /// version to upgrade the control plane and then the pools.
+    /// If unset, a new cluster gets Azure's default. Raise it by one minor version to upgrade the
+    /// control plane and the pools. An upgrade channel may move the cluster past it.
     #[schemars(example = &"1.35", extend("x-basic" = true, "x-format" = Format::KubernetesVersion))]
     pub version: Option<String>,
 
@@ -101,6 +103,11 @@ pub struct Aks {
     #[serde(default)]
     #[schemars(extend("x-basic" = true, "x-key" = Format::PoolName))]
     pub node_pools: IndexMap<String, AksPool>,
+
+    /// # Automatic upgrades
+    /// Choose what Azure upgrades by itself, and when.
+    #[serde(default)]
+    pub upgrades: AutoUpgrades,
 
     /// # Azure Monitor
     /// Send Container insights and control plane logs to a new Log Analytics workspace.

@@ -92,12 +92,27 @@ pub struct SystemPool {
     /// Each node can run up to this many pods.
     #[schemars(range(min = 30, max = 250))]
     pub max_pods: u16,
+
+    /// # Surge
+    /// An upgrade adds this many nodes, or this percentage of the pool, and replaces as many at
+    /// once. If unset, a new pool gets 10%, and an existing one keeps its setting.
+    #[schemars(example = &"33%", extend("x-format" = Format::CountOrPercent))]
+    pub max_surge: Option<String>,
 }
 
 impl Default for SystemPool {
     fn default() -> Self {
-        let AksPool { vm_size, zones, disk_gib, max_pods, .. } = AksPool::default();
-        Self { name: "system".to_owned(), vm_size, min: 2, max: 3, zones, disk_gib, max_pods }
+        let AksPool { vm_size, zones, disk_gib, max_pods, max_surge, .. } = AksPool::default();
+        Self {
+            name: "system".to_owned(),
+            vm_size,
+            min: 2,
+            max: 3,
+            zones,
+            disk_gib,
+            max_pods,
+            max_surge,
+        }
     }
 }
 
@@ -134,6 +149,12 @@ pub struct AksPool {
     #[schemars(range(min = 10, max = 250))]
     pub max_pods: u16,
 
+    /// # Surge
+    /// An upgrade adds this many nodes, or this percentage of the pool, and replaces as many at
+    /// once. If unset, a new pool gets 10%, and an existing one keeps its setting.
+    #[schemars(example = &"33%", extend("x-format" = Format::CountOrPercent, "x-when" = Condition::is("spot", false)))]
+    pub max_surge: Option<String>,
+
     /// # Spot nodes
     /// Spot VMs are much cheaper, but Azure may evict them. Only pods that tolerate the taint
     /// kubernetes.azure.com/scalesetpriority=spot:NoSchedule run on them.
@@ -168,6 +189,7 @@ impl Default for AksPool {
             zones: Vec::new(),
             disk_gib: 128,
             max_pods: 110,
+            max_surge: None,
             spot: false,
             spot_max_price: None,
             public_ips: false,
@@ -181,14 +203,36 @@ impl AksPool {
     pub fn max_price(&self) -> Option<f64> {
         self.spot_max_price.as_ref()?.parse().ok()
     }
+
+    /// AKS allows a Spot pool none.
+    pub fn surge(&self) -> Option<&str> {
+        self.max_surge.as_deref().filter(|_| !self.spot)
+    }
+
+    /// The most nodes that it can have during an upgrade, which adds at least one.
+    pub fn peak(&self) -> u64 {
+        let (max, surge) = (u64::from(self.max), self.surge().unwrap_or_default());
+        let number = surge.trim_end_matches('%').parse::<u64>().unwrap_or_default();
+        let added = if surge.ends_with('%') { (max * number).div_ceil(100) } else { number };
+        max + added.max(1)
+    }
 }
 
 impl super::Aks {
     /// Every pool by name, the system pool first.
     pub fn pools(&self) -> Vec<(&str, AksPool)> {
-        let SystemPool { vm_size, min, max, zones, disk_gib, max_pods, .. } =
+        let SystemPool { vm_size, min, max, zones, disk_gib, max_pods, max_surge, .. } =
             self.system_pool.clone();
-        let system = AksPool { vm_size, min, max, zones, disk_gib, max_pods, ..AksPool::default() };
+        let system = AksPool {
+            vm_size,
+            min,
+            max,
+            zones,
+            disk_gib,
+            max_pods,
+            max_surge,
+            ..AksPool::default()
+        };
         let further = self.node_pools.iter().map(|(name, pool)| (name.as_str(), pool.clone()));
         [(self.system_pool.name.as_str(), system)].into_iter().chain(further).collect()
     }

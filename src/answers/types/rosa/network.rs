@@ -37,6 +37,12 @@ pub struct RosaNetwork {
     #[schemars(extend("x-basic" = true, "x-when" = in_new_vpc()))]
     pub nat: RosaNat,
 
+    /// # S3 gateway endpoint
+    /// Reach S3 without the NAT gateway, at no charge. If unset, it is on for a new cluster, and
+    /// an existing one keeps its setting.
+    #[schemars(extend("x-when" = in_new_vpc()))]
+    pub s3_endpoint: Option<bool>,
+
     /// # Existing subnets
     /// Use these subnets instead of creating a VPC. keelup never changes or deletes them.
     pub subnets: Option<RosaSubnets>,
@@ -83,6 +89,7 @@ impl Default for RosaNetwork {
             cidr: Ipv4Net::new_assert([10, 0, 0, 0].into(), 16),
             zones: 3,
             zone_names: Vec::new(),
+            s3_endpoint: None,
             nat: RosaNat::Single,
             subnets: None,
             machine_cidr: None,

@@ -31,7 +31,7 @@ pub async fn zones(aws: &Aws) -> Result<Vec<Zone>, Fault> {
 pub struct InstanceType {
     pub is_arm: bool,
     pub has_nvidia_gpu: bool,
-    pub has_neuron_device: bool,
+    pub neuron_devices: i32,
     pub vcpus: u32,
     /// The maximum pods per node in a managed node group, at one IP address each.
     pub max_pods: u32,
@@ -60,11 +60,12 @@ pub async fn instance_types(
         let architectures =
             info.processor_info().map(|it| it.supported_architectures()).unwrap_or_default();
         let gpus = info.gpu_info().map(|it| it.gpus()).unwrap_or_default();
+        let neuron = info.neuron_info().map(|it| it.neuron_devices()).unwrap_or_default();
         let offered = offerings.iter().filter(|offering| offering.instance_type() == Some(name));
         let described = InstanceType {
             is_arm: architectures.contains(&ArchitectureType::Arm64),
             has_nvidia_gpu: gpus.iter().any(|gpu| gpu.manufacturer() == Some("NVIDIA")),
-            has_neuron_device: info.neuron_info().is_some_and(|it| !it.neuron_devices().is_empty()),
+            neuron_devices: neuron.iter().map(|it| it.count.unwrap_or(1)).sum(),
             vcpus: info
                 .v_cpu_info()
                 .and_then(|it| it.default_v_cpus)

@@ -32,6 +32,8 @@ pub struct LaunchData {
     pub disk_gib: i32,
     pub disk_type: String,
     pub disk_encrypted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disk_key: Option<String>,
     pub metadata_tokens: String,
     pub metadata_tags: String,
     pub metadata_hop_limit: i32,
@@ -65,6 +67,11 @@ impl Kind for LaunchTemplate {
             Field::harmless("data.disk_device"),
             Field::harmless("data.disk_gib"),
             Field::harmless("data.disk_type"),
+            Field::judged("data.disk_key", |it| {
+                it.new.is_null().then(|| {
+                    Risk::exposes("the nodes' disks are no longer encrypted with your KMS key")
+                })
+            }),
             // keelup only ever turns these two on.
             Field::harmless("data.disk_encrypted"),
             Field::harmless("data.metadata_tokens"),
@@ -181,6 +188,7 @@ impl LaunchData {
             .volume_size(self.disk_gib)
             .volume_type(self.disk_type.as_str().into())
             .encrypted(self.disk_encrypted)
+            .set_kms_key_id(self.disk_key.clone())
             .delete_on_termination(true);
         let disk =
             LaunchTemplateBlockDeviceMappingRequest::builder().device_name(&self.disk_device);
@@ -217,6 +225,7 @@ impl LaunchData {
             disk_gib: volume.and_then(|volume| volume.volume_size).unwrap_or_default(),
             disk_type: text(volume.and_then(|volume| Some(volume.volume_type()?.as_str()))),
             disk_encrypted: volume.and_then(|volume| volume.encrypted) == Some(true),
+            disk_key: volume.and_then(|volume| volume.kms_key_id.clone()),
             metadata_tokens: text(metadata.and_then(|it| Some(it.http_tokens()?.as_str()))),
             // A version without this setting has launched working nodes, so do not replace them.
             metadata_tags: metadata

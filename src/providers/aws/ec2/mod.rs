@@ -3,25 +3,31 @@
 pub(super) mod dependents;
 pub mod discovery;
 mod endpoint_groups;
+mod endpoint_security_group;
+mod flow_log;
 mod internet_gateway;
 mod launch_template;
 mod nat;
 mod route_table;
 mod subnet;
 mod vpc;
+mod vpc_endpoint;
 
-use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification};
+use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification, UnsuccessfulItem};
 
 use super::tags::CLUSTER_KEY;
-use super::{Aws, Tags};
+use super::{Aws, Tags, text};
 use crate::engine::{Fault, FieldChanges, Owner, Service};
 pub use endpoint_groups::EndpointGroups;
+pub use endpoint_security_group::EndpointSecurityGroup;
+pub use flow_log::FlowLog;
 pub use internet_gateway::InternetGateway;
 pub use launch_template::{LaunchData, LaunchTemplate};
 pub use nat::{ElasticIp, NatGateway};
 pub use route_table::RouteTable;
 pub use subnet::Subnet;
 pub use vpc::Vpc;
+pub use vpc_endpoint::VpcEndpoint;
 
 pub(super) const EC2: Service = Service::new("EC2", 12);
 
@@ -40,7 +46,7 @@ pub(super) fn pairs(tags: &[Tag]) -> impl Iterator<Item = (&str, &str)> {
     tags.iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())))
 }
 
-fn read_tags(aws: &Aws, tags: &[Tag]) -> (Owner, Tags) {
+pub(super) fn read_tags(aws: &Aws, tags: &[Tag]) -> (Owner, Tags) {
     Tags::read(&aws.cluster_id, pairs(tags))
 }
 
@@ -78,4 +84,15 @@ async fn update_tags(
             .await?;
     }
     Ok(())
+}
+
+/// The batch calls report a failure in a successful reply.
+fn first_failure(items: &[UnsuccessfulItem]) -> Result<(), Fault> {
+    let mut errors = items.iter().filter_map(UnsuccessfulItem::error);
+    match errors.find(|it| it.code().is_none_or(|code| !code.ends_with(".NotFound"))) {
+        Some(error) => {
+            Err(Fault::permanent(format!("{}: {}", text(error.code()), text(error.message()))))
+        }
+        None => Ok(()),
+    }
 }

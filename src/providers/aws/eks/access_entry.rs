@@ -1,21 +1,45 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use aws_sdk_eks::types::{AccessScope, AccessScopeType};
 use serde::{Deserialize, Serialize};
 
-use super::{EKS, NOT_FOUND, sdk_tags, update_tags, usable_cluster_name};
+use super::{EKS, NOT_FOUND, risks, sdk_tags, update_tags, usable_cluster_name};
 use crate::engine::{
     Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Owner, Permissions,
 };
 use crate::providers::aws::{Aws, Tags, describe_each};
 
-/// Gives an IAM principal access to the cluster. Policies that keelup did not associate are kept.
+/// Gives an IAM principal access to the cluster.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct AccessEntry {
     pub principal: String,
     pub cluster_wide_policies: BTreeSet<String>,
+    /// The namespaces of each other policy.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub namespaced_policies: BTreeMap<String, BTreeSet<String>>,
     pub tags: Tags,
+}
+
+impl AccessEntry {
+    pub const CLUSTER_ADMIN: &str = "AmazonEKSClusterAdminPolicy";
+    pub const ADMIN: &str = "AmazonEKSAdminPolicy";
+    pub const EDIT: &str = "AmazonEKSEditPolicy";
+    pub const VIEW: &str = "AmazonEKSViewPolicy";
+
+    fn has(&self, policy: &str) -> bool {
+        self.cluster_wide_policies.contains(policy) || self.namespaced_policies.contains_key(policy)
+    }
+
+    /// An administrator's further policies add nothing. Anyone else has exactly the roles that the
+    /// answers give, and keeps the policies that the answers cannot name.
+    fn manages(&self, policy: &str) -> bool {
+        let is_admin =
+            self.cluster_wide_policies.iter().any(|it| it.ends_with(Self::CLUSTER_ADMIN));
+        let roles = [Self::CLUSTER_ADMIN, Self::ADMIN, Self::EDIT, Self::VIEW];
+        self.has(policy)
+            || (!is_admin && policy.rsplit('/').next().is_some_and(|it| roles.contains(&it)))
+    }
 }
 
 #[async_trait]
@@ -24,7 +48,11 @@ impl Kind for AccessEntry {
 
     const INFO: KindInfo = KindInfo {
         fixed: &["principal"],
-        fields: &[Field::harmless("cluster_wide_policies"), Field::harmless("tags")],
+        fields: &[
+            Field::judged("cluster_wide_policies", risks::cluster_wide_policies),
+            Field::judged("namespaced_policies", risks::namespaced_policies),
+            Field::harmless("tags"),
+        ],
         permissions: Permissions {
             read: &[
                 "eks:ListAccessEntries",
@@ -32,7 +60,12 @@ impl Kind for AccessEntry {
                 "eks:ListAssociatedAccessPolicies",
             ],
             create: &["eks:CreateAccessEntry", "eks:TagResource", "eks:AssociateAccessPolicy"],
-            update: &["eks:AssociateAccessPolicy", "eks:TagResource", "eks:UntagResource"],
+            update: &[
+                "eks:AssociateAccessPolicy",
+                "eks:DisassociateAccessPolicy",
+                "eks:TagResource",
+                "eks:UntagResource",
+            ],
             delete: &["eks:DeleteAccessEntry"],
         },
         ..KindInfo::quick("access entry", EKS)
@@ -57,11 +90,10 @@ impl Kind for AccessEntry {
         Some(self.principal.clone())
     }
 
-    fn managed_part(&self, found: Self) -> Self {
-        Self {
-            cluster_wide_policies: &found.cluster_wide_policies & &self.cluster_wide_policies,
-            ..found
-        }
+    fn managed_part(&self, mut found: Self) -> Self {
+        found.cluster_wide_policies.retain(|it| self.manages(it));
+        found.namespaced_policies.retain(|it, _| self.manages(it));
+        found
     }
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
@@ -83,14 +115,30 @@ impl Kind for AccessEntry {
         changes: &FieldChanges,
         _token: &str,
     ) -> Result<Option<OperationId>, Fault> {
-        for policy in self.cluster_wide_policies.difference(&live.spec.cluster_wide_policies) {
-            (aws.write.eks.associate_access_policy())
-                .cluster_name(&aws.cluster_id.name)
-                .principal_arn(&self.principal)
-                .policy_arn(policy)
-                .access_scope(AccessScope::builder().r#type(AccessScopeType::Cluster).build())
-                .send()
-                .await?;
+        let (eks, cluster) = (&aws.write.eks, &aws.cluster_id.name);
+        let found = self.managed_part(live.spec.clone());
+        let everywhere = self.cluster_wide_policies.difference(&found.cluster_wide_policies);
+        let everywhere =
+            everywhere.map(|it| (it, AccessScope::builder().r#type(AccessScopeType::Cluster)));
+        let limited = (self.namespaced_policies.iter())
+            .filter(|(policy, namespaces)| {
+                found.namespaced_policies.get(*policy) != Some(namespaces)
+            })
+            .map(|(policy, namespaces)| {
+                let scope = AccessScope::builder().r#type(AccessScopeType::Namespace);
+                (policy, scope.set_namespaces(Some(namespaces.iter().cloned().collect())))
+            });
+        // Associating a policy again replaces its scope.
+        for (policy, scope) in Vec::from_iter(everywhere.chain(limited)) {
+            let call =
+                eks.associate_access_policy().cluster_name(cluster).principal_arn(&self.principal);
+            call.policy_arn(policy).access_scope(scope.build()).send().await?;
+        }
+        for policy in found.cluster_wide_policies.iter().chain(found.namespaced_policies.keys()) {
+            if !self.has(policy) {
+                let call = eks.disassociate_access_policy().cluster_name(cluster);
+                call.principal_arn(&self.principal).policy_arn(policy).send().await?;
+            }
         }
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
         Ok(None)
@@ -132,14 +180,19 @@ async fn describe(
     let Some(policies) = pages.items().send().try_collect().await.or_absent(NOT_FOUND)? else {
         return Ok(None);
     };
-    let cluster_wide_policies = (policies.into_iter())
-        .filter(|policy| {
-            policy
-                .access_scope()
-                .is_some_and(|scope| scope.r#type == Some(AccessScopeType::Cluster))
-        })
-        .filter_map(|policy| policy.policy_arn)
-        .collect();
-    let spec = AccessEntry { principal: principal.to_owned(), cluster_wide_policies, tags };
+    let (cluster_wide_policies, namespaced_policies) = Default::default();
+    let mut spec = AccessEntry {
+        principal: principal.to_owned(),
+        cluster_wide_policies,
+        namespaced_policies,
+        tags,
+    };
+    for (arn, scope) in policies.into_iter().filter_map(|it| it.policy_arn.zip(it.access_scope)) {
+        if scope.r#type == Some(AccessScopeType::Cluster) {
+            spec.cluster_wide_policies.insert(arn);
+        } else {
+            spec.namespaced_policies.insert(arn, scope.namespaces().iter().cloned().collect());
+        }
+    }
     Ok(Some(Live::new(principal, owner, spec).with_output("arn", entry.access_entry_arn)))
 }

@@ -1,25 +1,64 @@
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use aws_sdk_eks::types::{AddonIssueCode, ResolveConflicts};
+use aws_sdk_eks::types::{AddonIssueCode, AddonPodIdentityAssociations, ResolveConflicts};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
-    EKS, NOT_FOUND, describe_update, has_ended, health, issues, operation, sdk_tags, update_tags,
-    usable_cluster_name,
+    EKS, NOT_FOUND, describe_update, has_ended, health, issues, operation, pod_identity, sdk_tags,
+    update_tags, usable_cluster_name,
 };
+use crate::answers::yaml;
 use crate::engine::{
     Fault, Field, FieldChanges, Health, Kind, KindInfo, Live, OperationId, OrAbsent, Owner,
-    Permissions, RiskKind,
+    Permissions, Risk, RiskKind,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, text};
 
-/// An add-on that EKS manages. Its configuration values are left to the user.
+/// On an add-on whose configuration comes from the answers. Any other's is left to the user.
+const CONFIGURED_TAG: &str = "keelup:configured";
+const ROLLOUT: &str = "its pods are replaced in turn";
+
+/// An add-on that EKS manages.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Addon {
     pub name: String,
     pub version: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<Value>,
+    /// The role of each of its service accounts. With none, any that it has are left alone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub identities: BTreeMap<String, String>,
     pub tags: Tags,
+}
+
+impl Addon {
+    /// What EKS requires of the caller in order to give an add-on an identity.
+    pub const FOR_IDENTITIES: [&str; 4] = [
+        "eks:CreatePodIdentityAssociation",
+        "eks:DeletePodIdentityAssociation",
+        "eks:UpdatePodIdentityAssociation",
+        "iam:PassRole",
+    ];
+
+    pub fn configured(self, configuration: Option<Value>) -> Self {
+        let tags = if configuration.is_some() {
+            self.tags.with(CONFIGURED_TAG, "true")
+        } else {
+            self.tags
+        };
+        Self { configuration, tags, ..self }
+    }
+
+    fn associations(&self) -> Result<Option<Vec<AddonPodIdentityAssociations>>, Fault> {
+        let association = |(account, role)| {
+            AddonPodIdentityAssociations::builder().service_account(account).role_arn(role).build()
+        };
+        let all: Vec<_> = self.identities.iter().map(association).collect::<Result<_, _>>()?;
+        Ok((!all.is_empty()).then_some(all))
+    }
 }
 
 #[async_trait]
@@ -31,11 +70,13 @@ impl Kind for Addon {
         limit: Duration::from_mins(30),
         fields: &[
             Field::derived("name"),
-            Field::risky("version", RiskKind::Rolls, "its pods are replaced in turn"),
+            Field::risky("version", RiskKind::Rolls, ROLLOUT),
+            Field::judged("configuration", super::risks::addon_configuration),
+            Field::risky("identities", RiskKind::Rolls, ROLLOUT),
             Field::harmless("tags"),
         ],
         permissions: Permissions {
-            read: &["eks:ListAddons", "eks:DescribeAddon"],
+            read: &["eks:ListAddons", "eks:DescribeAddon", "eks:DescribePodIdentityAssociation"],
             create: &["eks:CreateAddon", "eks:TagResource"],
             update: &[
                 "eks:UpdateAddon",
@@ -68,7 +109,25 @@ impl Kind for Addon {
             problems.clone().any(|it| it.code == Some(AddonIssueCode::ConfigurationConflict));
         let problems =
             issues(problems.map(|it| (it.code().map(|code| code.as_str()), it.message())));
-        let spec = Self { name: name.to_owned(), version: text(addon.addon_version()), tags };
+        let ids = addon
+            .pod_identity_associations()
+            .iter()
+            .map(|arn| arn.rsplit('/').next().map(str::to_owned));
+        let associations =
+            describe_each(ids.collect(), |id| pod_identity::describe(aws, id)).await?;
+        // EKS takes YAML as well as JSON.
+        let configuration = addon.configuration_values().and_then(|it| yaml::from_str(it).ok());
+        let spec = Self {
+            name: name.to_owned(),
+            version: text(addon.addon_version()),
+            configuration: configuration
+                .filter(|it| it.as_object().is_some_and(|it| !it.is_empty())),
+            identities: associations
+                .into_iter()
+                .map(|it| (it.spec.service_account, it.spec.role))
+                .collect(),
+            tags,
+        };
         let health = match health(
             addon.status().map_or("CREATING", |status| status.as_str()),
             problems,
@@ -90,11 +149,28 @@ impl Kind for Addon {
         Some(self.name.clone())
     }
 
+    fn managed_part(&self, mut found: Self) -> Self {
+        if self.configuration.is_none() && found.tags.get(CONFIGURED_TAG).is_none() {
+            found.configuration = None;
+        }
+        if self.identities.is_empty() {
+            found.identities.clear();
+        }
+        found
+    }
+
+    async fn risks_of_deleting(_aws: &Aws, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
+        let message = "pods can no longer mount the volumes that this driver serves";
+        Ok(Vec::from_iter(live.id.contains("-csi-").then(|| Risk::interrupts(message))))
+    }
+
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
         (aws.write.eks.create_addon())
             .cluster_name(&aws.cluster_id.name)
             .addon_name(&self.name)
             .addon_version(&self.version)
+            .set_configuration_values(self.configuration.as_ref().map(Value::to_string))
+            .set_pod_identity_associations(self.associations()?)
             .set_tags(sdk_tags(&self.tags))
             .client_request_token(token)
             .send()
@@ -102,7 +178,7 @@ impl Kind for Addon {
         Ok(self.name.clone())
     }
 
-    /// Tags come last, because one of them records that the version has been applied.
+    /// Tags come last, because they record that the version and the configuration were applied.
     async fn update(
         &self,
         aws: &Aws,
@@ -110,16 +186,23 @@ impl Kind for Addon {
         changes: &FieldChanges,
         token: &str,
     ) -> Result<Option<OperationId>, Fault> {
-        if changes.touch("version") {
-            let call = aws
-                .write
-                .eks
-                .update_addon()
+        let reconfigures = changes.touch("configuration");
+        if reconfigures || changes.touch("version") || changes.touch("identities") {
+            let values = self.configuration.as_ref().map_or("{}".to_owned(), Value::to_string);
+            let reply = (aws.write.eks.update_addon())
                 .cluster_name(&aws.cluster_id.name)
-                .addon_name(&self.name);
-            let call =
-                call.addon_version(&self.version).resolve_conflicts(ResolveConflicts::Preserve);
-            return operation(call.client_request_token(token).send().await?.update());
+                .addon_name(&self.name)
+                .addon_version(&self.version)
+                .set_configuration_values(reconfigures.then_some(values))
+                .set_pod_identity_associations(
+                    self.associations()?.filter(|_| changes.touch("identities")),
+                )
+                // Overwriting would undo what was edited in the cluster, such as a Corefile.
+                .resolve_conflicts(ResolveConflicts::Preserve)
+                .client_request_token(token)
+                .send()
+                .await?;
+            return operation(reply.update());
         }
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
         Ok(None)

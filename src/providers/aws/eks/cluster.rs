@@ -32,6 +32,9 @@ const LOG_TYPES: [LogType; 5] = [
 pub struct Cluster {
     pub name: String,
     pub version: String,
+    /// Upgrades even if an upgrade insight objects.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forces_upgrade: bool,
     pub support: String,
     pub role: String,
     pub subnets: BTreeSet<String>,
@@ -110,7 +113,8 @@ impl Kind for Cluster {
     }
 
     fn managed_part(&self, found: Self) -> Self {
-        Self { service_cidr: found.service_cidr.filter(|_| self.service_cidr.is_some()), ..found }
+        let service_cidr = found.service_cidr.filter(|_| self.service_cidr.is_some());
+        Self { service_cidr, forces_upgrade: self.forces_upgrade, ..found }
     }
 
     fn effect_of(change: &FieldChange) -> Effect {
@@ -168,7 +172,12 @@ impl Kind for Cluster {
             encrypt.set_encryption_config(self.encryption()).send().await?.update
         } else if changes.touch("version") {
             let upgrade = eks.update_cluster_version().name(&self.name).client_request_token(token);
-            upgrade.version(&self.version).send().await?.update
+            upgrade
+                .version(&self.version)
+                .set_force(self.forces_upgrade.then_some(true))
+                .send()
+                .await?
+                .update
         } else if changes.touch("support") {
             // After the version, since a cluster in extended support cannot opt out of it.
             configure.upgrade_policy(self.upgrade_policy()).send().await?.update
@@ -252,6 +261,7 @@ fn describe(aws: &Aws, cluster: &sdk::Cluster) -> Result<Live<Cluster>, Fault> {
     let spec = Cluster {
         name: name.clone(),
         version: text(cluster.version()),
+        forces_upgrade: false,
         support: text(
             cluster.upgrade_policy().and_then(|policy| Some(policy.support_type()?.as_str())),
         ),

@@ -2,14 +2,17 @@
 
 mod access_entry;
 mod addon;
+pub mod addon_requirements;
 mod cluster;
 mod identity_provider;
+pub mod insights;
 mod node_group;
 mod node_tags;
 mod pod_identity;
 mod protection;
 mod risks;
 mod scaling_activity;
+mod taints;
 mod token;
 pub mod versions;
 

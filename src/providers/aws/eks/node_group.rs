@@ -3,11 +3,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use aws_sdk_eks::types::{
-    self as sdk, LaunchTemplateSpecification, NodegroupScalingConfig, Taint, UpdateLabelsPayload,
-    UpdateTaintsPayload,
+    self as sdk, LaunchTemplateSpecification, NodeRepairConfig, NodegroupScalingConfig,
+    NodegroupUpdateConfig, Taint, UpdateLabelsPayload, UpdateTaintsPayload,
 };
 use serde::{Deserialize, Serialize};
 
+use super::taints::{parse_taint, spell_taint};
 use super::{
     EKS, NOT_FOUND, describe_update, has_ended, health, issues, node_tags, operation,
     scaling_activity, sdk_tags, update_tags, usable_cluster_name,
@@ -20,13 +21,6 @@ use crate::providers::aws::{Aws, Tags, describe_each, digest, fit, text};
 
 const LONGEST_NAME: usize = 63;
 
-/// Each effect as Kubernetes spells it, and as EKS does.
-const TAINT_EFFECTS: [(&str, &str); 3] = [
-    ("NoSchedule", "NO_SCHEDULE"),
-    ("NoExecute", "NO_EXECUTE"),
-    ("PreferNoSchedule", "PREFER_NO_SCHEDULE"),
-];
-
 /// The desired size is not a setting: between `min` and `max`, an autoscaler controls it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct NodeGroup {
@@ -38,7 +32,15 @@ pub struct NodeGroup {
     pub capacity_type: String,
     pub ami_type: String,
     pub launch_template: TemplateVersion,
-    /// The initial size instead of `min`, for a group that replaces another.
+    /// The version of the image. This and the other optional settings are left alone if unset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release_version: Option<String>,
+    /// A count, or a percentage with its `%`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_unavailable: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<bool>,
+    /// The initial size instead of `min`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub starting_size: Option<i32>,
     pub min: i32,
@@ -141,12 +143,20 @@ impl Kind for NodeGroup {
             own.version.clone_from(&wanted.version);
         }
         own.latest.clone_from(&wanted.latest);
-        Self { name: self.name.clone(), starting_size: self.starting_size, ..found }
+        Self {
+            name: self.name.clone(),
+            starting_size: self.starting_size,
+            release_version: found.release_version.filter(|_| self.release_version.is_some()),
+            max_unavailable: found.max_unavailable.filter(|_| self.max_unavailable.is_some()),
+            repair: self.repair.and(found.repair),
+            ..found
+        }
     }
 
     fn succeeding(self, old: &[Live<Self>]) -> Self {
         let sizes = old.iter().filter_map(|group| group.outputs.get("nodes")?.parse::<i32>().ok());
-        let size = sizes.max().unwrap_or_default().max(self.min).min(self.max);
+        let size =
+            sizes.max().max(self.starting_size).unwrap_or_default().max(self.min).min(self.max);
         let taken: Vec<&str> = old.iter().map(|group| group.id.as_str()).collect();
         let name = match taken.contains(&self.name.as_str()) {
             true => fit(&format!("{}-{}", self.name, digest(&taken.join(" "), 6)), LONGEST_NAME),
@@ -167,6 +177,8 @@ impl Kind for NodeGroup {
             .ami_type(self.ami_type.as_str().into())
             .launch_template(self.launch_template.to_request())
             .scaling_config(self.scaling(self.starting_size.or(Some(self.min))))
+            .set_update_config(self.update_config())
+            .set_node_repair_config(self.repair_config())
             .set_labels(unless_empty(self.labels.clone()))
             .set_taints(unless_empty(self.taints.iter().map(|taint| parse_taint(taint))))
             .set_tags(sdk_tags(&self.tags))
@@ -190,23 +202,29 @@ impl Kind for NodeGroup {
         update_tags(aws, live.output("arn")?, changes, &live.spec.tags, &self.tags).await?;
         let (eks, cluster) = (&aws.write.eks, &aws.cluster_id.name);
         let resizes = changes.touch("min") || changes.touch("max");
-        let update = if resizes || changes.touch("labels") || changes.touch("taints") {
+        let touch_any = |fields: &[&str]| fields.iter().any(|it| changes.touch(it));
+        let update = if resizes || touch_any(&["labels", "taints", "max_unavailable", "repair"]) {
             let count = live.output("nodes")?.parse::<i32>().unwrap_or_default();
             let within_limits =
                 Some(count.max(self.min).min(self.max)).filter(|moved| *moved != count);
             let call = eks.update_nodegroup_config().cluster_name(cluster).nodegroup_name(&live.id);
             call.set_scaling_config(resizes.then(|| self.scaling(within_limits)))
+                .set_update_config(
+                    self.update_config().filter(|_| changes.touch("max_unavailable")),
+                )
+                .set_node_repair_config(self.repair_config().filter(|_| changes.touch("repair")))
                 .set_labels(changes.touch("labels").then(|| self.label_changes(&live.spec)))
                 .set_taints(changes.touch("taints").then(|| self.taint_changes(&live.spec)))
                 .client_request_token(token)
                 .send()
                 .await?
                 .update
-        } else if changes.touch("version") || changes.touch("launch_template") {
+        } else if touch_any(&["version", "launch_template", "release_version"]) {
             let call =
                 eks.update_nodegroup_version().cluster_name(cluster).nodegroup_name(&live.id);
             let call =
                 call.version(&self.version).launch_template(self.launch_template.to_request());
+            let call = call.set_release_version(self.release_version.clone());
             call.client_request_token(token).send().await?.update
         } else {
             return Ok(None);
@@ -251,6 +269,18 @@ impl NodeGroup {
             .build()
     }
 
+    fn update_config(&self) -> Option<NodegroupUpdateConfig> {
+        let (limit, config) = (self.max_unavailable.as_ref()?, NodegroupUpdateConfig::builder());
+        Some(match limit.strip_suffix('%') {
+            Some(percent) => config.set_max_unavailable_percentage(percent.parse().ok()).build(),
+            None => config.set_max_unavailable(limit.parse().ok()).build(),
+        })
+    }
+
+    fn repair_config(&self) -> Option<NodeRepairConfig> {
+        Some(NodeRepairConfig::builder().enabled(self.repair?).build())
+    }
+
     fn label_changes(&self, found: &Self) -> UpdateLabelsPayload {
         let dropped = found.labels.keys().filter(|key| !self.labels.contains_key(*key));
         UpdateLabelsPayload::builder()
@@ -284,26 +314,6 @@ fn unless_empty<T, C: FromIterator<T>>(items: impl IntoIterator<Item = T>) -> Op
     items.peek().is_some().then(|| items.collect())
 }
 
-fn parse_taint(taint: &str) -> Taint {
-    let (pair, effect) = taint.rsplit_once(':').unwrap_or((taint, ""));
-    let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-    let effect =
-        TAINT_EFFECTS.iter().find(|(spelling, _)| *spelling == effect).map_or(effect, |it| it.1);
-    Taint::builder()
-        .key(key)
-        .set_value((!value.is_empty()).then(|| value.to_owned()))
-        .effect(effect.into())
-        .build()
-}
-
-fn spell_taint(taint: &Taint) -> String {
-    let effect = taint.effect().map_or("", |effect| effect.as_str());
-    let effect =
-        TAINT_EFFECTS.iter().find(|(_, spelling)| *spelling == effect).map_or(effect, |it| it.0);
-    let value = taint.value().filter(|value| !value.is_empty()).map(|value| format!("={value}"));
-    format!("{}{}:{effect}", text(taint.key()), value.unwrap_or_default())
-}
-
 fn describe(aws: &Aws, name: &str, group: &sdk::Nodegroup) -> Live<NodeGroup> {
     let (owner, tags) = Tags::read_map(&aws.cluster_id, group.tags());
     let (template, scaling) = (group.launch_template(), group.scaling_config());
@@ -320,6 +330,12 @@ fn describe(aws: &Aws, name: &str, group: &sdk::Nodegroup) -> Live<NodeGroup> {
             version: text(template.and_then(|it| it.version())),
             latest: String::new(),
         },
+        release_version: group.release_version.clone(),
+        max_unavailable: group.update_config().and_then(|it| {
+            let percent = it.max_unavailable_percentage.map(|percent| format!("{percent}%"));
+            percent.or(it.max_unavailable.map(|count| count.to_string()))
+        }),
+        repair: Some(group.node_repair_config().and_then(|it| it.enabled) == Some(true)),
         starting_size: None,
         min: scaling.and_then(|it| it.min_size).unwrap_or_default(),
         max: scaling.and_then(|it| it.max_size).unwrap_or_default(),

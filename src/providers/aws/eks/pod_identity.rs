@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{EKS, NOT_FOUND, sdk_tags, update_tags, usable_cluster_name};
 use crate::engine::{
-    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions,
+    Fault, Field, FieldChanges, Kind, KindInfo, Live, OperationId, OrAbsent, Permissions, Risk,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, text};
+use crate::providers::risks::of_losing_identity;
 
 /// Gives a service account's pods an IAM role. Its id is `namespace/service-account`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,6 +52,10 @@ impl Kind for PodIdentity {
 
     fn chosen_id(&self) -> Option<String> {
         Some(self.id())
+    }
+
+    async fn risks_of_deleting(_aws: &Aws, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
+        Ok(of_losing_identity(live))
     }
 
     async fn create(&self, aws: &Aws, token: &str) -> Result<String, Fault> {
@@ -103,23 +108,28 @@ async fn describe_all(
 ) -> Result<Vec<Live<PodIdentity>>, Fault> {
     let summaries =
         list.into_paginator().items().send().try_collect().await.or_absent(NOT_FOUND)?;
-    describe_each(summaries.unwrap_or_default(), |summary| async move {
-        let call =
-            aws.read.eks.describe_pod_identity_association().cluster_name(&aws.cluster_id.name);
-        let reply =
-            call.set_association_id(summary.association_id).send().await.or_absent(NOT_FOUND)?;
-        Ok(reply.and_then(|reply| reply.association).map(|association| {
-            let (owner, tags) = Tags::read_map(&aws.cluster_id, association.tags());
-            let spec = PodIdentity {
-                namespace: text(association.namespace()),
-                service_account: text(association.service_account()),
-                role: text(association.role_arn()),
-                tags,
-            };
-            Live::new(spec.id(), owner, spec)
-                .with_output("arn", association.association_arn)
-                .with_output("association_id", association.association_id)
-        }))
-    })
-    .await
+    let mut summaries = summaries.unwrap_or_default();
+    // An add-on's associations are part of that add-on.
+    summaries.retain(|it| it.owner_arn.is_none());
+    describe_each(summaries, |it| describe(aws, it.association_id)).await
+}
+
+pub(super) async fn describe(
+    aws: &Aws,
+    id: Option<String>,
+) -> Result<Option<Live<PodIdentity>>, Fault> {
+    let call = aws.read.eks.describe_pod_identity_association().cluster_name(&aws.cluster_id.name);
+    let reply = call.set_association_id(id).send().await.or_absent(NOT_FOUND)?;
+    Ok(reply.and_then(|reply| reply.association).map(|association| {
+        let (owner, tags) = Tags::read_map(&aws.cluster_id, association.tags());
+        let spec = PodIdentity {
+            namespace: text(association.namespace()),
+            service_account: text(association.service_account()),
+            role: text(association.role_arn()),
+            tags,
+        };
+        Live::new(spec.id(), owner, spec)
+            .with_output("arn", association.association_arn)
+            .with_output("association_id", association.association_id)
+    }))
 }

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::engine::Fault;
+use crate::engine::{Fault, Risk, Transition};
+use crate::json::each;
+
+const VERSION: &str = "2012-10-17";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Value")]
@@ -11,7 +14,15 @@ pub struct Policy(Value);
 
 impl Policy {
     pub fn new(statements: impl IntoIterator<Item = Value>) -> Self {
-        json!({ "Version": "2012-10-17", "Statement": Vec::from_iter(statements) }).into()
+        json!({ "Version": VERSION, "Statement": Vec::from_iter(statements) }).into()
+    }
+
+    /// Without a version, IAM would take policy variables for plain text.
+    pub fn of_document(mut document: Value) -> Self {
+        if let Some(fields) = document.as_object_mut() {
+            fields.entry("Version").or_insert(VERSION.into());
+        }
+        document.into()
     }
 
     /// A trust policy that lets an AWS service do `actions`.
@@ -50,6 +61,24 @@ impl From<Value> for Policy {
         }
         Self(document)
     }
+}
+
+/// Adding a statement, an action or a resource is an ordinary change.
+pub(super) fn risk_of_change(change: &Transition<'_>) -> Option<Risk> {
+    let includes = |new: &Value, old: &Value| {
+        let has_all =
+            |key: &&str| as_list(&old[key]).iter().all(|it| as_list(&new[key]).contains(it));
+        ["Effect", "Condition", "NotAction", "NotResource"].iter().all(|key| new[key] == old[key])
+            && ["Action", "Resource"].iter().all(has_all)
+    };
+    let is_kept = |old: &&Value| each(&change.new["Statement"]).any(|new| includes(new, old));
+    let lost = each(&change.old["Statement"]).find(|old| !is_kept(old))?;
+    Some(match lost["Effect"] == "Deny" {
+        true => Risk::exposes("the role's policy no longer denies all that it did"),
+        false => {
+            Risk::interrupts("whatever uses the role loses some of the permissions in its policy")
+        }
+    })
 }
 
 fn as_list(value: &Value) -> &[Value] {

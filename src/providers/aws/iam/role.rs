@@ -4,19 +4,21 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{IAM, NO_SUCH_ENTITY, Policy, read_tags, sdk_tags};
+use super::{IAM, NO_SUCH_ENTITY, Policy, policy, read_tags, sdk_tags};
 use crate::engine::{
     Fault, Field, FieldChanges, Handle, Kind, KindInfo, Live, OperationId, OrAbsent, Outputs,
     Owner, Permissions, Risk, Syntax,
 };
 use crate::providers::aws::{Aws, Tags, describe_each, digest};
+use crate::providers::risks::of_losing_identity;
 
 /// Holds a short digest of each policy that keelup attached. Without it, one that was dropped from
 /// the answers could not be told from one that someone else attached.
 const ATTACHED_KEY: &str = "keelup:attached-policies";
 const DIGEST_LENGTH: usize = 6;
 /// Every inline policy that keelup writes has one of these names.
-const INLINE_NAMES: [&str; 3] = ["challenges", "encryption", "zones"];
+const INLINE_NAMES: [&str; 6] =
+    ["autoscaling", "challenges", "encryption", "flow-logs", Role::USERS_POLICY, "zones"];
 
 /// A role with at least these policies. Those that others add are left alone.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -63,6 +65,7 @@ impl Kind for Role {
             }),
             // These follow the answers' zones and keys, whose own changes report the risk.
             Field::harmless("inline_policies"),
+            Field::judged("inline_policies.workload", policy::risk_of_change),
             Field::harmless("tags"),
         ],
         permissions: Permissions {
@@ -131,6 +134,10 @@ impl Kind for Role {
         found.managed_policies.retain(|arn| self.managed_policies.contains(arn) || is_own(arn));
         found.inline_policies.retain(|name, _| INLINE_NAMES.contains(&name.as_str()));
         found
+    }
+
+    async fn risks_of_deleting(_aws: &Aws, live: &Live<Self>) -> Result<Vec<Risk>, Fault> {
+        Ok(of_losing_identity(live))
     }
 
     async fn create(&self, aws: &Aws, _token: &str) -> Result<String, Fault> {
@@ -218,6 +225,9 @@ impl Kind for Role {
 }
 
 impl Role {
+    /// The name of the inline policy that the answers give.
+    pub const USERS_POLICY: &str = "workload";
+
     fn tags_noting(&self, policies: &BTreeSet<String>) -> Tags {
         let digests: String = policies.iter().map(|arn| digest(arn, DIGEST_LENGTH)).collect();
         self.tags.clone().with(ATTACHED_KEY, digests)

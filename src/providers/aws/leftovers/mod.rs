@@ -21,7 +21,7 @@ pub use instances::Instance;
 pub use load_balancers::{ClassicLoadBalancer, LoadBalancer, TargetGroup};
 pub use network::{NetworkInterface, SecurityGroup};
 pub use records::DnsRecords;
-pub use volume_tags::VolumesToTag;
+pub use volume_tags::{VolumesToTag, volume_tag};
 pub use volumes::{KeptEarlier, Standing, Volume, VolumeScope};
 
 /// Where to look. An empty one finds nothing.

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use aws_sdk_ec2::types::{NetworkInterface, Tag};
 
 use super::is_claimed_by;
-use crate::engine::Fault;
+use crate::engine::{Fault, Owner};
 use crate::providers::aws::ec2::dependents::name_of;
-use crate::providers::aws::ec2::{filter, pairs};
+use crate::providers::aws::ec2::{filter, pairs, read_tags};
 use crate::providers::aws::{Aws, text};
 
-/// Description prefixes of interfaces that only serve another resource, which is detected by its
-/// own interfaces.
-const AUXILIARY: [&str; 3] = ["Interface for NAT Gateway", "ELB ", "aws-K8S-"];
+/// Description prefixes of interfaces that only serve another resource, which is detected by
+/// itself.
+const AUXILIARY: [&str; 4] =
+    ["Interface for NAT Gateway", "ELB ", "aws-K8S-", "VPC Endpoint Interface "];
 
 pub struct UnmanagedResource {
     /// A noun phrase, printed after "holds".
@@ -48,7 +49,8 @@ pub async fn in_vpc(aws: &Aws, vpc: &str, own: &[&str]) -> Result<Vec<UnmanagedR
     }
     endpoints.retain(|it| {
         let state = text(it.state().map(|state| state.as_str())).to_lowercase();
-        it.vpc_id() == Some(vpc) && !state.starts_with("delet") && !has_own_tag(it.tags(), own)
+        let is_own = has_own_tag(it.tags(), own) || read_tags(aws, it.tags()).0 != Owner::Other;
+        it.vpc_id() == Some(vpc) && !state.starts_with("delet") && !is_own
     });
 
     let interfaces = interfaces.iter().map(|it| UnmanagedResource {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Scope;
 use super::volumes::{Standing, survey_with};
 use crate::engine::{Fault, Kind, KindInfo, Live, Owner, Permissions};
+use crate::providers::aws::ClusterId;
 use crate::providers::aws::ec2::EC2;
 
 /// Its value is the cluster's ownership tag, a space, and what its controllers call it.
@@ -39,7 +40,12 @@ impl<'a> VolumeTag<'a> {
 }
 
 pub(super) fn value_for(scope: &Scope, cluster: &str) -> String {
-    format!("{} {cluster}", scope.aws.cluster_id.owner_tag())
+    volume_tag(&scope.aws.cluster_id, cluster).1
+}
+
+/// The key and the value. `cluster` is what the controllers call it.
+pub fn volume_tag(cluster_id: &ClusterId, cluster: &str) -> (&'static str, String) {
+    (KEY, format!("{} {cluster}", cluster_id.owner_tag()))
 }
 
 /// The volumes that still need one value of the tag. Its `delete` writes that value.

@@ -1,23 +1,27 @@
-//! The cluster, its pools, its identities and its monitoring.
+//! The cluster, its pools, its maintenance windows and its monitoring.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Api, Contents, Listed, NEW_EGRESS, Ownership, SharedList, Update, text};
-use crate::answers::Version;
 use crate::engine::RiskKind::{Interrupts, Rolls};
-use crate::engine::{Field, Replacement, Risk};
+use crate::engine::{Address, Field, Replacement, Risk};
 use crate::providers::azure::document::remove;
-use crate::providers::azure::risks;
+use crate::providers::azure::upgrades::{self, IMAGE_FIELD};
+use crate::providers::azure::{risks, same};
 
 const VERSION: &str = "2026-05-01";
-const IDENTITY_VERSION: &str = "2024-11-30";
 /// A cluster takes one operation at a time, its pools included.
 const CLUSTER: Option<&str> = Some("cluster");
 /// The name under which the monitoring agent looks for its rule.
 pub const INSIGHTS_LINK_NAME: &str = "ContainerInsightsExtension";
 pub const INSIGHTS_LINK_ADDRESS: &str = "monitoring.rule-link";
+/// The names under which AKS looks for the windows of its two channels, each with its address.
+pub const WINDOWS: [(&str, &str); 2] = [
+    ("aksManagedAutoUpgradeSchedule", "cluster.window.kubernetes"),
+    ("aksManagedNodeOSUpgradeSchedule", "cluster.window.node-os"),
+];
 
 const POOL_READ_ONLY: [&str; 5] =
     ["currentOrchestratorVersion", "eTag", "nodeImageVersion", "provisioningState", "status"];
@@ -57,11 +61,14 @@ resource_type!(Cluster, "AKS cluster", "Microsoft.ContainerService/managedCluste
     Field::judged("properties.addonProfiles.omsagent.enabled", risks::monitoring),
     Field::harmless("properties.addonProfiles.omsagent.config"),
     Field::judged("properties.apiServerAccessProfile.authorizedIPRanges", risks::api_ranges),
+    Field::judged("properties.apiServerAccessProfile.disableRunCommand", risks::run_command),
     Field::judged("properties.apiServerAccessProfile.enablePrivateCluster", risks::private_api),
     Field::judged("properties.apiServerAccessProfile.enablePrivateClusterPublicFQDN", risks::public_name),
+    Field::judged("properties.autoUpgradeProfile.nodeOSUpgradeChannel", risks::node_os_channel),
+    Field::judged("properties.autoUpgradeProfile.upgradeChannel", risks::upgrade_channel),
     Field::judged("properties.disableLocalAccounts", risks::local_accounts),
     Field::judged("properties.diskEncryptionSetID", risks::disk_key),
-    Field::risky("properties.kubernetesVersion", Rolls, "the control plane is upgraded, which cannot be undone"),
+    Field::judged("properties.kubernetesVersion", risks::control_plane_version),
     Field::risky("properties.networkProfile.loadBalancerProfile", Interrupts, NEW_EGRESS),
     Field::judged("properties.networkProfile.networkPolicy", risks::network_policy),
     Field::risky("properties.networkProfile.outboundType", Interrupts, NEW_EGRESS),
@@ -96,12 +103,12 @@ resource_type!(Cluster, "AKS cluster", "Microsoft.ContainerService/managedCluste
         "properties.status",
     ],
     before_comparing: respell_cluster,
-    before_put: tidy_cluster,
+    before_update: tidy_cluster,
     ..Api::at(VERSION)
 });
 
 fn respell_cluster(found: &mut Value, wanted: &Value) {
-    respell_version(found, wanted, "/properties/kubernetesVersion");
+    upgrades::respell_cluster(found, wanted);
     for (pointer, unset) in [("networkPolicy", "none"), ("networkDataplane", "azure")] {
         let profile =
             found.pointer_mut("/properties/networkProfile").and_then(Value::as_object_mut);
@@ -111,17 +118,8 @@ fn respell_cluster(found: &mut Value, wanted: &Value) {
     }
 }
 
-/// A minor version stands for whichever patch the resource is on.
-fn respell_version(found: &mut Value, wanted: &Value, pointer: &str) {
-    let versions = Version::parse(text(wanted, pointer)).zip(Version::parse(text(found, pointer)));
-    if let (Some((minor, running)), Some(field)) = (versions, found.pointer_mut(pointer))
-        && minor.covers(&running)
-    {
-        *field = text(wanted, pointer).into();
-    }
-}
-
-fn tidy_cluster(cluster: &mut Value) {
+fn tidy_cluster(cluster: &mut Value, found: &Value) {
+    upgrades::take_pools_along(cluster, found);
     for field in POOL_READ_ONLY {
         remove(cluster, &format!("properties.agentPoolProfiles.{field}"));
     }
@@ -160,22 +158,29 @@ resource_type!(Pool, "node pool", "Microsoft.ContainerService/managedClusters/ag
     Field::judged("properties.maxCount", risks::pool_size),
     Field::harmless("properties.minCount"),
     Field::harmless("properties.mode"),
+    Field::risky(IMAGE_FIELD, Rolls, "every node is drained and reimaged in turn"),
     Field::harmless("properties.nodeLabels"),
     Field::judged("properties.nodeTaints", risks::taints),
     Field::risky("properties.orchestratorVersion", Rolls, "every node is drained and upgraded in turn"),
     Field::harmless("properties.tags"),
+    Field::harmless("properties.upgradeSettings.maxSurge"),
 ], Api {
     listed: Listed::UnderOwn(&Cluster::API, "agentPools"),
     ownership: Ownership::Tags("/properties/tags"),
+    outputs: &[
+        ("version", "/properties/currentOrchestratorVersion"),
+        ("image", "/properties/nodeImageVersion"),
+    ],
+    action: Some((IMAGE_FIELD, "upgradeNodeImageVersion")),
     risk_of_deleting: |_| Some(Risk::rolls("AKS drains its nodes within their pods' disruption budgets")),
     before_comparing: respell_pool,
-    before_put: tidy_pool,
+    before_update: tidy_pool,
     ..Api::at(VERSION)
 });
 
 fn respell_pool(found: &mut Value, wanted: &Value) {
     const PRICE: &str = "/properties/spotMaxPrice";
-    respell_version(found, wanted, "/properties/orchestratorVersion");
+    upgrades::respell_pool(found, wanted);
     if text(found, "/properties/scaleSetPriority") == "Regular" {
         remove(found, "properties.scaleSetPriority");
     }
@@ -188,7 +193,7 @@ fn respell_pool(found: &mut Value, wanted: &Value) {
     }
 }
 
-fn tidy_pool(pool: &mut Value) {
+fn tidy_pool(pool: &mut Value, _found: &Value) {
     POOL_READ_ONLY.iter().for_each(|field| remove(pool, &format!("properties.{field}")));
     // The autoscaler's count stays, as far as the new limits let it.
     let number = |field: &str| pool["properties"][field].as_u64();
@@ -199,6 +204,22 @@ fn tidy_pool(pool: &mut Value) {
     }
 }
 
+resource_type!(Window, "maintenance window", "Microsoft.ContainerService/managedClusters/maintenanceConfigurations", {}, fields [
+    Field::harmless("properties.maintenanceWindow"),
+], Api {
+    listed: Listed::UnderOwn(&Cluster::API, "maintenanceConfigurations"),
+    ownership: Ownership::Named(window_address),
+    // AKS fills it in, and refuses it once it is past.
+    read_only: &["properties.maintenanceWindow.startDate"],
+    risk_of_deleting: |_| Some(Risk::rolls("Azure may then upgrade the cluster at any time")),
+    state: None,
+    ..Api::at(VERSION)
+});
+
+fn window_address(name: &str) -> Option<Address> {
+    WINDOWS.iter().find(|it| same(it.0, name)).map(|it| Address::new(it.1))
+}
+
 resource_type!(
     PlacementGroup,
     "proximity placement group",
@@ -207,31 +228,6 @@ resource_type!(
     fixed["properties.proximityPlacementGroupType"],
     Api { state: None, ..Api::at("2025-11-01") }
 );
-
-resource_type!(
-    Identity,
-    "managed identity",
-    "Microsoft.ManagedIdentity/userAssignedIdentities",
-    {},
-    Api {
-        outputs: &[("principal", "/properties/principalId"), ("client", "/properties/clientId")],
-        state: None,
-        ..Api::at(IDENTITY_VERSION)
-    }
-);
-
-resource_type!(FederatedCredential, "federated credential", "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials", {
-    exclusive: Some("federated credentials"),
-}, fields [
-    Field::harmless("properties.audiences"),
-    Field::derived("properties.issuer"),
-    Field::derived("properties.subject"),
-], Api {
-    listed: Listed::UnderOwn(&Identity::API, "federatedIdentityCredentials"),
-    ownership: Ownership::Name("dns.trust"),
-    state: None,
-    ..Api::at(IDENTITY_VERSION)
-});
 
 resource_type!(Workspace, "Log Analytics workspace", "Microsoft.OperationalInsights/workspaces", also [
     "Microsoft.OperationalInsights/workspaces/sharedKeys/action"

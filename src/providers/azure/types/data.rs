@@ -2,15 +2,19 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::{Api, Contents, Listed, Ownership, SharedList, Update, text};
 use crate::engine::Field;
 use crate::engine::RiskKind::Interrupts;
-use crate::providers::azure::risks;
+use crate::providers::azure::document::{merge, nested, remove};
+use crate::providers::azure::{risks, same};
 
 const REGISTRY_VERSION: &str = "2025-11-01";
 const POSTGRES_VERSION: &str = "2025-08-01";
 const NETAPP_VERSION: &str = "2026-05-01";
-/// A server takes one change at a time, its rules and parameters included.
+const STANDBY_MODE: &str = "/properties/highAvailability/mode";
+/// A server takes one change at a time, its rules, parameters and databases included.
 pub const SERVER_SETTINGS: Option<&str> = Some("PostgreSQL settings");
 
 resource_type!(Registry, "container registry", "Microsoft.ContainerRegistry/registries", {
@@ -57,6 +61,7 @@ resource_type!(Server, "PostgreSQL server", "Microsoft.DBforPostgreSQL/flexibleS
     "properties.version",
 ], fields [
     Field::judged("properties.backup.backupRetentionDays", risks::backup_retention),
+    Field::judged("properties.highAvailability.mode", risks::standby),
     Field::judged("properties.network.publicNetworkAccess", risks::server_access),
     Field::judged("properties.storage.storageSizeGB", risks::server_storage),
     Field::risky("sku", Interrupts, "the database restarts on a machine of another size"),
@@ -70,8 +75,33 @@ resource_type!(Server, "PostgreSQL server", "Microsoft.DBforPostgreSQL/flexibleS
         ("fingerprint", "/tags/keelup-secret-fingerprint"),
         ("secret_version", "/tags/keelup-secret-id"),
     ],
+    before_update: stage_standby,
     ..Api::at(POSTGRES_VERSION)
 });
+
+pub fn has_standby(server: &Value) -> bool {
+    !["", "Disabled"].iter().any(|it| same(it, text(server, STANDBY_MODE)))
+}
+
+/// Azure changes a standby's mode only by way of none, and gives a burstable size no standby. So
+/// the old standby goes first, then the size changes, and the new standby comes last.
+fn stage_standby(patch: &mut Value, found: &Value) {
+    if patch.pointer(STANDBY_MODE).is_none() {
+        return;
+    }
+    if has_standby(found) {
+        merge(patch, &nested("properties.highAvailability.mode", "Disabled".into()));
+        remove(patch, "sku");
+    } else if patch.get("sku").is_some() {
+        remove(patch, "properties.highAvailability");
+    }
+}
+
+// Nothing in a database shows who created it, so the kind `Database` decides that.
+resource_type!(ServerDatabase, "PostgreSQL database", "Microsoft.DBforPostgreSQL/flexibleServers/databases", {
+    typical: Duration::from_secs(20),
+    exclusive: SERVER_SETTINGS,
+}, Api { state: None, ..Api::at(POSTGRES_VERSION) });
 
 resource_type!(KeyVault, "key vault", "Microsoft.KeyVault/vaults", also [
     "Microsoft.KeyVault/vaults/secrets/write"

@@ -44,6 +44,7 @@ macro_rules! resource_type {
 
 mod cluster;
 mod data;
+mod identity;
 mod network;
 
 use futures::future::{BoxFuture, try_join_all};
@@ -55,6 +56,7 @@ use super::{Azure, CLUSTER_ADDRESS, Registration, items, name_of, same, text};
 use crate::engine::{Address, Fault, Field, KindInfo, Risk};
 pub use cluster::*;
 pub use data::*;
+pub use identity::*;
 pub use network::*;
 
 const MONITOR: &str = "Microsoft.Insights";
@@ -106,7 +108,10 @@ pub struct Api {
     pub(super) risk_of_deleting: fn(&Value) -> Option<Risk>,
     /// Normalises what was found, where it is equivalent to what is wanted.
     pub(super) before_comparing: fn(&mut Value, &Value),
-    pub(super) before_put: fn(&mut Value),
+    /// Adjusts the body of an update, given what was found.
+    pub(super) before_update: fn(&mut Value, &Value),
+    /// A field that no write sets, and the action that moves it to its newest value.
+    pub(super) action: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy)]
@@ -131,6 +136,8 @@ pub(super) enum Ownership {
     EgressName(&'static str),
     /// The fixed name that Azure expects, and the address. Only looked up under an owned parent.
     Sole(&'static str, &'static str),
+    /// Gives the address for a name. Only looked up under an owned parent.
+    Named(fn(&str) -> Option<Address>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,7 +164,8 @@ impl Api {
             risk_of_adding: |_| None,
             risk_of_deleting: |_| None,
             before_comparing: |_, _| (),
-            before_put: |_| (),
+            before_update: |_, _| (),
+            action: None,
         }
     }
 
@@ -184,6 +192,7 @@ impl Api {
                     .then(|| Address::new(format!("{start}.{key}")))
             }
             Ownership::Sole(sole, address) => same(name, sole).then(|| Address::new(address)),
+            Ownership::Named(address_of) => address_of(name),
         }
     }
 

@@ -61,7 +61,7 @@ resource_type!(Subnet, "subnet", "Microsoft.Network/virtualNetworks/subnets", al
         "properties.serviceEndpoints.provisioningState",
     ],
     before_comparing: single_prefix,
-    before_put: |subnet| super::super::document::remove(subnet, "properties.addressPrefixes"),
+    before_update: |subnet, _| super::super::document::remove(subnet, "properties.addressPrefixes"),
     ..Api::at(VERSION)
 });
 

@@ -13,7 +13,7 @@ const EVERYONE: [&str; 4] = [
     "system:unauthenticated",
 ];
 /// The annotations that give a service account an identity in AWS, Azure and Google Cloud.
-const IDENTITIES: [&str; 3] = [
+pub const IDENTITY_ANNOTATIONS: [&str; 3] = [
     "eks.amazonaws.com/role-arn",
     "azure.workload.identity/client-id",
     "iam.gke.io/gcp-service-account",
@@ -68,7 +68,9 @@ pub(super) fn pod_security(it: &Transition<'_>) -> Option<Risk> {
 /// identity in another way.
 pub(super) fn cloud_identity(it: &Transition<'_>) -> Option<Risk> {
     let is_existing_cluster = annotation(it.wanted, CLUSTER)?.starts_with("existing/");
-    let key = lost(keys(it.old), keys(it.new)).into_iter().find(|key| IDENTITIES.contains(key))?;
+    let key = lost(keys(it.old), keys(it.new))
+        .into_iter()
+        .find(|key| IDENTITY_ANNOTATIONS.contains(key))?;
     is_existing_cluster
         .then(|| Risk::interrupts(format!("its pods lose the cloud identity that {key} gave them")))
 }

@@ -20,7 +20,7 @@ use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk, Transition};
 use crate::providers::risks::listed;
 
-pub(super) use access::of_adding;
+pub(super) use access::{IDENTITY_ANNOTATIONS, of_adding};
 
 pub(super) const FIXED: &[&str] = &[
     "apiVersion",
@@ -33,6 +33,11 @@ pub(super) const FIXED: &[&str] = &[
     "spec.endpointPublishingStrategy.loadBalancer.providerParameters",
     "spec.endpointPublishingStrategy.type",
     "spec.selector.matchLabels",
+    // StorageClass
+    "parameters",
+    "provisioner",
+    "reclaimPolicy",
+    "volumeBindingMode",
     // A load balancer cannot switch between internal and internet-facing.
     "metadata.annotations.networking.gke.io/load-balancer-type",
     "metadata.annotations.service.beta.kubernetes.io/aws-load-balancer-internal",
@@ -54,7 +59,9 @@ pub(super) const FIELDS: &[Field] = &[
     Field::harmless("imagePullSecrets"),
     Field::judged("rules", access::rules),
     Field::judged("subjects", access::subjects),
-    // Deployment and PodDisruptionBudget
+    // StorageClass
+    Field::harmless("allowVolumeExpansion"),
+    // Deployment, DaemonSet and PodDisruptionBudget
     Field::harmless("spec.maxUnavailable"),
     Field::harmless("spec.minAvailable"),
     Field::harmless("spec.minReadySeconds"),

@@ -15,11 +15,14 @@ use crate::azure::{
     error::{Answer, require, rule},
     id::Id,
     sign_in::{CLIENT, OPERATOR, TENANT},
-    store::{Store, group_id},
+    store::{HIDDEN, Store, group_id},
     versions::{self, Version},
 };
 
 pub const API_VERSIONS: &str = "2026-05-01 2026-09-01";
+/// How many node images have been released since the cluster was created.
+pub const IMAGE_RELEASE: &str = "hidden.image_release";
+const CHANNEL: &str = "properties.autoUpgradeProfile.upgradeChannel";
 
 pub static CLUSTER: Kind = Kind {
     versions: API_VERSIONS,
@@ -94,8 +97,13 @@ pub fn principal(cluster: &Value) -> &str {
     }
 }
 
+pub fn newest_image(cluster: &Value) -> String {
+    format!("AKSUbuntu-2204gen2containerd-202601.07.{}", cluster.number(IMAGE_RELEASE))
+}
+
 fn check(draft: &mut Draft) -> Answer<()> {
     let unique = format!("{:08x}", fastrand::u32(..));
+    draft.inherit(HIDDEN);
     draft.document.fill(json!({"sku": {"name": "Base", "tier": "Free"}, "kind": "Base"}));
     draft.default_properties(json!({
         "enableRBAC": true,
@@ -115,6 +123,11 @@ fn check(draft: &mut Draft) -> Answer<()> {
     let is_premium = draft.document.text("sku.tier") == "Premium";
     rule(is_long_term == is_premium, "The Premium tier and AKSLongTermSupport go together.")?;
 
+    if draft.document.has(CHANNEL) {
+        draft.one_of(CHANNEL, "none patch stable rapid node-image")?;
+    }
+    let node_channels = "None Unmanaged SecurityPatch NodeImage";
+    draft.one_of("properties.autoUpgradeProfile.nodeOSUpgradeChannel", node_channels)?;
     check_version(draft, is_long_term)?;
     check_identity(draft)?;
     check_sign_in(draft, &unique)?;
@@ -147,8 +160,38 @@ fn check_version(draft: &mut Draft, is_long_term: bool) -> Answer<()> {
         let message = format!("Upgrading from {present} to {version} is not allowed.");
         require(present.upgrades_to(version), "OperationNotAllowed", message)?;
     }
+    if let Some(present) = present {
+        check_pool_versions(draft, version, present != version)?;
+    }
     draft.document.set("properties.currentKubernetesVersion", version.to_string());
     Ok(())
+}
+
+/// Through the cluster, pools either stay or move to its version. With a channel they must move.
+fn check_pool_versions(draft: &Draft, version: Version, is_upgrade: bool) -> Answer<()> {
+    let listed = draft.document.items("properties.agentPoolProfiles");
+    let pools = draft.store.children(draft.id, &POOL);
+    let asked = |pool: &Id| {
+        let entry = listed.iter().find(|it| it.text("name") == pool.name());
+        entry.map_or("", |it| it.text("orchestratorVersion"))
+    };
+    let all_follow = pools.iter().all(|it| version.is_named_by(asked(&it.id)));
+    let each_follows_or_stays = pools.iter().all(|pool| {
+        let (asked, own) = (asked(&pool.id), pool.document.at("properties"));
+        let present = Version::parse(own.text("currentOrchestratorVersion"));
+        asked.is_empty() || present.into_iter().chain([version]).any(|it| it.is_named_by(asked))
+    });
+    let specified = listed.iter().filter(|it| it.has("orchestratorVersion")).count();
+    let has_channel =
+        [draft.before, &draft.document].iter().any(|it| !matches!(it.text(CHANNEL), "" | "none"));
+    let is_allowed = match is_upgrade && has_channel {
+        true => all_follow,
+        false => each_follows_or_stays && [0, listed.len()].contains(&specified),
+    };
+    let message = "Using managed cluster api, all Agent pools' OrchestratorVersion must be all \
+                   specified or all unspecified. If all specified, they must be stay unchanged or \
+                   the same with control plane.";
+    require(is_allowed, "NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged", message)
 }
 
 fn check_identity(draft: &mut Draft) -> Answer<()> {

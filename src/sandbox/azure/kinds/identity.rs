@@ -4,14 +4,19 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Kind, Place, cluster::CLUSTER, kind};
+use super::{
+    Kind, Place,
+    cluster::CLUSTER,
+    kind,
+    role_definition::{self, DEFINITION},
+};
 use crate::{
     azure::{
         document::{Document, GUID},
         draft::Draft,
         error::{Answer, conflict, require, rule},
         id::Id,
-        sign_in::{OPERATOR, SUBSCRIPTION, TENANT},
+        sign_in::{OPERATOR, TENANT},
         store::Store,
     },
     settings::Settings,
@@ -21,28 +26,6 @@ pub static KINDS: [&Kind; 3] = [&IDENTITY, &CREDENTIAL, &ASSIGNMENT];
 
 /// How long a new identity stays unknown to an assignment that does not give its type.
 const REPLICATION: Duration = Duration::from_secs(60);
-
-const ROLES: [(&str, &str); 19] = [
-    ("Owner", "8e3af657-a8ff-443c-a75c-2fe8c4bcb635"),
-    ("Contributor", "b24988ac-6180-42a0-ab88-20f7382dd24c"),
-    ("Reader", "acdd72a7-3385-48ef-bd42-f606fba81ae7"),
-    ("Network Contributor", "4d97b98b-1d4f-4787-a291-c67834d212e7"),
-    ("AcrPull", "7f951dda-4ed3-4680-a7ca-43fe172d538d"),
-    ("Container Registry Repository Reader", "b93aa761-3e63-49ed-ac28-beffa264f7ac"),
-    ("DNS Zone Contributor", "befefa01-2a29-4197-83a8-272ff33ce314"),
-    ("Private DNS Zone Contributor", "b12aa53e-6015-4669-85d0-8515ebb3ae7f"),
-    ("Key Vault Secrets User", "4633458b-17de-408a-b874-0445c86b69e6"),
-    ("Key Vault Secrets Officer", "b86a8fe4-44ce-4948-aee5-eccb2c155cd7"),
-    ("Managed Identity Operator", "f1a07417-d97a-45cb-824c-7a7467783830"),
-    ("Cluster User", "4abbcc35-e782-43d8-92c5-2d3f1bd2253f"),
-    ("Cluster Admin", "0ab0b1a8-8aac-4efd-b8c2-3ee1fb270be8"),
-    ("RBAC Cluster Admin", "b1ff04bb-8a4e-4dc4-8eb5-8693973ce19b"),
-    ("RBAC Admin", "3498e952-d568-435e-9b2c-8d77e338d7f7"),
-    ("RBAC Writer", "a7ffa36f-339b-4b5c-8bdf-e2c188b2c0eb"),
-    ("RBAC Reader", "7f6c6a51-bcf8-42ba-9220-52d62157d7db"),
-    ("Role Based Access Control Administrator", "f58310d9-a9f6-439a-9e8d-f62e7b41a168"),
-    ("User Access Administrator", "18d7d88d-d35e-4fb5-a5c3-7773c20a72d9"),
-];
 
 pub static IDENTITY: Kind = Kind {
     versions: "2024-11-30",
@@ -92,23 +75,23 @@ fn check_credential(draft: &mut Draft) -> Answer<()> {
     Ok(())
 }
 
-fn role_of(assignment: &Value) -> Option<&'static str> {
-    let definition = Id::new(assignment.text("properties.roleDefinitionId"));
-    let is_role =
-        definition.type_name().eq_ignore_ascii_case("Microsoft.Authorization/roleDefinitions");
-    let role =
-        ROLES.iter().find(|(_, guid)| is_role && guid.eq_ignore_ascii_case(definition.name()));
-    role.map(|(name, _)| *name)
+fn role_of(assignment: &Value) -> Id {
+    Id::new(assignment.text("properties.roleDefinitionId"))
 }
 
 fn check_assignment(draft: &mut Draft) -> Answer<()> {
-    let own = &draft.document;
-    let message = "The specified role definition does not exist.";
-    require(role_of(own).is_some(), "RoleDefinitionDoesNotExist", message)?;
+    let (own, scope) = (&draft.document, draft.id.parent());
+    let role = role_of(own);
+    let is_role = |guid: &str| guid.eq_ignore_ascii_case(role.name());
+    let exists = role.type_name().eq_ignore_ascii_case(DEFINITION.name)
+        && role_definition::assignable_at(draft.store, &scope)
+            .iter()
+            .any(|it| is_role(it.text("name")));
+    require(exists, "RoleDefinitionDoesNotExist", "The specified role definition does not exist.")?;
     draft.matching("properties.principalId", GUID)?;
     let principal = own.text("properties.principalId");
     let is_same = |other: &Value| {
-        role_of(other) == role_of(own)
+        is_role(role_of(other).name())
             && other.text("properties.principalId").eq_ignore_ascii_case(principal)
     };
     let is_used_elsewhere = (draft.store.of_kind(&ASSIGNMENT))
@@ -121,11 +104,9 @@ fn check_assignment(draft: &mut Draft) -> Answer<()> {
     }
     let principal_type = check_principal(draft, principal)?;
 
-    let role = Id::new(own.text("properties.roleDefinitionId"));
-    let definitions = "providers/Microsoft.Authorization/roleDefinitions";
-    let role = format!("/subscriptions/{SUBSCRIPTION}/{definitions}/{}", role.name());
-    draft.document.set("properties.roleDefinitionId", role);
-    draft.document.set("properties.scope", draft.id.parent().to_string());
+    let definition = role_definition::id_within(&scope, role.name());
+    draft.document.set("properties.roleDefinitionId", definition);
+    draft.document.set("properties.scope", scope.to_string());
     draft.assign("properties.createdOn", jiff::Timestamp::now().to_string());
     draft.assign("properties.createdBy", OPERATOR);
     draft.default_properties(json!({"principalType": principal_type}));
@@ -156,13 +137,13 @@ fn check_principal(draft: &Draft, principal: &str) -> Answer<&'static str> {
     Ok("ServicePrincipal")
 }
 
-/// The roles that have come into effect for a principal on a resource.
+/// The built-in roles that have come into effect for a principal on a resource.
 pub fn roles_on(store: &Store, settings: &Settings, principal: &str, id: &Id) -> Vec<&'static str> {
     let lag = Duration::from_millis(settings.role_lag_ms.into());
     (store.of_kind(&ASSIGNMENT))
         .filter(|it| it.document.text("properties.principalId").eq_ignore_ascii_case(principal))
         .filter(|it| id.is_within(&it.id.parent()) && it.created.elapsed() >= lag)
-        .filter_map(|it| role_of(&it.document))
+        .filter_map(|it| role_definition::built_in_name(&role_of(&it.document)))
         .collect()
 }
 

@@ -5,12 +5,14 @@ mod cluster_network;
 pub mod dns;
 pub mod identity;
 pub mod key_vault;
+mod maintenance;
 mod monitor;
 mod netapp;
 pub mod network;
 pub mod pool;
 pub mod postgres;
 pub mod registry;
+pub mod role_definition;
 pub mod storage;
 mod template_spec;
 
@@ -199,6 +201,7 @@ pub static LOCK: Kind = Kind {
 pub fn all() -> impl Iterator<Item = &'static Kind> {
     let single = [&GROUP, &LOCK, &PLACEMENT_GROUP, &cluster::CLUSTER, &cluster::DISK, &pool::POOL];
     (single.into_iter().chain(network::KINDS).chain(identity::KINDS).chain(dns::KINDS))
+        .chain([&maintenance::CONFIGURATION, &role_definition::DEFINITION])
         .chain(&dns::RECORD_SETS)
         .chain(registry::KINDS.into_iter().chain(postgres::KINDS).chain(key_vault::KINDS))
         .chain(netapp::KINDS.into_iter().chain(monitor::KINDS))

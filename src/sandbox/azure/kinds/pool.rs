@@ -16,6 +16,8 @@ use crate::azure::{
 
 const TAINT: &str = r"[\w./-]+(=[\w.-]*)?:(NoSchedule|PreferNoSchedule|NoExecute)";
 const SPOT_LABEL: &str = "kubernetes.azure.com/scalesetpriority";
+const SURGE: &str = "properties.upgradeSettings.maxSurge";
+pub const IMAGE: &str = "properties.nodeImageVersion";
 
 pub static POOL: Kind = Kind {
     versions: cluster::API_VERSIONS,
@@ -163,13 +165,13 @@ fn check_counts(draft: &Draft, size: &Size) -> Answer<()> {
 fn check_priority(draft: &mut Draft) -> Answer<()> {
     if !is_spot(&draft.document) {
         draft.default_properties(json!({"upgradeSettings": {"maxSurge": "10%"}}));
+        draft.matching(SURGE, r"[1-9]\d*|([1-9]\d?|100)%")?;
         return rule(
             !draft.document.has("properties.spotMaxPrice"),
             "Only Spot pools have a price.",
         );
     }
-    let has_surge = draft.document.has("properties.upgradeSettings.maxSurge");
-    rule(!has_surge, "A Spot pool cannot have a surge.")?;
+    rule(!draft.document.has(SURGE), "A Spot pool cannot have a surge.")?;
     draft.default_properties(json!({
         "spotMaxPrice": -1.0,
         "scaleSetEvictionPolicy": "Delete",
@@ -215,6 +217,17 @@ fn check_version(draft: &mut Draft, cluster: &Value) -> Answer<()> {
     require(is_between, "NodePoolMcVersionIncompatible", message)?;
     let current = version.map(|it| it.to_string());
     draft.document.set("properties.currentOrchestratorVersion", current);
+    check_image(draft, cluster, present != version)
+}
+
+/// A new or upgraded pool gets the newest image. Naming another is a rollback, which is not served.
+fn check_image(draft: &mut Draft, cluster: &Value, has_new_version: bool) -> Answer<()> {
+    draft.inherit(IMAGE);
+    let is_kept = draft.document.at(IMAGE) == draft.before.at(IMAGE);
+    rule(is_kept, "Only values from recentlyUsedVersions are allowed for nodeImageVersion.")?;
+    if has_new_version {
+        draft.document.set(IMAGE, cluster::newest_image(cluster));
+    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! PostgreSQL flexible servers, with their firewall rules and parameters.
+//! PostgreSQL flexible servers, with their firewall rules, parameters and databases.
 
 use std::net::Ipv4Addr;
 
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Kind, Link, Place, Style, dns, kind, network};
 use crate::azure::{
-    catalog::{self, Cloud},
+    catalog::{self, Cloud, Region},
     document::{Document, fits, is_among},
     draft::Draft,
     error::{Answer, ArmError, conflict, require, rule},
@@ -14,7 +14,7 @@ use crate::azure::{
     store::{HIDDEN, Store},
 };
 
-pub static KINDS: [&Kind; 3] = [&SERVER, &FIREWALL_RULE, &CONFIGURATION];
+pub static KINDS: [&Kind; 4] = [&SERVER, &FIREWALL_RULE, &CONFIGURATION, &DATABASE];
 
 const VERSIONS: &str = "11 12 13 14 15 16 17 18";
 const STORAGE_GB: [i64; 12] = [32, 64, 128, 256, 512, 1024, 2048, 4095, 4096, 8192, 16384, 32767];
@@ -23,6 +23,8 @@ const TIERS: [(&str, &str, &[&str]); 3] = [
     ("GeneralPurpose", "D", &["s_v3", "ds_v4", "ds_v5", "ads_v5"]),
     ("MemoryOptimized", "E", &["s_v3", "ds_v4", "ds_v5", "ads_v5"]),
 ];
+
+const BUILT_IN_DATABASES: [&str; 3] = ["azure_maintenance", "azure_sys", "postgres"];
 
 /// Name, default, and whether a change waits for a restart.
 const PARAMETERS: [(&str, &str, bool); 16] = [
@@ -75,7 +77,7 @@ pub static SERVER: Kind = Kind {
         },
     ],
     check: check_server,
-    follow_up: add_parameters,
+    follow_up: add_built_ins,
     decorate: |_, server, view| {
         let state = match server.state {
             "Deleting" => "Dropping",
@@ -104,6 +106,22 @@ pub static CONFIGURATION: Kind = Kind {
     ..of_postgres(kind!("Microsoft.DBforPostgreSQL/flexibleServers/configurations"))
 };
 
+static DATABASE: Kind = Kind {
+    names: r"[a-zA-Z_][\w-]{0,62}",
+    place: Place::Parent,
+    locks_parent: true,
+    fixed: &["properties.charset", "properties.collation"],
+    check: |draft| {
+        draft.default_properties(usual_encoding());
+        Ok(())
+    },
+    ..of_postgres(kind!("Microsoft.DBforPostgreSQL/flexibleServers/databases"))
+};
+
+fn usual_encoding() -> Value {
+    json!({"charset": "UTF8", "collation": "en_US.utf8"})
+}
+
 fn sizes(letter: &str, endings: &[&str]) -> Vec<String> {
     let counts: &[&str] = if letter == "B" { &[""] } else { &["2", "4", "8", "16", "32", "64"] };
     let named =
@@ -111,8 +129,8 @@ fn sizes(letter: &str, endings: &[&str]) -> Vec<String> {
     endings.iter().flat_map(named).collect()
 }
 
-pub fn capabilities(is_restricted: bool) -> Value {
-    let restricted = if is_restricted { "Enabled" } else { "Disabled" };
+pub fn capabilities(region: &Region, is_restricted: bool) -> Value {
+    let switch = |is_on| if is_on { "Enabled" } else { "Disabled" };
     let names = |names: Vec<String>| names.iter().map(|it| json!({"name": it})).collect::<Value>();
     let storage = STORAGE_GB.map(|size| json!({"storageSizeMb": size * 1024}));
     let editions = TIERS.map(|(tier, letter, endings)| {
@@ -124,7 +142,8 @@ pub fn capabilities(is_restricted: bool) -> Value {
     });
     json!({
         "name": "FlexibleServerCapabilities",
-        "supportedFeatures": [{"name": "OfferRestricted", "status": restricted}],
+        "supportedFeatures": [{"name": "OfferRestricted", "status": switch(is_restricted)}],
+        "zoneRedundantHaSupported": switch(!region.zones.is_empty()),
         "supportedServerEditions": editions,
         "supportedServerVersions": names(VERSIONS.split(' ').map(String::from).collect()),
     })
@@ -150,12 +169,13 @@ fn check_server(draft: &mut Draft) -> Answer<()> {
         "storage": {"storageSizeGB": 128, "autoGrow": "Disabled", "type": "Premium_LRS"},
         "backup": {"backupRetentionDays": 7, "geoRedundantBackup": "Disabled"},
         "network": {"publicNetworkAccess": if is_private { "Disabled" } else { "Enabled" }},
-        "highAvailability": {"mode": "Disabled", "state": "NotEnabled"},
+        "highAvailability": {"mode": "Disabled"},
         "authConfig": {"activeDirectoryAuth": "Disabled", "passwordAuth": "Enabled"},
         "replicationRole": "Primary",
     }));
     draft.between("properties.backup.backupRetentionDays", 7..=35)?;
     draft.one_of("properties.backup.geoRedundantBackup", "Enabled Disabled")?;
+    check_standby(draft)?;
     let storage = |server: &Value| server.number("properties.storage.storageSizeGB");
     let size = storage(&draft.document);
     rule(STORAGE_GB.contains(&size), format!("storageSizeGB must be one of {STORAGE_GB:?}."))?;
@@ -165,6 +185,36 @@ fn check_server(draft: &mut Draft) -> Answer<()> {
         check_private_network(draft, &host)?;
     }
     draft.assign("properties.fullyQualifiedDomainName", host);
+    Ok(())
+}
+
+fn check_standby(draft: &mut Draft) -> Answer<()> {
+    const MODE: &str = "properties.highAvailability.mode";
+    draft.one_of(MODE, "Disabled SameZone ZoneRedundant")?;
+    let (present, mode) = (draft.before.text(MODE), draft.document.text(MODE));
+    if mode == "Disabled" {
+        draft
+            .document
+            .set("properties.highAvailability", json!({"mode": "Disabled", "state": "NotEnabled"}));
+        return Ok(());
+    }
+    // The size that the server has now counts too, so both cannot change in one request.
+    let is_burstable =
+        [draft.before, &draft.document].iter().any(|it| it.text("sku.tier") == "Burstable");
+    let message = "High availability not supported for burstable server.";
+    require(!is_burstable, "HANotSupportedForBurstableSku", message)?;
+    let message = format!(
+        "Cannot switch Properties.HighAvailability.Mode directly from {present} to {mode}. \
+         Please disable HA and then enable HA."
+    );
+    require(["", "Disabled", mode].contains(&present), "InvalidParameterValue", message)?;
+    let region = catalog::region(draft.settings, draft.document.text("location"));
+    let message =
+        "Zone redundant high availability is not supported in a single availability zone region.";
+    rule(mode == "SameZone" || region.is_some_and(|it| !it.zones.is_empty()), message)?;
+    let zone = if mode == "SameZone" { "2" } else { "3" };
+    draft.document.set("properties.highAvailability.standbyAvailabilityZone", zone);
+    draft.document.set("properties.highAvailability.state", "Healthy");
     Ok(())
 }
 
@@ -214,7 +264,11 @@ fn check_firewall_rule(draft: &mut Draft) -> Answer<()> {
     rule(range.is_some_and(|(start, end)| start <= end), "The range of addresses is not valid.")
 }
 
-fn add_parameters(store: &mut Store, server: &Id) -> Answer<()> {
+fn add_built_ins(store: &mut Store, server: &Id) -> Answer<()> {
+    for name in BUILT_IN_DATABASES {
+        let document = json!({"properties": usual_encoding()});
+        store.provide(server, &server.child("databases", name), &DATABASE, document);
+    }
     for (name, default, needs_restart) in PARAMETERS {
         let document = json!({"properties": {
             "value": default,

@@ -8,9 +8,13 @@ use crate::providers::kubernetes::ApiServer;
 
 impl Builder<'_> {
     pub(super) fn addons(&mut self, control_plane: &ControlPlane, addons: Addons<'_>) {
-        let (answers, groups) = (self.answers, &self.answers.identity.groups);
+        let answers = self.answers;
         let has_account = self.aks.kubeconfig == Some(KubeconfigUser::ServiceAccount);
-        if !(answers.has_addons() || has_account || self.aks.build_info || !groups.is_empty()) {
+        if !(answers.has_addons()
+            || has_account
+            || self.aks.build_info
+            || answers.identity.has_bindings())
+        {
             return;
         }
         let ControlPlane { cluster, system_pool, creator_role, .. } = control_plane;

@@ -13,13 +13,15 @@ use crate::answers::{
     AksPool, AksTier, EgressKind, MAX_TAGS_WITH_ZONE, NetworkPlugin, NetworkPolicy,
 };
 use crate::engine::Handle;
-use crate::providers::azure::types::{Cluster, Identity, PlacementGroup, Pool, Workspace};
+use crate::providers::azure::types::{Cluster, Identity, PlacementGroup, Pool, Window, Workspace};
 use crate::providers::azure::{
-    Arm, CLUSTER_ADDRESS, RECORD_OWNER_TAG, Role, RoleAssignment, name_of,
+    Arm, CLUSTER_ADDRESS, RECORD_OWNER_TAG, Role, RoleAssignment, is_under, name_of,
 };
 use crate::providers::secret_refs::SecretRef;
 use crate::targets::aks::facts::COMPUTE;
 use crate::targets::aks::names::{CREATOR_ROLE, pool_address};
+use crate::targets::aks::patching::{PlannedWindow, WINDOW_TAG};
+use crate::targets::aks::versions::{WaitNote, wait_tag};
 
 /// AKS puts this label, and a taint like it, on every Spot pool.
 const SPOT_LABEL: &str = "kubernetes.azure.com/scalesetpriority";
@@ -65,6 +67,11 @@ impl Builder<'_> {
         let zones = self.addons.zone_history.tag().filter(|_| room > notes.len() + 1);
         let zones = zones.map(|it| (ZoneHistory::AZURE_TAG, it));
         body["tags"] = Value::from_iter(notes.into_iter().take(room).chain(zones));
+        match &self.facts.versions.wait_note {
+            WaitNote::Kept => {}
+            WaitNote::Written(version) => body["tags"][wait_tag()] = version.to_string().into(),
+            WaitNote::Removed => body["tags"][wait_tag()] = Value::Null,
+        }
         if let Some(identity) = identity {
             body["identity"] =
                 json!({ "type": "UserAssigned", "userAssignedIdentities": { identity: {} } });
@@ -93,6 +100,8 @@ impl Builder<'_> {
             .after([&compute])
             .after(insights.iter().flatten())
             .handle();
+        self.placed.push((self.names.node_group(), cluster.any()));
+        self.windows(&id, &cluster);
 
         let system_pool = self.pool(system_name, &system, (&id, &cluster), network, None);
         let placement = (aks.nodes.proximity_placement && !pools.is_empty()).then(|| {
@@ -110,6 +119,15 @@ impl Builder<'_> {
         }
         let creator_role = self.creator_role(&id, &cluster);
         ControlPlane { id, cluster, system_pool, creator_role }
+    }
+
+    fn windows(&mut self, cluster_id: &str, cluster: &Handle<Arm<Cluster>>) {
+        let facts = self.facts;
+        for PlannedWindow { name, address, settings } in &facts.patching.windows {
+            let id = format!("{cluster_id}/maintenanceConfigurations/{name}");
+            let properties = json!({ "maintenanceWindow": settings });
+            self.add_plain::<Window>(address, id, properties).inside(cluster);
+        }
     }
 
     /// Returns the managed identity's id (if any), the object id that gets the roles, and the
@@ -176,10 +194,7 @@ impl Builder<'_> {
     }
 
     fn is_in_node_group(&self, id: &str) -> bool {
-        crate::providers::azure::is_under(
-            id,
-            &self.names.group_named(&self.names.regional("nodes")),
-        )
+        is_under(id, &self.names.node_group())
     }
 
     fn cluster_properties(
@@ -191,6 +206,7 @@ impl Builder<'_> {
         let (aks, entra) = (self.aks, self.answers.identity.entra().map(|(_, entra)| entra));
         let plan =
             if aks.tier == AksTier::Premium { "AKSLongTermSupport" } else { "KubernetesOfficial" };
+        let patching = &self.facts.patching;
         let mut properties = json!({
             // AKS's default name can exceed the limit of 80 characters.
             "nodeResourceGroup": self.names.regional("nodes"),
@@ -198,6 +214,10 @@ impl Builder<'_> {
             "enableRBAC": true,
             "networkProfile": self.network_profile(network),
             "apiServerAccessProfile": self.api_access(network),
+            "autoUpgradeProfile": {
+                "upgradeChannel": patching.channel,
+                "nodeOSUpgradeChannel": patching.node_os_channel,
+            },
             "aadProfile": entra.map(|entra| json!({
                 "managed": true,
                 "tenantID": entra.tenant.as_ref().unwrap_or(&self.facts.tenant),
@@ -212,8 +232,8 @@ impl Builder<'_> {
         });
         let has_own_zone = aks.endpoint.private_dns_zone.is_some();
         properties[if has_own_zone { "fqdnSubdomain" } else { "dnsPrefix" }] = name.into();
-        if let Some(version) = &aks.version {
-            properties["kubernetesVersion"] = version.as_str().into();
+        if let Some(version) = &self.facts.versions.control_plane {
+            properties["kubernetesVersion"] = version.to_string().into();
         }
         if let Some(key) = &aks.nodes.ssh_public_key {
             properties["linuxProfile"] = json!({ "adminUsername": aks.nodes.admin_user, "ssh": { "publicKeys": [{ "keyData": key }] } });
@@ -261,12 +281,13 @@ impl Builder<'_> {
     }
 
     fn api_access(&self, network: &Network) -> Value {
-        let endpoint = &self.aks.endpoint;
+        let (endpoint, has_run_command) = (&self.aks.endpoint, self.facts.patching.has_run_command);
         if endpoint.private {
             return json!({
                 "enablePrivateCluster": true,
                 "enablePrivateClusterPublicFQDN": false,
                 "privateDNSZone": endpoint.private_dns_zone.as_deref().unwrap_or("system"),
+                "disableRunCommand": !has_run_command,
             });
         }
         let mut ranges: IndexSet<String> =
@@ -275,11 +296,16 @@ impl Builder<'_> {
         if !ranges.is_empty() && self.aks.network.egress.via != EgressKind::LoadBalancer {
             ranges.extend(network.egress_addresses.iter().map(|address| format!("{address}/32")));
         }
-        json!({ "enablePrivateCluster": false, "authorizedIPRanges": ranges })
+        json!({
+            "enablePrivateCluster": false,
+            "authorizedIPRanges": ranges,
+            "disableRunCommand": !has_run_command,
+        })
     }
 
     fn pool_properties(&self, name: &str, pool: &AksPool, network: &Network) -> Value {
-        let (aks, scales) = (self.aks, pool.min != pool.max);
+        let (aks, facts, scales) = (self.aks, self.facts, pool.min != pool.max);
+        let is_system = name == aks.system_pool.name;
         let (mut labels, mut taints) =
             (pool.labels.clone(), IndexSet::<String>::from_iter(pool.taints.clone()));
         if pool.spot {
@@ -287,7 +313,7 @@ impl Builder<'_> {
             taints.insert(format!("{SPOT_LABEL}=spot:NoSchedule"));
         }
         let mut properties = json!({
-            "mode": if name == aks.system_pool.name { "System" } else { "User" },
+            "mode": if is_system { "System" } else { "User" },
             "type": "VirtualMachineScaleSets",
             "osType": "Linux",
             "vmSize": pool.vm_size,
@@ -312,8 +338,17 @@ impl Builder<'_> {
         if !scales {
             properties["count"] = pool.min.into();
         }
-        if let Some(version) = &aks.version {
-            properties["orchestratorVersion"] = version.as_str().into();
+        if let Some(surge) = pool.surge() {
+            properties["upgradeSettings"] = json!({ "maxSurge": surge });
+        }
+        if let Some(version) = facts.versions.pools.get(name) {
+            properties["orchestratorVersion"] = version.to_string().into();
+        }
+        if let Some(image) = facts.versions.images.get(name) {
+            properties["nodeImageVersion"] = image.as_str().into();
+        }
+        if let Some(note) = facts.patching.window_note.filter(|_| is_system) {
+            properties["tags"][WINDOW_TAG] = note.into();
         }
         properties
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::cluster::ControlPlane;
 use super::network::Network;
 use super::{Builder, switch};
-use crate::answers::{NfsVersion, Postgres, RegistryTier, Secret};
+use crate::answers::{HighAvailability, NfsVersion, Postgres, RegistryTier, Secret};
 use crate::engine::Handle;
 use crate::providers::azure::passwords::{PasswordVersion, VAULT_TAG, VERSION_TAG};
 use crate::providers::azure::types::{
@@ -17,7 +17,8 @@ use crate::providers::azure::types::{
     PrivateZone, Registry, Replica, Server,
 };
 use crate::providers::azure::{
-    Arm, Cloud, FIRST_PARAMETERS_TAG, Parameters, Role, RoleAssignment, VaultReader, name_of,
+    Arm, Cloud, DATABASES_TAG, Database, FIRST_PARAMETERS_TAG, Parameters, Role, RoleAssignment,
+    VaultReader, name_of,
 };
 use crate::targets::aks::names::{self, REGISTRY, VOLUME, server_address, vault_address, within};
 
@@ -73,6 +74,10 @@ impl Builder<'_> {
             let server = self.server(key, settings, network, &Parameters::digest(&values));
             let parameters = Parameters { server: server.id(), values };
             self.blueprint.add(format!("postgres.{key}.parameters"), parameters).inside(&server);
+            for name in &settings.databases {
+                let address = Database::address(&server_address(key), name);
+                self.blueprint.add(address, Database::new(&id, name)).inside(&server);
+            }
             if settings.private {
                 continue;
             }
@@ -148,6 +153,17 @@ impl Builder<'_> {
         });
         if is_generated && !self.facts.unknown_passwords.iter().any(|it| it == key) {
             body["tags"][VAULT_TAG] = name_of(&self.names.vault(key)).into();
+        }
+        if let Some(note) = self.facts.database_notes.get(key).filter(|it| !it.is_empty()) {
+            body["tags"][DATABASES_TAG] = note.as_str().into();
+        }
+        if let Some(standby) = settings.high_availability {
+            let mode = match standby {
+                HighAvailability::ZoneRedundant => "ZoneRedundant",
+                HighAvailability::SameZone => "SameZone",
+                HighAvailability::None => "Disabled",
+            };
+            body["properties"]["highAvailability"] = json!({ "mode": mode });
         }
         let server = self.tagged::<Server>(&address, self.names.server(key, settings), body);
         let mut first_tags = server.body()["tags"].take();

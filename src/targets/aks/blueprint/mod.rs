@@ -18,7 +18,7 @@ use super::facts::{COMPUTE, Facts, POSTGRES};
 use super::names::{GROUP, Names};
 use crate::addons::{AddonFacts, Addons};
 use crate::answers::{Aks, AksPool, Answers};
-use crate::engine::{Blueprint, Handle, NodeBuilder};
+use crate::engine::{AnyHandle, Blueprint, Handle, NodeBuilder};
 use crate::providers::azure::types::Group;
 use crate::providers::azure::{Arm, Registration, ResourceType, Role, RoleAssignment};
 use identity::AksPlatform;
@@ -36,6 +36,7 @@ pub(super) fn build(answers: &Answers, aks: &Aks, facts: &Facts, addons: &AddonF
         group: None,
         capacity: None,
         providers: BTreeMap::new(),
+        placed: Vec::new(),
     };
     if aks.resource_group.is_none() {
         let group = builder.tagged::<Group>(GROUP, builder.names.group(), json!({}));
@@ -68,6 +69,8 @@ struct Builder<'a> {
     group: Option<Handle<Arm<Group>>>,
     capacity: Option<Handle<Capacity>>,
     providers: BTreeMap<&'static str, Handle<Registration>>,
+    /// The id of each resource so far, for ordering what the answers refer to by id.
+    placed: Vec<(String, AnyHandle)>,
 }
 
 impl Builder<'_> {
@@ -121,11 +124,10 @@ impl Builder<'_> {
         resource: Arm<T>,
     ) -> NodeBuilder<'_, Arm<T>> {
         let provider = self.provider(T::API.path.split('/').next().unwrap_or_default());
-        self.blueprint
-            .add(address, resource)
-            .after([&provider])
-            .after(&self.group)
-            .after(&self.capacity)
+        let id = resource.id().to_owned();
+        let node = self.blueprint.add(address, resource);
+        self.placed.push((id, node.handle().any()));
+        node.after([&provider]).after(&self.group).after(&self.capacity)
     }
 
     fn add<T: ResourceType>(

@@ -1,8 +1,8 @@
 //! Checks that the cluster can be created or updated as the answers say, and then reached.
 
 use super::PreflightContext;
-use crate::answers::{AksTier, NetworkPlugin, Version};
-use crate::engine::{Action, Entry, Finding, Health};
+use crate::answers::NetworkPlugin;
+use crate::engine::{Action, Entry, FieldChange, Finding, Health};
 use crate::providers::azure::types::{Cluster, Group};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, text};
 use crate::providers::kubernetes::ApiServer;
@@ -10,10 +10,10 @@ use crate::targets::aks::names::pool_address;
 use crate::targets::endpoint;
 
 pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
-    let (region, version, node_group, reachability) =
-        tokio::join!(region(context), version(context), node_group(context), reachability(context));
+    let (region, node_group, reachability) =
+        tokio::join!(region(context), node_group(context), reachability(context));
     let without_calls = [power, failed_start, route_table, admission].map(|check| check(context));
-    [region, version, node_group, reachability].into_iter().chain(without_calls).flatten().collect()
+    [region, node_group, reachability].into_iter().chain(without_calls).flatten().collect()
 }
 
 /// A stopped cluster shows as provisioned, but rejects everything except start and delete.
@@ -68,60 +68,13 @@ async fn region(context: PreflightContext<'_>) -> Option<Finding> {
     Some(finding.about(format!("target.aks.{option}")))
 }
 
-async fn version(context: PreflightContext<'_>) -> Option<Finding> {
-    let target = context.target;
-    let given = target.aks.version.as_ref()?;
-    let (entry, wanted) = (context.change(CLUSTER_ADDRESS)?, Version::parse(given)?);
-    let refuse = |message: String, fix: String| {
-        Some(Finding::error(message, fix).about("target.aks.version"))
-    };
-    if entry.action == Action::Update {
-        let live = context.inventory.at::<Arm<Cluster>>(CLUSTER_ADDRESS)?;
-        let running = Version::parse(live.outputs.get("version")?)?;
-        if wanted.covers(&running) {
-            return None;
-        } else if wanted.is_before(&running) {
-            return refuse(
-                format!("is older than the cluster's {running}"),
-                "a cluster cannot be downgraded".to_owned(),
-            );
-        } else if wanted.minor > running.minor + 1 {
-            let fix = format!(
-                "upgrade to {}.{} first, or if that is no longer offered, use `az aks upgrade`",
-                running.major,
-                running.minor + 1
-            );
-            return refuse(
-                format!("is more than one minor version ahead of the cluster's {running}"),
-                fix,
-            );
-        }
-    }
-    let mut offered = match discovery::versions(&target.azure).await {
-        Ok(offered) => offered,
-        Err(fault) => return Some(Finding::unchecked("the Kubernetes version", &fault)),
-    };
-    offered.retain(|it| {
-        target.aks.tier == AksTier::Premium
-            || it.plans.iter().any(|plan| plan == "KubernetesOfficial")
-    });
-    if offered.iter().any(|it| it.number == *given || it.patches.contains(given)) {
-        return None;
-    }
-    let numbers: Vec<&str> = offered.iter().map(|it| it.number.as_str()).collect();
-    refuse(
-        format!("{given} is not offered in this region and tier"),
-        format!("choose one of {}", numbers.join(", ")),
-    )
-}
-
 /// AKS must create the node resource group itself.
 async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
-    let (target, names) = (context.target, context.target.names());
+    let target = context.target;
     context
         .change(CLUSTER_ADDRESS)
         .filter(|it| it.action == Action::Create && it.note.is_none())?;
-    let id = names.group_named(&names.regional("nodes"));
+    let id = target.names().node_group();
     let group = target.azure.get(&id, Group::API.version).await.ok()??;
     let message = format!(
         "the resource group `{}` exists, and AKS needs that name for the node resource group",
@@ -136,7 +89,10 @@ async fn node_group(context: PreflightContext<'_>) -> Option<Finding> {
 async fn reachability(context: PreflightContext<'_>) -> Option<Finding> {
     let (target, endpoint) = (context.target, &context.target.aks.endpoint);
     let is_entered = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
-    let moves = |it: &Entry| it.fields.touch("properties.apiServerAccessProfile");
+    let is_move = |it: &FieldChange| {
+        it.is_within("properties.apiServerAccessProfile") && !it.field.ends_with("RunCommand")
+    };
+    let moves = |it: &Entry| it.fields.0.iter().any(is_move);
     let may_lock_out = is_entered && context.change(CLUSTER_ADDRESS).is_some_and(moves);
     if !may_lock_out && !context.changes.waits_for::<ApiServer>() {
         return None;

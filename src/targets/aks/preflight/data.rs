@@ -3,10 +3,10 @@
 use secrecy::ExposeSecret;
 
 use super::PreflightContext;
-use crate::answers::Secret;
+use crate::answers::{HighAvailability, Postgres, Secret};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::azure::passwords::{PasswordVersion, VERSION_TAG};
-use crate::providers::azure::types::{Api, KeyVault, Registry, Replica, Server};
+use crate::providers::azure::types::{Api, KeyVault, Registry, Replica, Server, has_standby};
 use crate::providers::azure::{Arm, CLUSTER_ADDRESS, ResourceType, discovery, key_vault, name_of};
 use crate::providers::secret_refs;
 use crate::targets::aks::capacity::Capacity;
@@ -47,6 +47,8 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
             };
             findings.extend(problem.map(|it| it.about(format!("{option}.password"))));
         }
+        let standby = standby(context, entry, server).await;
+        findings.extend(standby.map(|it| it.about(format!("{option}.high_availability"))));
         let lower = lower_version(context, &address, server.password_version);
         findings.extend(lower.map(|it| it.about(format!("{option}.password_version"))));
         if shrinks(context, &address, "properties.storage.storageSizeGB") {
@@ -89,6 +91,37 @@ fn lower_version(context: PreflightContext<'_>, address: &str, wanted: u16) -> O
             format!("set it to {in_force} to keep that password; the version cannot decrease"),
         )
     })
+}
+
+async fn standby(
+    context: PreflightContext<'_>,
+    entry: &Entry,
+    server: &Postgres,
+) -> Option<Finding> {
+    let is_update = entry.action == Action::Update;
+    match server.high_availability {
+        None if is_update && server.is_burstable() => {
+            let live = context.inventory.at::<Arm<Server>>(entry.address.as_str())?;
+            let message =
+                "is not set, so the server keeps its standby, which a burstable size cannot have";
+            has_standby(&live.spec.body())
+                .then(|| Finding::error(message, "set it to none, or use a GP or MO size"))
+        }
+        Some(HighAvailability::ZoneRedundant)
+            if !is_update || entry.fields.touch("properties.highAvailability") =>
+        {
+            match discovery::lacks_zone_redundancy(&context.target.azure).await {
+                Ok(is_lacking) => is_lacking.then(|| {
+                    let location = &context.target.aks.location;
+                    let message = format!("is zone-redundant, which {location} does not offer");
+                    Finding::error(message, "use same-zone, or choose another region")
+                }),
+                Err(_) if context.changes.waits_for::<Capacity>() => None,
+                Err(fault) => Some(Finding::unchecked("that the region has zones", &fault)),
+            }
+        }
+        _ => None,
+    }
 }
 
 async fn vault_name(context: PreflightContext<'_>, key: &str) -> Option<Finding> {

@@ -45,8 +45,7 @@ pub(super) async fn check(context: PreflightContext<'_>, checks_quotas: bool) ->
             size: pool.vm_size.clone(),
             spot: pool.spot,
             at_start: at_start.unwrap_or(pool.min.into()).saturating_sub(running),
-            // An upgrade adds a node.
-            at_most: (u64::from(pool.max) + 1).saturating_sub(running),
+            at_most: pool.peak().saturating_sub(running),
         });
     }
     if checks_quotas {

@@ -4,8 +4,11 @@ mod cluster;
 mod data;
 mod machines;
 mod rights;
+mod versions;
+mod workloads;
 
 use super::AksTarget;
+use super::versions::Versions;
 use crate::engine::{Action, ChangeSet, Entry, Finding, Inventory};
 use crate::providers::azure::Arm;
 use crate::providers::azure::types::Cluster;
@@ -33,22 +36,31 @@ impl<'a> PreflightContext<'a> {
     }
 }
 
+async fn all_rights(context: PreflightContext<'_>) -> Vec<Finding> {
+    let (general, by_scope) =
+        tokio::join!(rights::check(context), workloads::check_rights(context));
+    [general, by_scope].concat()
+}
+
 pub(super) async fn before_apply(
     target: &AksTarget,
+    decided: &Versions,
     changes: &ChangeSet,
     inventory: &Inventory,
     skipped: &[Check],
 ) -> Vec<Finding> {
     let context = PreflightContext { target, changes, inventory };
-    let rights = Check::Permissions.unless_among(skipped, rights::check(context));
+    let rights = Check::Permissions.unless_among(skipped, all_rights(context));
     let checks_quotas = !skipped.contains(&Check::Quotas);
-    let (rights, cluster, machines, data) = tokio::join!(
+    let (rights, cluster, versions, machines, data, scopes) = tokio::join!(
         rights,
         cluster::check(context),
+        versions::check(context, decided),
         machines::check(context, checks_quotas),
-        data::check(context)
+        data::check(context),
+        workloads::check_scopes(context)
     );
-    [rights, cluster, machines, data].concat()
+    [rights, cluster, versions, machines, data, scopes].concat()
 }
 
 pub(super) async fn before_destroy(
@@ -57,7 +69,7 @@ pub(super) async fn before_destroy(
     inventory: &Inventory,
     skipped: &[Check],
 ) -> Vec<Finding> {
-    let rights = rights::check(PreflightContext { target, changes, inventory });
+    let rights = all_rights(PreflightContext { target, changes, inventory });
     let fix = "Azure deletes everything in that resource group with the cluster: move or copy the data to another group, or pass --delete-data";
     [
         Check::Permissions.unless_among(skipped, rights).await,

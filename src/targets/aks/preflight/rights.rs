@@ -11,6 +11,7 @@ use crate::providers::azure::cluster_access::{ADMIN_CREDENTIAL_ACTION, WRITE_CLU
 use crate::providers::azure::discovery::EffectivePermissions;
 use crate::providers::azure::key_vault::WRITE_SECRET_ACTION;
 use crate::providers::azure::passwords::VAULT_TAG;
+use crate::providers::azure::upgrades::{IMAGE_FIELD, UPGRADE_IMAGE_ACTION};
 use crate::providers::kubernetes::ApiServer;
 use crate::targets::aks::names::server_address;
 use crate::targets::permissions::{APPLY_AS_ANOTHER, cannot_apply};
@@ -40,6 +41,8 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     needed.extend(
         target.aks.postgres.iter().any(stores_password).then(|| WRITE_SECRET_ACTION.to_owned()),
     );
+    let reimages = changes.entries.iter().any(|it| it.fields.touch(IMAGE_FIELD));
+    needed.extend(reimages.then(|| UPGRADE_IMAGE_ACTION.to_owned()));
     // A wildcard is not a single action, so it cannot be checked.
     needed.retain(|action| !action.contains('*'));
     let needs_nothing = needed.is_empty();

@@ -6,9 +6,11 @@ use serde_json::json;
 
 use super::{AwsBuilder, RoleSpec};
 use crate::addons::{CloudAccess, CloudAccount, CloudZone, Grant, IdentityRequest};
-use crate::providers::aws::iam::Policy;
+use crate::providers::aws::iam::{Policy, Role};
 
 pub const STS_AUDIENCE: &str = "sts.amazonaws.com";
+/// On a service account. A webhook of EKS and of OpenShift then gives its pods their token.
+pub const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 /// The IAM OIDC provider for the cluster's service account tokens.
 #[derive(Clone)]
@@ -54,9 +56,24 @@ impl AwsBuilder<'_> {
             CloudAccess::SolveDns01 { zones } => {
                 (BTreeSet::new(), Some(("challenges", self.write_challenges(zones))))
             }
+            CloudAccess::OfWorkload(workload) => {
+                let document =
+                    workload.policy_document.as_ref().map(|it| Policy::of_document(it.document()));
+                (
+                    workload.policies.iter().cloned().collect(),
+                    document.map(|it| (Role::USERS_POLICY, it)),
+                )
+            }
         };
-        let design = RoleSpec { purpose: request.name, trust, managed, inline };
-        let role = self.add_role(&format!("{}.role", request.group), design).handle();
+        self.grant_with(
+            request.group,
+            RoleSpec { purpose: request.name, trust, managed, inline },
+            mechanism,
+        )
+    }
+
+    pub fn grant_with(&mut self, group: &str, design: RoleSpec<'_>, mechanism: &str) -> Grant {
+        let role = self.add_role(&format!("{group}.role"), design).handle();
         Grant {
             principal: role.arn(),
             // With a hop limit of 1 a pod cannot ask the node for the region.

@@ -1,6 +1,7 @@
 //! Builds the parts of a blueprint that EKS and ROSA share. Makes no API calls.
 
 mod dns;
+mod endpoints;
 mod identity;
 mod network;
 
@@ -11,10 +12,12 @@ use crate::addons::{AddonFacts, Distribution, HostCluster, ZoneHistory, notes};
 use crate::answers::{Answers, HostCloud};
 use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder};
 use crate::providers::aws::iam::{Policy, Role};
-use crate::providers::aws::{ClusterId, Partition, Tags};
+use crate::providers::aws::{ClusterId, Partition, Tags, fit};
 
-pub use identity::{STS_AUDIENCE, TokenIssuer};
+pub use identity::{ROLE_ANNOTATION, STS_AUDIENCE, TokenIssuer};
 pub use network::{Layout, NewNetwork, SubnetChoice, ranges};
+
+const LONGEST_ROLE_NAME: usize = 64;
 
 pub struct AwsBuilder<'a> {
     pub answers: &'a Answers,
@@ -24,13 +27,15 @@ pub struct AwsBuilder<'a> {
     pub partition: Partition,
     pub role_path: &'a str,
     pub role_boundary: Option<&'a String>,
+    /// The names and values of what the cluster remembers in its tags, besides its add-ons' notes.
+    pub notes: Vec<(&'static str, Option<String>)>,
     pub blueprint: Blueprint,
 }
 
 /// The settings that differ between roles.
-pub struct RoleSpec {
+pub struct RoleSpec<'a> {
     /// The suffix of the role's name.
-    pub purpose: &'static str,
+    pub purpose: &'a str,
     pub trust: Policy,
     pub managed: BTreeSet<String>,
     pub inline: Option<(&'static str, Policy)>,
@@ -64,6 +69,11 @@ impl AwsBuilder<'_> {
         let mut tags = Tags::new(&self.cluster_id, address, &self.answers.tags);
         if notes::TAGGED_ON_AWS.contains(&address) {
             tags = tags.with(history::AWS_TAG, self.addons.ingress_history.tag());
+            for (name, value) in
+                self.notes.iter().filter_map(|(name, it)| Some((name, it.as_ref()?)))
+            {
+                tags = tags.with(&format!("keelup:{name}"), value);
+            }
             if let Some(zones) = self.addons.zone_history.tag() {
                 tags = tags.with(ZoneHistory::AWS_TAG, zones);
             }
@@ -71,8 +81,8 @@ impl AwsBuilder<'_> {
         self.with_record_owner(address, tags)
     }
 
-    pub fn add_role(&mut self, address: &str, design: RoleSpec) -> NodeBuilder<'_, Role> {
-        let name = self.cluster_id.role_prefix() + design.purpose;
+    pub fn add_role(&mut self, address: &str, design: RoleSpec<'_>) -> NodeBuilder<'_, Role> {
+        let name = fit(&(self.cluster_id.role_prefix() + design.purpose), LONGEST_ROLE_NAME);
         let inline = design.inline.map(|(name, policy)| (name.to_owned(), policy));
         let role = Role {
             managed_policies: design.managed,

@@ -10,6 +10,7 @@ use crate::engine::{Handle, Kind, NodeBuilder};
 use crate::providers::aws::Tags;
 use crate::providers::aws::ec2::{ElasticIp, InternetGateway, NatGateway, RouteTable, Subnet, Vpc};
 use crate::targets::aws::addresses;
+use crate::targets::aws::facts::Endpoints;
 
 pub struct Layout<'a> {
     pub cidr: Ipv4Net,
@@ -17,6 +18,7 @@ pub struct Layout<'a> {
     pub zones: &'a [String],
     /// The id of each subnet that exists, by address.
     pub subnet_ids: &'a BTreeMap<String, String>,
+    pub endpoints: &'a Endpoints,
 }
 
 pub struct NewNetwork {
@@ -101,7 +103,9 @@ impl AwsBuilder<'_> {
                 std::slice::from_ref(private),
             ));
         }
-        NewNetwork { vpc, private, public, routes }
+        let network = NewNetwork { vpc, private, public, routes };
+        self.endpoints(layout, &network);
+        network
     }
 
     fn add_nat(
@@ -133,7 +137,7 @@ impl AwsBuilder<'_> {
     }
 
     /// Adds a resource with the `Name` tag that the EC2 console lists it by.
-    fn add_named<K: Kind>(
+    pub fn add_named<K: Kind>(
         &mut self,
         address: &str,
         spec: impl FnOnce(Tags) -> K,

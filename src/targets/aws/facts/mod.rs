@@ -1,11 +1,13 @@
 //! Facts read from the AWS account.
 
 mod dns;
+mod endpoints;
 mod network;
 
 use crate::engine::{Fault, Finding};
 pub use dns::{hosted_zones, placeholder_zones};
-pub use network::{existing_subnets, subnet_ids, zones};
+pub use endpoints::{Endpoints, service_name};
+pub use network::{ZoneWishes, existing_subnets, subnet_ids, zones};
 
 /// One fact, unless its look-up failed, and the findings about it.
 pub struct Found<T> {

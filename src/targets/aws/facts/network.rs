@@ -15,22 +15,32 @@ pub fn subnet_ids(inventory: &Inventory) -> BTreeMap<String, String> {
     inventory.all::<Subnet>().into_iter().filter_map(entry).collect()
 }
 
+/// What decides the zones of a new VPC.
+#[derive(Default)]
+pub struct ZoneWishes<'a> {
+    pub count: usize,
+    /// If there are any, no other zone is used.
+    pub only: &'a [String],
+    pub preferred: Vec<&'a String>,
+    pub unusable_ids: &'a [&'a str],
+}
+
 /// Keeps the zone of each subnet that exists, and fills the other slots from the zones that offer
 /// most of the instance types.
 pub async fn zones(
     aws: &Aws,
     inventory: &Inventory,
-    count: usize,
-    unusable_ids: &[&str],
+    ZoneWishes { count, only, preferred, unusable_ids }: ZoneWishes<'_>,
     types: Option<&BTreeMap<String, InstanceType>>,
 ) -> Found<Vec<String>> {
+    let is_allowed = |zone: &String| only.is_empty() || only.contains(zone);
     let zone_of = |slot| {
         ["private", "public"]
             .iter()
             .find_map(|tier| inventory.at::<Subnet>(&addresses::subnet(tier, slot)))
     };
     let slots: Vec<Option<String>> =
-        (0..count).map(|slot| Some(zone_of(slot)?.spec.zone)).collect();
+        (0..count).map(|slot| Some(zone_of(slot)?.spec.zone).filter(is_allowed)).collect();
     if let Some(settled) = slots.iter().cloned().collect() {
         return Found::new(settled, Vec::new());
     }
@@ -38,10 +48,10 @@ pub async fn zones(
         Ok(zones) => zones,
         Err(fault) => return Found::missing("the availability zones", &fault),
     };
-    usable.retain(|zone| !unusable_ids.contains(&zone.id.as_str()));
+    usable.retain(|zone| !unusable_ids.contains(&zone.id.as_str()) && is_allowed(&zone.name));
     let lacking =
         |zone: &str| types.into_iter().flatten().filter(|(_, it)| !it.zones.contains(zone)).count();
-    usable.sort_by_key(|zone| lacking(&zone.name));
+    usable.sort_by_key(|zone| (!preferred.contains(&&zone.name), lacking(&zone.name)));
     let mut free = usable
         .iter()
         .map(|zone| zone.name.clone())
@@ -51,6 +61,11 @@ pub async fn zones(
     let shortage = fact.is_none().then(|| {
         let (target, region) = (aws.cluster_id.target, &aws.cluster_id.region);
         let service = target.key().to_uppercase();
+        if let Some(zone) = only.iter().find(|name| usable.iter().all(|it| it.name != **name)) {
+            let message = format!("has {zone}, which {service} cannot use in this account");
+            return Finding::error(message, "name another zone")
+                .about(format!("target.{target}.network.zone_names"));
+        }
         let message =
             format!("is {count}, but {service} can use only {} zones in {region}", usable.len());
         Finding::error(message, "use fewer zones").about(format!("target.{target}.network.zones"))

@@ -1,5 +1,8 @@
 //! Checks that a policy or key named in the answers exists.
 
+use futures::future::join_all;
+
+use crate::answers::Answers;
 use crate::engine::Finding;
 use crate::providers::aws::iam::caller;
 use crate::providers::aws::{Aws, kms};
@@ -13,6 +16,18 @@ pub async fn policy(aws: &Aws, arn: &str, key: &str) -> Option<Finding> {
         ),
         Err(fault) => Some(Finding::unchecked(&format!("the policy {arn}"), &fault)),
     }
+}
+
+pub async fn workload_policies(aws: &Aws, answers: &Answers) -> Vec<Finding> {
+    let mut checks = Vec::new();
+    for (name, workload) in &answers.workload_identities {
+        for arn in &workload.policies {
+            checks.push(async move {
+                policy(aws, arn, &format!("workload_identities.{name}.policies")).await
+            });
+        }
+    }
+    join_all(checks).await.into_iter().flatten().collect()
 }
 
 pub async fn kms_key(aws: &Aws, arn: Option<&str>, key: &str) -> Option<Finding> {

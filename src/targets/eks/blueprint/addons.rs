@@ -4,7 +4,9 @@ use super::Builder;
 use super::cluster::ControlPlane;
 use super::nodes::Nodes;
 use crate::addons::ingress::has_public_nodes;
-use crate::addons::{Addons, Distribution, HostCluster, sign_in};
+use crate::addons::{
+    Addons, Distribution, HostCluster, autoscaler, device_plugins, sign_in, storage_class,
+};
 use crate::engine::Handle;
 use crate::providers::kubernetes::ApiServer;
 
@@ -16,10 +18,13 @@ impl Builder<'_> {
         addons: Addons<'_>,
     ) {
         let (answers, cluster) = (self.answers, &control_plane.cluster);
-        let openid = answers.identity.openid().filter(|_| !answers.identity.groups.is_empty());
-        if !answers.has_addons() && openid.is_none() {
+        let openid = answers.identity.openid().filter(|_| answers.identity.has_bindings());
+        let (baseline, version) = (&self.facts.baseline, &self.facts.version);
+        if !answers.has_addons() && openid.is_none() && !baseline.has_objects() {
             return;
         }
+        let autoscaler = baseline.autoscaler.then(|| self.autoscaler_identity(cluster));
+        let volume_tags = self.volume_tags();
         let api = self
             .aws
             .blueprint
@@ -31,12 +36,21 @@ impl Builder<'_> {
         let ranges = existing.chain(network.subnets.is_none().then_some(network.cidr));
         let host = HostCluster {
             // A pod needs CoreDNS to find Route 53, and the agent to get its credentials.
-            egress: nodes.addons.iter().map(Handle::any).collect(),
+            egress: nodes.core_addons.iter().map(Handle::any).collect(),
             public_nodes: has_public_nodes(answers).then(|| ranges.collect()),
             ..self.aws.host((cluster.any(), api.any()), Distribution::Plain)
         };
         let mut installer = addons.installer(&mut self.aws.blueprint, host);
         addons.install_build_info(&mut installer);
+        if let Some(class) = baseline.storage_class {
+            storage_class::install(&mut installer, class.is_default, &volume_tags);
+        }
+        if let Some(grant) = &autoscaler {
+            autoscaler::install(&mut installer, version, grant);
+        }
+        for accelerator in &baseline.device_plugins {
+            device_plugins::install(&mut installer, *accelerator);
+        }
         addons.install(&mut installer);
         if let Some((_, openid)) = openid {
             sign_in::install(&mut installer, &openid.groups_prefix);

@@ -1,6 +1,6 @@
 //! The control plane, and who may sign in to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::json;
 
@@ -15,7 +15,6 @@ use crate::providers::aws::kms::Key;
 use crate::providers::aws::logs::LogGroup;
 use crate::targets::eks::access::ANYWHERE;
 use crate::targets::eks::addresses;
-use crate::targets::eks::facts::Principals;
 
 pub(super) struct ControlPlane {
     pub cluster: Handle<Cluster>,
@@ -49,6 +48,7 @@ impl Builder<'_> {
         let cluster = |tags| Cluster {
             name: name.clone(),
             version: facts.version.clone(),
+            forces_upgrade: facts.forces_upgrade,
             support: match eks.support {
                 Support::Extended => "EXTENDED".to_owned(),
                 Support::Standard => "STANDARD".to_owned(),
@@ -66,7 +66,7 @@ impl Builder<'_> {
             tags,
         };
         let cluster = self.aws.add(addresses::CLUSTER, cluster).after(&logs).handle();
-        ControlPlane { admins: self.admins(&cluster), cluster }
+        ControlPlane { admins: self.access_entries(&cluster), cluster }
     }
 
     fn encryption_key(&mut self) -> Option<String> {
@@ -77,27 +77,6 @@ impl Builder<'_> {
             }
             false => self.eks.encryption.key_arn.clone(),
         }
-    }
-
-    fn admins(&mut self, cluster: &Handle<Cluster>) -> Vec<Handle<AccessEntry>> {
-        let Principals { creator, admins, .. } = &self.facts.principals;
-        // A principal can have only one entry.
-        let others = admins.iter().filter(|arn| creator.as_ref() != Some(*arn));
-        let mut principals: BTreeMap<String, &String> =
-            others.map(|arn| (addresses::admin(arn), arn)).collect();
-        principals.extend(creator.iter().map(|arn| (addresses::CREATOR.to_owned(), arn)));
-        let partition = self.facts.partition.name;
-        let policy =
-            format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy");
-        let add = |(address, arn): (String, &String)| {
-            let entry = |tags| AccessEntry {
-                principal: arn.clone(),
-                cluster_wide_policies: [policy.clone()].into(),
-                tags,
-            };
-            self.aws.add(&address, entry).inside(cluster).handle()
-        };
-        principals.into_iter().map(add).collect()
     }
 
     /// Runs last: it takes as long as creating the cluster, and EKS rejects other updates

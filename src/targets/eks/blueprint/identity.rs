@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use super::Builder;
-use crate::addons::{CloudAccount, CloudZone, Grant, IdentityRequest, Platform};
+use crate::addons::{CloudAccount, CloudZone, Grant, IdentityRequest, Platform, ServiceAccount};
 use crate::answers::{WorkloadIdentity, word};
 use crate::engine::{Handle, WaitPolicy};
 use crate::providers::aws::eks::{Cluster, PodIdentity};
 use crate::providers::aws::iam::{OidcProvider, Policy};
-use crate::targets::aws::builder::{STS_AUDIENCE, TokenIssuer};
+use crate::targets::aws::builder::{ROLE_ANNOTATION, STS_AUDIENCE, TokenIssuer};
 
 pub(super) struct EksPlatform<'a, 'b> {
     pub builder: &'b mut Builder<'a>,
     pub cluster: &'b Handle<Cluster>,
     pub zones: Vec<CloudZone<'a>>,
-    /// Added for the first add-on that uses IRSA.
+    /// Added on request, or for the first identity that uses IRSA.
     pub token_issuer: Option<TokenIssuer>,
 }
 
@@ -36,9 +36,9 @@ impl<'a> Platform<'a> for EksPlatform<'a, '_> {
 }
 
 impl EksPlatform<'_, '_> {
-    fn by_irsa(&mut self, request: &IdentityRequest<'_>) -> Grant {
+    pub fn token_issuer(&mut self) -> TokenIssuer {
         let (aws, cluster) = (&mut self.builder.aws, self.cluster);
-        let issuer = self.token_issuer.get_or_insert_with(|| {
+        let add = || {
             let url = cluster.oidc_issuer();
             let provider = |tags| OidcProvider {
                 issuer: url.clone(),
@@ -48,39 +48,50 @@ impl EksPlatform<'_, '_> {
             };
             let provider = aws.add("cluster.oidc-provider", provider).inside(cluster).handle();
             TokenIssuer { provider_arn: provider.id(), url }
-        });
-        let mut grant = aws.grant_by_irsa(request, issuer);
-        grant
-            .account_annotations
-            .insert("eks.amazonaws.com/role-arn".to_owned(), grant.principal.clone());
+        };
+        self.token_issuer.get_or_insert_with(add).clone()
+    }
+
+    fn by_irsa(&mut self, request: &IdentityRequest<'_>) -> Grant {
+        let issuer = self.token_issuer();
+        let mut grant = self.builder.aws.grant_by_irsa(request, &issuer);
+        grant.account_annotations.insert(ROLE_ANNOTATION.to_owned(), grant.principal.clone());
         grant
     }
 
     fn by_pod_identity(&mut self, request: &IdentityRequest<'_>) -> Grant {
-        let Builder { aws, facts, .. } = &mut *self.builder;
-        let trust = Policy::trusting_service(
-            "pods.eks.amazonaws.com",
-            &["sts:AssumeRole", "sts:TagSession"],
-        );
-        let mut grant = aws.grant_role(request, trust, &word(&request.on_eks));
+        let grant = self.builder.aws.grant_role(request, trusting_pods(), &word(&request.on_eks));
+        self.builder.associate(grant, request.group, request.account, self.cluster)
+    }
+}
+
+pub(super) fn trusting_pods() -> Policy {
+    Policy::trusting_service("pods.eks.amazonaws.com", &["sts:AssumeRole", "sts:TagSession"])
+}
+
+impl Builder<'_> {
+    /// Gives the account's pods the grant's role, through Pod Identity.
+    pub(super) fn associate(
+        &mut self,
+        mut grant: Grant,
+        group: &str,
+        account: ServiceAccount<'_>,
+        cluster: &Handle<Cluster>,
+    ) -> Grant {
         let association = |tags| PodIdentity {
-            namespace: request.account.namespace.to_owned(),
-            service_account: request.account.name.to_owned(),
+            namespace: account.namespace.to_owned(),
+            service_account: account.name.to_owned(),
             role: grant.principal.clone(),
             tags,
         };
         // A pod that starts before the association has propagated never gets credentials. In a new
         // cluster, the wait for the nodes is long enough.
-        let has_nodes = !facts.placement.pools.is_empty();
+        let has_nodes = !self.facts.placement.pools.is_empty();
         let propagation_delay = if has_nodes { Duration::from_secs(15) } else { Duration::ZERO };
+        let wait_policy = WaitPolicy { propagation_delay, ..WaitPolicy::default() };
         let association =
-            aws.add(&format!("{}.pod-identity", request.group), association).inside(self.cluster);
-        grant.after.push(
-            association
-                .with_wait_policy(WaitPolicy { propagation_delay, ..WaitPolicy::default() })
-                .handle()
-                .any(),
-        );
+            self.aws.add(&format!("{group}.pod-identity"), association).inside(cluster);
+        grant.after.push(association.with_wait_policy(wait_policy).handle().any());
         grant
     }
 }

@@ -1,8 +1,11 @@
 //! Builds the blueprint from the answers and the facts. Makes no API calls.
 
+mod access;
 mod addons;
+mod autoscaler;
 mod cluster;
 mod identity;
+mod managed_addons;
 mod network;
 mod nodes;
 
@@ -14,8 +17,9 @@ use crate::addons::{AddonFacts, Addons};
 use crate::answers::{Answers, Eks};
 use crate::engine::Blueprint;
 use crate::targets::aws::builder::{AwsBuilder, RoleSpec};
+use crate::targets::aws::features;
+use crate::targets::upgrade::POOLS_WAIT_NOTE;
 use identity::EksPlatform;
-pub(super) use nodes::machine_of;
 
 pub(super) fn build(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonFacts) -> Blueprint {
     let mut builder = Builder {
@@ -30,6 +34,10 @@ pub(super) fn build(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonF
             partition: facts.partition,
             role_path: &eks.iam.path,
             role_boundary: eks.iam.permissions_boundary.as_ref(),
+            notes: vec![
+                (features::NOTE, facts.features.note()),
+                (POOLS_WAIT_NOTE, facts.pool_versions.wait_at.clone()),
+            ],
             blueprint: Blueprint::default(),
         },
     };
@@ -43,6 +51,9 @@ pub(super) fn build(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonF
         zones,
         token_issuer: None,
     };
+    if eks.iam.oidc_provider {
+        platform.token_issuer();
+    }
     let addons = Addons::with_identities(answers, addons, &mut platform);
     builder.addons(&control_plane, &nodes, addons);
     builder.identity_provider(&control_plane, &nodes);

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::Builder;
+use serde_json::json;
+
+use super::{Builder, RoleSpec};
 use crate::answers::{ExistingSubnets, Nat};
 use crate::engine::Handle;
-use crate::providers::aws::ec2::{RouteTable, Vpc};
+use crate::providers::aws::ec2::{FlowLog, RouteTable, Vpc};
+use crate::providers::aws::iam::Policy;
+use crate::providers::aws::logs::LogGroup;
 use crate::targets::aws::builder::{Layout, NewNetwork, SubnetChoice};
+use crate::targets::eks::addresses::FLOW_LOG;
 use crate::targets::eks::facts::UNSUPPORTED_ZONE_IDS;
 
 pub(super) struct Network {
@@ -71,8 +76,45 @@ impl Builder<'_> {
             nat: settings.nat,
             zones: &self.facts.zones,
             subnet_ids: &self.facts.placement.subnet_ids,
+            endpoints: &self.facts.endpoints,
         });
+        if settings.flow_logs {
+            self.flow_logs(&vpc);
+        }
         let for_nodes = if settings.nat == Nat::None { public } else { private.clone() };
         Network { vpc_id: vpc.id(), vpc: Some(vpc), for_control_plane: private, for_nodes, routes }
+    }
+
+    fn flow_logs(&mut self, vpc: &Handle<Vpc>) {
+        let (facts, name) = (self.facts, LogGroup::name_for_flow_logs(&self.aws.cluster_id));
+        let streams = format!(
+            "arn:{}:logs:{}:{}:log-group:{name}:*",
+            facts.partition.name, self.eks.region, facts.account
+        );
+        let writes = ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"];
+        let design = RoleSpec {
+            purpose: FlowLog::ROLE,
+            trust: Policy::new([json!({
+                "Effect": "Allow",
+                "Principal": { "Service": "vpc-flow-logs.amazonaws.com" },
+                "Action": "sts:AssumeRole",
+                "Condition": { "StringEquals": { "aws:SourceAccount": facts.account } },
+            })]),
+            managed: BTreeSet::new(),
+            // It cannot create the log group, so late logs do not bring a deleted one back.
+            inline: Some((
+                "flow-logs",
+                Policy::new([
+                    json!({ "Effect": "Allow", "Action": writes, "Resource": streams }),
+                    json!({ "Effect": "Allow", "Action": "logs:DescribeLogGroups", "Resource": "*" }),
+                ]),
+            )),
+        };
+        let role = self.aws.add_role(&format!("{FLOW_LOG}.role"), design).handle();
+        let retention_days = Some(self.eks.network.flow_log_retention_days.into());
+        let group = |tags| LogGroup { name: name.clone(), retention_days, tags };
+        let group = self.aws.add(&format!("{FLOW_LOG}.logs"), group).handle();
+        let log = |tags| FlowLog { vpc: vpc.id(), log_group: name, role: role.arn(), tags };
+        self.aws.add_named(FLOW_LOG, log).inside(vpc).after([&group]);
     }
 }

@@ -1,4 +1,4 @@
-//! The IAM principals that administer the cluster.
+//! The IAM principals that have access to the cluster.
 
 use futures::future::join_all;
 
@@ -10,20 +10,34 @@ use crate::providers::aws::iam::caller;
 use crate::targets::aws::preflight::permissions::may_only_read;
 use crate::targets::eks::{EksTarget, addresses};
 
-pub(super) async fn discover(target: &EksTarget, inventory: &Inventory) -> Found<Principals> {
-    let aws = &*target.aws;
-    let lookups: Vec<_> = target
-        .eks
+pub(super) async fn discover(
+    target: &EksTarget,
+    inventory: &Inventory,
+    has_creator: bool,
+) -> Found<Principals> {
+    let (aws, eks) = (&*target.aws, &target.eks);
+    let admins = eks
         .admins
         .iter()
         .enumerate()
-        .map(|(index, arn)| with_path(aws, index, arn))
-        .collect();
-    let (caller, admins) = tokio::join!(caller::principal(aws), join_all(lookups));
-    let (admins, findings): (Vec<String>, Vec<Option<Finding>>) = admins.into_iter().unzip();
+        .map(|(index, arn)| with_path(aws, format!("admins.{index}"), arn));
+    let limited = eks
+        .access
+        .iter()
+        .map(|(name, it)| with_path(aws, format!("access.{name}.principal"), &it.principal));
+    let (caller, admins, limited) = tokio::join!(
+        caller::principal(aws),
+        join_all(Vec::from_iter(admins)),
+        join_all(Vec::from_iter(limited))
+    );
+    let (admins, about_admins): (Vec<String>, Vec<Option<Finding>>) = admins.into_iter().unzip();
+    let (limited, about_limited): (Vec<String>, Vec<Option<Finding>>) = limited.into_iter().unzip();
     let creator = match (inventory.at::<AccessEntry>(addresses::CREATOR), &caller) {
+        _ if !has_creator => None,
         (Some(entry), _) => Some(entry.id),
-        (None, Ok(caller)) if inventory.at::<AccessEntry>(&addresses::admin(caller)).is_some() => {
+        (None, Ok(caller))
+            if inventory.at::<AccessEntry>(&addresses::access_entry(caller)).is_some() =>
+        {
             None
         }
         // Someone else will apply a read-only caller's plan, and the cluster has its admins.
@@ -36,13 +50,13 @@ pub(super) async fn discover(target: &EksTarget, inventory: &Inventory) -> Found
         (None, Err(fault)) => return Found::missing("your own IAM role", fault),
     };
     Found::new(
-        Principals { caller: caller.ok(), creator, admins },
-        findings.into_iter().flatten().collect(),
+        Principals { caller: caller.ok(), creator, admins, limited },
+        about_admins.into_iter().chain(about_limited).flatten().collect(),
     )
 }
 
 /// The console and STS both show role ARNs without their path, but EKS requires the path.
-async fn with_path(aws: &Aws, index: usize, arn: &str) -> (String, Option<Finding>) {
+async fn with_path(aws: &Aws, key: String, arn: &str) -> (String, Option<Finding>) {
     let role = arn
         .split_once(&format!("::{}:role/", aws.account))
         .and_then(|(_, rest)| rest.rsplit('/').next());
@@ -54,7 +68,7 @@ async fn with_path(aws: &Aws, index: usize, arn: &str) -> (String, Option<Findin
                 format!("names the role {name}, which does not exist"),
                 "check the name",
             );
-            (arn.to_owned(), Some(finding.about(format!("target.eks.admins.{index}"))))
+            (arn.to_owned(), Some(finding.about(format!("target.eks.{key}"))))
         }
         Err(fault) => {
             (arn.to_owned(), Some(Finding::unchecked(&format!("the role {name}"), &fault)))

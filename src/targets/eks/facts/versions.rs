@@ -1,25 +1,29 @@
-//! Which versions of Kubernetes and of the add-ons the cluster is to have.
+//! The version of the control plane, and the version and image of each pool.
 
 use std::collections::BTreeMap;
 
-use futures::future::join_all;
+use futures::future::try_join_all;
 
 use super::Found;
-use crate::answers::{Eks, Support, version_numbers};
+use crate::addons::notes::Notes;
+use crate::answers::{Support, version_numbers};
 use crate::engine::{Finding, Inventory};
-use crate::providers::aws::eks::versions::{self, AddonVersions, Offered};
-use crate::providers::aws::eks::{Addon, Cluster, NodeGroup};
+use crate::providers::aws::eks::versions::{self, Offered};
+use crate::providers::aws::eks::{Cluster, NodeGroup};
 use crate::targets::eks::{EksTarget, addresses};
+use crate::targets::upgrade::{POOLS_WAIT_NOTE, Upgrade};
 
-const KEY: &str = "target.eks.version";
+pub const KEY: &str = "target.eks.version";
 
-/// On an add-on: the Kubernetes version that the add-on's version was chosen for. It reveals an
-/// upgrade that stopped after the control plane.
-pub const CHOSEN_FOR_TAG: &str = "keelup:kubernetes-version";
-
-pub fn addon_names(eks: &Eks) -> impl Iterator<Item = &'static str> {
-    let always = ["vpc-cni", "kube-proxy", "eks-pod-identity-agent", "coredns"];
-    always.into_iter().chain(eks.metrics_server.then_some("metrics-server"))
+/// How the existing pools differ from "the control plane's version, on any image".
+#[derive(Default)]
+pub struct PoolVersions {
+    /// The control plane's version, if the pools do not follow it there yet.
+    pub wait_at: Option<String>,
+    /// By the pool's name.
+    pub held: BTreeMap<String, String>,
+    /// The image release to move to, by the pool's name.
+    pub images: BTreeMap<String, String>,
 }
 
 pub(super) async fn kubernetes(target: &EksTarget, inventory: &Inventory) -> Found<String> {
@@ -58,7 +62,7 @@ fn upgrade_objection(running: &str, wanted: &str, inventory: &Inventory) -> Opti
         ),
         Some(1) => (
             format!("is {wanted}, but the pool {} is still behind the control plane", behind?.id),
-            format!("apply with {running} first, to upgrade the node groups"),
+            format!("keep it at {running}, and run `keelup upgrade --pools` first"),
         ),
         Some(_) => (
             format!("is {wanted}, but EKS upgrades from {running} one minor version at a time"),
@@ -95,51 +99,35 @@ fn support_finding(
     }
 }
 
-pub(super) async fn addons(
+pub(super) async fn pools(
     target: &EksTarget,
     inventory: &Inventory,
-    kubernetes: &str,
-) -> Found<BTreeMap<&'static str, String>> {
-    let installed = inventory.all::<Addon>();
-    let mut lookups = Vec::new();
-    for name in addon_names(&target.eks) {
-        let current = installed.iter().find(|addon| addon.id == name).map(|addon| &addon.spec);
-        lookups.push(async move {
-            let version = match current {
-                Some(addon) if addon.tags.get(CHOSEN_FOR_TAG) == Some(kubernetes) => {
-                    Ok(Some(addon.version.clone()))
-                }
-                _ => versions::addon(&target.aws, name, kubernetes)
-                    .await
-                    .map(|offered| choose(offered, current)),
-            };
-            (name, version)
-        });
-    }
-    let mut chosen = BTreeMap::new();
-    for (name, version) in join_all(lookups).await {
-        match version {
-            Ok(Some(version)) => chosen.insert(name, version),
-            Ok(None) => {
-                let message = format!("is {kubernetes}, for which EKS has no {name} add-on");
-                return Found {
-                    fact: None,
-                    findings: vec![Finding::error(message, "use another version").about(KEY)],
-                };
-            }
-            Err(fault) => return Found::missing(&format!("the versions of {name}"), &fault),
+    version: &str,
+    upgrade: Upgrade,
+) -> Found<PoolVersions> {
+    let note = Notes::of(&target.answers, inventory).and_then(|it| it.get(POOLS_WAIT_NOTE));
+    let wait_at = upgrade.holds_pools(note, version).then(|| version.to_owned());
+    let (mut pools, mut lookups) = (PoolVersions { wait_at, ..Default::default() }, Vec::new());
+    for name in target.eks.node_pools.keys() {
+        let Some(group) = inventory.at::<NodeGroup>(&addresses::pool(name)).map(|it| it.spec)
+        else {
+            continue;
         };
+        if pools.wait_at.is_some() {
+            pools.held.insert(name.clone(), group.version.clone());
+        }
+        // A pool that changes its version gets the newest image anyway.
+        if upgrade.node_images && (pools.wait_at.is_some() || group.version == version) {
+            lookups.push(async move {
+                versions::newer_image(&target.aws, &group).await.map(|it| Some((name.clone(), it?)))
+            });
+        }
     }
-    Found::new(chosen, Vec::new())
-}
-
-/// EKS's default version, unless that would downgrade a working add-on.
-fn choose(offered: AddonVersions, current: Option<&Addon>) -> Option<String> {
-    let kept = current
-        .map(|addon| addon.version.clone())
-        .filter(|version| offered.compatible.contains(version));
-    let default = offered
-        .default
-        .or_else(|| offered.compatible.into_iter().max_by_key(|it| version_numbers(it)));
-    default.into_iter().chain(kept).max_by_key(|version| version_numbers(version))
+    match try_join_all(lookups).await {
+        Ok(images) => Found::new(
+            PoolVersions { images: images.into_iter().flatten().collect(), ..pools },
+            Vec::new(),
+        ),
+        Err(fault) => Found::missing("the node images", &fault),
+    }
 }

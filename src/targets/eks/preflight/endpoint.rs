@@ -42,6 +42,11 @@ fn admission(context: PreflightContext<'_>) -> Option<Finding> {
     let caller = principals.caller.as_ref()?;
     let is_admin = principals.creator.iter().chain(&principals.admins).any(|admin| admin == caller);
     let is_let_in = context.changes.waits::<ApiServer>(Action::Unchanged).next().is_some();
+    if !is_admin && context.changes.makes::<Cluster>() && principals.creator.is_none() {
+        let message = format!("is off, so you, {caller}, could not finish setting up the cluster");
+        let fix = "turn it off in a second apply, or apply as one of `admins`";
+        return Some(Finding::error(message, fix).about("target.eks.creator_access"));
+    }
     (!is_admin && !is_let_in).then(|| {
         let message = format!("does not list you, {caller}, so the cluster may deny you access");
         Finding::warning(message, "to apply, add that ARN; to plan, a read-only role is enough")

@@ -1,7 +1,9 @@
 //! The checks that run concurrently before the first write. One that cannot run gives a warning.
 
+mod addons;
 mod deletion;
 mod endpoint;
+mod insights;
 mod permissions;
 mod pods;
 mod pools;
@@ -40,7 +42,7 @@ pub(super) async fn before_apply(
     }
     let context = PreflightContext { target, facts, changes, inventory };
     let permissions = permissions::check(target, facts.principals.caller.clone(), changes);
-    let (permissions, quotas, subnets, references, endpoint, free_plan, deletion) = tokio::join!(
+    let (permissions, quotas, subnets, references, endpoint, free_plan, deletion, addons, insights) = tokio::join!(
         Check::Permissions.unless_among(skipped, permissions),
         Check::Quotas.unless_among(skipped, quotas::check(context)),
         subnets::check(context),
@@ -48,9 +50,24 @@ pub(super) async fn before_apply(
         endpoint::check(context),
         pools::on_free_plan(context),
         deletion::check(target, changes, inventory),
+        addons::check(context),
+        Check::Insights.unless_among(skipped, insights::check(context)),
     );
     let (pools, pods) = (pools::check(context), Vec::from_iter(pods::check(context)));
-    [permissions, quotas, subnets, references, endpoint, free_plan, pools, pods, deletion].concat()
+    [
+        permissions,
+        quotas,
+        subnets,
+        references,
+        endpoint,
+        free_plan,
+        pools,
+        pods,
+        deletion,
+        addons,
+        insights,
+    ]
+    .concat()
 }
 
 pub(super) async fn before_destroy(

@@ -6,7 +6,8 @@ use futures::future::try_join_all;
 
 use crate::engine::{Action, ChangeSet, Entry, Finding};
 use crate::providers::aws::Aws;
-use crate::providers::aws::eks::Cluster;
+use crate::providers::aws::ec2::VpcEndpoint;
+use crate::providers::aws::eks::{Addon, Cluster};
 use crate::providers::aws::iam::caller;
 use crate::targets::aws::preflight::permissions;
 use crate::targets::eks::EksTarget;
@@ -36,6 +37,13 @@ async fn needed(aws: &Aws, changes: &ChangeSet) -> BTreeSet<&'static str> {
         || changes.planned::<Cluster>(Action::Update).any(|it| it.fields.touch("encryption_key"))
     {
         actions.extend(TO_ENCRYPT);
+    }
+    let mut addons = changes.entries.iter().filter(|it| it.is::<Addon>() && it.is_work());
+    if addons.any(|it| it.document["identities"].is_object()) {
+        actions.extend(Addon::FOR_IDENTITIES);
+    }
+    if changes.new_ones::<VpcEndpoint>().any(|it| it.document["is_gateway"] == false) {
+        actions.insert(VpcEndpoint::FOR_PRIVATE_DNS);
     }
     if actions.contains(TO_MAKE_SERVICE_ROLES) {
         let roles = try_join_all(SERVICE_ROLES.map(|(_, name)| caller::role_arn(aws, name))).await;

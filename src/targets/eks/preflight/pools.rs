@@ -5,9 +5,9 @@ use crate::answers::{Accelerator, NodeImage, NodePool};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::aws::ec2::Subnet;
 use crate::providers::aws::eks::NodeGroup;
+use crate::targets::aws::features::Feature;
 use crate::targets::aws::preflight::account_plan::{self, PoolInstanceType};
 use crate::targets::eks::addresses;
-use crate::targets::eks::blueprint::machine_of;
 use crate::targets::eks::facts::pool_key;
 
 pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
@@ -16,6 +16,7 @@ pub(super) fn check(context: PreflightContext<'_>) -> Vec<Finding> {
         let address = addresses::pool(name);
         let is_this = |entry: &&Entry| entry.address.as_str() == address;
         if context.changes.new_ones::<NodeGroup>().any(|entry| is_this(&entry)) {
+            findings.extend(named_zones(context, pool).map(|it| it.about(pool_key(name, "zones"))));
             let found = [hardware(context, pool), zones(context, pool)];
             findings.extend(
                 found.into_iter().flatten().map(|it| it.about(pool_key(name, "instance_types"))),
@@ -59,7 +60,7 @@ pub(super) async fn on_free_plan(context: PreflightContext<'_>) -> Vec<Finding> 
 
 fn hardware(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
     let mut machines =
-        pool.instance_types.iter().map(|name| (name, machine_of(context.facts, name)));
+        pool.instance_types.iter().map(|name| (name, context.facts.machine_of(name)));
     let (first_name, first) = machines.next()?;
     if let Some((other, _)) = machines.find(|(_, machine)| *machine != first) {
         let message = format!("mixes {first_name} and {other}, which need different images");
@@ -73,28 +74,46 @@ fn hardware(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
             format!("has {first_name}, and EKS has no Neuron variant of the Bottlerocket image"),
             "use the al2023 image",
         )),
-        (_, NodeImage::Al2023) => Some(Finding::warning(
-            format!(
-                "has {first_name}, whose accelerators pods can use only through a device plugin"
-            ),
-            "install the vendor's plugin once the cluster is up",
-        )),
-        (Accelerator::Nvidia, NodeImage::Bottlerocket) => None,
+        (_, NodeImage::Al2023) if !context.facts.features.has(Feature::DevicePlugins) => {
+            Some(Finding::warning(
+                format!(
+                    "has {first_name}, whose accelerators pods can use only through a device plugin"
+                ),
+                "set target.eks.device_plugins to true, or install the vendor's plugin",
+            ))
+        }
+        _ => None,
     }
 }
 
-fn zones(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
+/// The availability zones of the subnets that the pool can use.
+fn zones_open_to<'a>(context: PreflightContext<'a>, pool: &'a NodePool) -> Vec<&'a str> {
     let PreflightContext { target, facts, .. } = context;
-    let existing = target.eks.network.subnets.iter().flat_map(|subnets| subnets.for_nodes());
-    let existing = existing.filter_map(|id| Some(&facts.existing_subnets.get(id)?.zone.name));
+    let of_cluster = target.eks.network.subnets.as_ref().map_or(&[][..], |it| it.for_nodes());
+    let ids = if pool.subnets.is_empty() { of_cluster } else { &pool.subnets };
+    let existing = ids.iter().filter_map(|id| Some(&facts.existing_subnets.get(id)?.zone.name));
+    facts.zones.iter().chain(existing).map(String::as_str).collect()
+}
+
+fn named_zones(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
+    let usable = zones_open_to(context, pool);
+    let zone = pool.zones.iter().find(|it| !usable.contains(&it.as_str()))?;
+    Some(Finding::error(
+        format!("has {zone}, where the cluster has no subnet"),
+        format!("choose from {}", usable.join(", ")),
+    ))
+}
+
+fn zones(context: PreflightContext<'_>, pool: &NodePool) -> Option<Finding> {
+    let (facts, mut zones) = (context.facts, zones_open_to(context, pool));
+    zones.retain(|zone| pool.zones.is_empty() || pool.zones.iter().any(|it| it == zone));
     let types: Vec<_> = pool
         .instance_types
         .iter()
         .map(|name| facts.instance_types.get(name))
         .collect::<Option<_>>()?;
     let (with, without): (Vec<&str>, Vec<&str>) =
-        (facts.zones.iter().chain(existing).map(String::as_str))
-            .partition(|zone| types.iter().any(|known| known.zones.contains(*zone)));
+        zones.into_iter().partition(|zone| types.iter().any(|known| known.zones.contains(*zone)));
     let message = format!("has no type that is offered in {}", without.join(" or "));
     match (with.is_empty(), without.is_empty()) {
         (_, true) => None,

@@ -23,8 +23,10 @@ pub(super) async fn check(context: PreflightContext<'_>) -> Vec<Finding> {
     let found = &context.facts.existing_subnets;
     let mut findings = Vec::new();
     if context.changes.makes::<Cluster>() || context.changes.makes::<NodeGroup>() {
+        let of_pools = context.target.eks.node_pools.values().flat_map(|pool| &pool.subnets);
+        let ids = BTreeSet::from_iter(listed.for_nodes().iter().chain(of_pools));
         let for_nodes: Vec<_> =
-            listed.for_nodes().iter().filter_map(|id| Some((id, found.get(id)?))).collect();
+            ids.into_iter().filter_map(|id| Some((id, found.get(id)?))).collect();
         findings.extend(
             for_nodes
                 .iter()

@@ -20,6 +20,8 @@ use crate::engine::{Blueprint, Handle, NodeBuilder, WaitPolicy};
 use crate::providers::ocm::{Cluster, Collection, Document, Fingerprints, Part, Record, Seed};
 use crate::providers::secret_refs::SecretRef;
 use crate::targets::aws::builder::{AwsBuilder, TokenIssuer};
+use crate::targets::aws::features;
+use crate::targets::upgrade::POOLS_WAIT_NOTE;
 use identity::RosaPlatform;
 
 pub(super) const RECORD: &str = "cluster.record";
@@ -42,6 +44,10 @@ pub(super) fn build(
         partition: facts.partition,
         role_path: &rosa.iam.path,
         role_boundary: rosa.iam.permissions_boundary.as_ref(),
+        notes: vec![
+            (features::NOTE, facts.features.note()),
+            (POOLS_WAIT_NOTE, facts.versions.pools_wait_at.clone()),
+        ],
         blueprint: Blueprint::default(),
     };
     let mut builder = Builder { answers, rosa, facts, fingerprints, seeded: Vec::new(), aws };
@@ -62,7 +68,7 @@ pub(super) fn build(
         let mut sign_in = builder.sign_in(&cluster);
         // This machine may be outside the VPC, so the API is made public first, or private last.
         if !rosa.endpoint.is_private() {
-            sign_in.opening = builder.endpoint(&cluster).map(NodeBuilder::handle);
+            sign_in.opening = builder.endpoint(&cluster).map(|it| it.handle());
         }
         builder.retire_seed(&cluster);
         builder.addons(&cluster, &workers, &sign_in, &zones, addons);

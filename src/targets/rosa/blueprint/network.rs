@@ -61,6 +61,7 @@ impl Builder<'_> {
             nat: if settings.nat == RosaNat::PerZone { Nat::PerZone } else { Nat::Single },
             zones: &facts.zones,
             subnet_ids: &facts.subnet_ids,
+            endpoints: &facts.endpoints,
         });
         // A zone added later is only for additional pools: the cluster's own subnets are fixed.
         let is_in_use = |it: &&SubnetChoice| {

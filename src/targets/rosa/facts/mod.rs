@@ -16,15 +16,19 @@ use crate::engine::{Fault, Finding, Inventory};
 use crate::providers::aws::Partition;
 use crate::providers::aws::ec2::discovery::{self, ExistingSubnet, InstanceType};
 use crate::providers::ocm::{Cluster, NodePools, OidcConfig, Part, discovery::thumbprint, items};
-use crate::targets::aws::facts::{self as common, Found};
+use crate::targets::Upgrade;
+use crate::targets::aws::facts::{self as common, Endpoints, Found, ZoneWishes};
+use crate::targets::aws::features::{Feature, Features};
 pub(super) use roles::{Operator, RoleFacts};
-pub(super) use versions::Versions;
+pub(super) use versions::{Versions, components};
 
 pub(super) struct Facts {
     pub account: String,
     pub partition: Partition,
     pub versions: Versions,
     pub roles: RoleFacts,
+    pub features: Features,
+    pub endpoints: Endpoints,
     /// The availability zone of each pair of subnets in a new VPC.
     pub zones: Vec<String>,
     /// The id of each of keelup's subnets, by address.
@@ -59,7 +63,10 @@ impl Facts {
     pub fn placeholders(answers: &Answers, rosa: &Rosa) -> Self {
         let (partition, network) = (Partition::of_region(&rosa.region), &rosa.network);
         let zones = (1..=network.zones).map(|number| format!("<zone {number} of {}>", rosa.region));
+        let features = decide(rosa, Features::default());
         Self {
+            endpoints: Endpoints::placeholders(&rosa.region, &features, &[]),
+            features,
             account: rosa.account.clone().unwrap_or_else(|| "<account>".to_owned()),
             partition,
             versions: Versions::placeholders(rosa),
@@ -86,7 +93,11 @@ impl Facts {
     }
 
     /// A fact that cannot be read keeps its placeholder, and adds an error to the findings.
-    pub async fn discover(target: &RosaTarget, inventory: &Inventory) -> (Self, Vec<Finding>) {
+    pub async fn discover(
+        target: &RosaTarget,
+        inventory: &Inventory,
+        upgrade: Upgrade,
+    ) -> (Self, Vec<Finding>) {
         let (aws, rosa) = (&*target.aws, &target.rosa);
         let cluster = inventory.at::<Cluster>(Cluster::ADDRESS);
         let cluster = cluster.filter(|it| !it.health.is_terminal());
@@ -95,6 +106,7 @@ impl Facts {
         let mut facts = Self {
             account: aws.account.clone(),
             partition: aws.partition,
+            features: decide(rosa, Features::recorded(&target.answers, inventory)),
             subnet_ids: common::subnet_ids(inventory),
             listening: cluster
                 .as_ref()
@@ -113,14 +125,9 @@ impl Facts {
             let types = instance_types(target).await;
             let zones = match rosa.network.subnets.is_none() && rosa.network.zone_names.is_empty() {
                 true => {
-                    common::zones(
-                        aws,
-                        inventory,
-                        rosa.network.zones.into(),
-                        &[],
-                        types.fact.as_ref(),
-                    )
-                    .await
+                    let wishes =
+                        ZoneWishes { count: rosa.network.zones.into(), ..Default::default() };
+                    common::zones(aws, inventory, wishes, types.fact.as_ref()).await
                 }
                 false => Found::new(facts.zones.clone(), Vec::new()),
             };
@@ -133,16 +140,17 @@ impl Facts {
             (existing_range(target, subnets.fact.as_ref()).await, subnets)
         };
         let versions = async {
-            let versions = Versions::discover(target, inventory, cluster.as_ref()).await;
+            let versions = Versions::discover(target, inventory, cluster.as_ref(), upgrade).await;
             let number = versions.fact.as_ref().map(|it| it.control_plane.clone());
             (RoleFacts::discover(target, number.as_deref()).await, versions)
         };
-        let ((types, zones), (range, subnets), (roles, versions), hosted_zones, issuer) = tokio::join!(
+        let ((types, zones), (range, subnets), (roles, versions), hosted_zones, issuer, endpoints) = tokio::join!(
             machines,
             network,
             versions,
             common::hosted_zones(aws, target.answers.cloud_zones()),
             existing_issuer(target),
+            Endpoints::discover(aws, inventory, &facts.features, &[]),
         );
         let mut findings = Vec::new();
         versions.settle(&mut facts.versions, &mut findings);
@@ -152,9 +160,14 @@ impl Facts {
         subnets.settle(&mut facts.existing_subnets, &mut findings);
         range.settle(&mut facts.existing_range, &mut findings);
         issuer.settle(&mut facts.existing_issuer, &mut findings);
+        endpoints.settle(&mut facts.endpoints, &mut findings);
         hosted_zones.add_to(&mut facts.hosted_zones, &mut findings);
         (facts, findings)
     }
+}
+
+fn decide(rosa: &Rosa, features: Features) -> Features {
+    features.decide(Feature::S3Endpoint, rosa.network.s3_endpoint, rosa.network.subnets.is_none())
 }
 
 async fn instance_types(target: &RosaTarget) -> Found<BTreeMap<String, InstanceType>> {

@@ -20,7 +20,7 @@ use crate::providers::aws::{Partition, kms};
 use crate::providers::kubernetes::ApiServer;
 use crate::providers::ocm::Cluster;
 use crate::targets::aws::preflight::permissions;
-use crate::targets::aws::preflight::references::{kms_key, policy};
+use crate::targets::aws::preflight::references::{kms_key, policy, workload_policies};
 use crate::targets::client::kept_cluster;
 use crate::targets::{Check, endpoint};
 
@@ -48,16 +48,18 @@ pub(super) async fn before_apply(
     if !changes.entries.iter().any(Entry::is_work) {
         return [always, deleting.await].concat();
     }
-    let (deleting, organization, roles, subnets, machines, references, drains) = tokio::join!(
+    let (deleting, organization, roles, subnets, machines, references, of_workloads, drains) = tokio::join!(
         deleting,
         organization::check(context),
         roles::check(context),
         subnets::check(context),
         machines::check(context, !skipped.contains(&Check::Quotas)),
         references(context),
+        workload_policies(&target.aws, &target.answers),
         disruption::blocked_drains(context),
     );
-    [always, deleting, organization, roles, subnets, machines, references, drains].concat()
+    [always, deleting, organization, roles, subnets, machines, references, of_workloads, drains]
+        .concat()
 }
 
 pub(super) async fn before_destroy(

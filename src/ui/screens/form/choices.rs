@@ -48,6 +48,14 @@ impl Lists {
         self.known.iter().find(|(known, _)| known == lookup).map(|(_, listing)| listing)
     }
 
+    /// Empty while there is no list.
+    pub fn offers_for(&self, question: &KeyPath) -> &[Offer] {
+        match self.of(question) {
+            Some(Listing::Ready(offers)) => offers,
+            _ => &[],
+        }
+    }
+
     fn set(&mut self, lookup: Lookup, listing: Listing) {
         self.known.retain(|(known, _)| *known != lookup);
         self.known.push((lookup, listing));
@@ -71,8 +79,10 @@ impl Form {
     /// Asks for the lists of this step, so that they are there by the time they are wanted.
     pub(super) fn look_up(&mut self) {
         self.lists.of_questions.clear();
-        let is_in_view =
-            |q: &&Question| q.ask == Ask::Text && (!self.advanced || q.step() == self.step);
+        let is_in_view = |q: &&Question| {
+            matches!(q.ask, Ask::Text | Ask::Collection { .. })
+                && (!self.advanced || q.step() == self.step)
+        };
         for question in self.questions.iter().filter(is_in_view) {
             let Some(lookup) = self.draft.lookup_for(&question.path) else { continue };
             if question.step() == self.step
@@ -89,15 +99,14 @@ impl Form {
     }
 
     fn offers(&self) -> &[Offer] {
-        match self.listing() {
-            Some(Listing::Ready(offers)) => offers,
-            _ => &[],
-        }
+        self.focus.as_ref().map_or(&[], |it| self.lists.offers_for(it))
     }
 
     /// Whether Space would open the list, rather than be typed.
     pub(super) fn can_list(&self) -> bool {
-        self.listing().is_some() && (!self.field.is_typing || self.field.editor.is_blank())
+        self.listing().is_some()
+            && self.focused().is_some_and(|it| it.ask == Ask::Text)
+            && (!self.field.is_typing || self.field.editor.is_blank())
     }
 
     fn shown_dropdown(&self) -> Option<&Dropdown> {
