@@ -12,6 +12,7 @@ WAITS_S: dict[str, dict[str, int]] = {
         "EKS add-on": 45,
         "node group": 120,
         "identity provider": 570,
+        "cluster.protection": 60,
         "ingress.service": 150,
     },
     "rosa": {
