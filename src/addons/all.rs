@@ -1,10 +1,12 @@
 //! The list of add-ons, and the order in which they are installed.
 
+use super::parts::StringMap;
 use super::{
-    AddonFacts, HostCluster, Installer, Platform, build_info, external_dns, ingress, tls, workloads,
+    AddonFacts, HostCluster, Installer, Platform, build_info, external_dns, gitops, ingress,
+    manifests, tls, workloads,
 };
 use crate::answers::Answers;
-use crate::engine::{Blueprint, Handle};
+use crate::engine::{AnyHandle, Blueprint, Handle};
 use crate::providers::kubernetes::Object;
 
 /// The add-ons that the answers ask for, each with its cloud identity.
@@ -14,6 +16,8 @@ pub struct Addons<'a> {
     dns_controllers: Vec<external_dns::Controller<'a>>,
     solvers: tls::Solvers<'a>,
     workloads: Vec<workloads::Granted<'a>>,
+    /// The outputs of the zones and the workload identities, by key.
+    outputs: StringMap,
 }
 
 impl<'a> Addons<'a> {
@@ -26,6 +30,7 @@ impl<'a> Addons<'a> {
             dns_controllers,
             solvers: tls::Solvers::given(answers),
             workloads: Vec::new(),
+            outputs: StringMap::new(),
         }
     }
 
@@ -43,6 +48,11 @@ impl<'a> Addons<'a> {
             addons.solvers = tls::Solvers::with_identity(&facts.cert_manager, platform);
         }
         addons.workloads = workloads::with_identities(answers, platform);
+        let zones =
+            platform.zones().iter().map(|it| (format!("zone_id.{}", it.key), it.id.clone()));
+        let identities = (answers.workload_identities.keys().zip(&addons.workloads))
+            .map(|(key, it)| (format!("workload_identities.{key}"), it.principal()));
+        addons.outputs = zones.chain(identities).collect();
         addons
     }
 
@@ -68,10 +78,16 @@ impl<'a> Addons<'a> {
 
     /// Returns OpenShift's IngressController, if there is one.
     pub fn install(self, installer: &mut Installer<'_>) -> Option<Handle<Object>> {
+        let facts = self.facts;
+        let gateway_api =
+            ingress::gateway_definitions::install(installer, &facts.gateway_definitions);
         external_dns::install(installer, self.dns_controllers);
-        let router = Self::install_ingress(installer, self.facts, self.solvers);
-        // Last, since a workload may use a namespace or a service account of the others.
+        let router = Self::install_ingress(installer, facts, self.solvers, &gateway_api);
+        // A workload may use a namespace or a service account of any of these.
+        let namespaces = manifests::install_foundations(installer, &facts.manifests);
         workloads::install(installer, self.workloads);
+        manifests::install_rest(installer, &facts.manifests, namespaces);
+        gitops::install(installer, &facts.flux, self.outputs);
         router
     }
 
@@ -79,6 +95,7 @@ impl<'a> Addons<'a> {
         installer: &mut Installer<'_>,
         facts: &AddonFacts,
         solvers: tls::Solvers<'_>,
+        gateway_api: &[AnyHandle],
     ) -> Option<Handle<Object>> {
         let (namespace, slot) = ingress::install_namespace(installer);
         let mut needs = Vec::from_iter(slot.as_ref().map(|it| it.secret.clone()));
@@ -86,10 +103,15 @@ impl<'a> Addons<'a> {
             // The old pods keep serving until cert-manager can give the new ones a temporary
             // certificate.
             needs.extend(tls::install(installer, &facts.cert_manager, solvers, slot));
-            ingress::install_proxy(installer, true, &[namespace, needs].concat(), &[]);
+            ingress::install_proxy(
+                installer,
+                true,
+                (&[namespace, needs].concat(), &[]),
+                gateway_api,
+            );
             return None;
         }
-        ingress::install_proxy(installer, false, &namespace, &needs);
+        ingress::install_proxy(installer, false, (&namespace, &needs), gateway_api);
         let certificate = tls::install(installer, &facts.cert_manager, solvers, slot);
         ingress::install_router(installer, certificate)
     }

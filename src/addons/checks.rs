@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{AddonFacts, external_dns, ingress, pruning, sign_in, tls};
+use super::{AddonFacts, external_dns, gitops, ingress, issuer, manifests, pruning, sign_in, tls};
 use crate::answers::{Answers, KeyPath};
 use crate::engine::{Action, ChangeSet, Connections, Entry, Finding, Wait};
 use crate::providers::kubernetes::{
@@ -16,7 +16,8 @@ pub async fn run(
     changes: &ChangeSet,
     connections: &Connections,
 ) -> Vec<Finding> {
-    let mut findings = stray_patches(answers, &changes.entries);
+    let mut findings = offline(answers, &changes.entries);
+    findings.extend(issuer::check(answers, &changes.entries).await);
     findings.extend(requirements(changes));
     findings.extend(pruning::still_needed(&changes.entries));
     findings.extend(pruning::opened_by_switch(&changes.entries));
@@ -35,6 +36,7 @@ pub async fn run(
                 .map(|it| Finding::unchecked("for Secrets that are no longer in the answers", it)),
         );
         findings.extend(ingress::node_ports::check(answers, &changes.entries, cluster).await);
+        findings.extend(manifests::unserved(changes, cluster).await);
         findings.extend(sign_in::check(answers, changes, cluster).await);
         findings.extend(external_dns::check(answers, changes, cluster).await);
         let mut changing = changes.entries.iter().filter(|it| it.is_work() && !it.unread);
@@ -46,7 +48,15 @@ pub async fn run(
     findings
 }
 
-pub fn stray_patches(answers: &Answers, entries: &[Entry]) -> Vec<Finding> {
+/// The checks and notices that need no call.
+pub fn offline(answers: &Answers, entries: &[Entry]) -> Vec<Finding> {
+    let mut findings = [stray_patches(answers, entries), manifests::clashes(entries)].concat();
+    findings.extend(gitops::notice(entries));
+    findings.extend(issuer::notice(answers, entries));
+    findings
+}
+
+fn stray_patches(answers: &Answers, entries: &[Entry]) -> Vec<Finding> {
     let wanted = || entries.iter().filter(|entry| entry.action != Action::Delete);
     let addresses = || wanted().filter(|it| is_object(it)).map(|entry| entry.address.as_str());
     let may_be_in_release = |address: &str| {

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::delegation::{self, Parents};
+use super::gitops::{Flux, find_flux};
+use super::ingress::gateway_definitions::{self, GatewayDefinitions};
 use super::ingress::history::IngressHistory;
+use super::manifests::ManifestFiles;
 use super::notes::Notes;
 use super::running::Running;
 use super::tls::{CertManager, find_cert_manager};
@@ -18,6 +21,9 @@ pub struct AddonFacts {
     /// For each zone to delegate, by name: its nearest parent that keelup did not create.
     pub parents: Parents,
     pub cert_manager: CertManager,
+    pub(super) gateway_definitions: GatewayDefinitions,
+    pub(super) flux: Flux,
+    pub(super) manifests: ManifestFiles,
     /// The external-dns owner id that the cluster already uses.
     record_owner: Option<String>,
     /// The redirect to HTTPS is new, and waits for the certificate.
@@ -40,12 +46,15 @@ impl AddonFacts {
             domain: zone.domain.clone(),
             is_own: false,
         });
-        let cert_manager = CertManager::assumed(answers);
+        let cert_manager = CertManager::assumed(&answers.tls.cert_manager);
         let (parents, _) = delegation::choose(answers, listed.collect(), &BTreeMap::new());
         let ingress_history = IngressHistory::of_new_cluster(answers);
         Self {
             parents,
             cert_manager,
+            gateway_definitions: GatewayDefinitions::assumed(&answers.ingress.gateway_definitions),
+            flux: Flux::assumed(&answers.gitops.flux),
+            manifests: ManifestFiles::read(answers),
             record_owner: None,
             holds_redirect: false,
             ingress_history,
@@ -56,35 +65,37 @@ impl AddonFacts {
     }
 
     pub async fn discover(answers: &Answers, connections: &Connections) -> (Self, Vec<Finding>) {
-        let ((parents, mut findings), cert_manager, running, recorded_owner, unmanaged) = tokio::join!(
+        let cluster = connections.get();
+        let (
+            (parents, mut findings),
+            cert_manager,
+            gateway,
+            flux,
+            running,
+            recorded_owner,
+            unmanaged,
+        ) = tokio::join!(
             delegation::find(answers, connections),
-            find_cert_manager(answers, connections),
+            find_cert_manager(answers, cluster),
+            gateway_definitions::find(answers, cluster),
+            find_flux(answers, cluster),
             find_running(answers, connections),
             find_record_owner(connections),
-            workloads::find_unmanaged(answers, connections.get())
+            workloads::find_unmanaged(answers, cluster)
         );
         let record_owner = running.record_owner.or(recorded_owner.unwrap_or_else(|fault| {
             let message = format!("could not look up the cluster's DNS owner id: {fault}");
             findings.push(Finding::error(message, fault.remedy()));
             None
         }));
-        let cert_manager = cert_manager.unwrap_or_else(|finding| {
-            findings.push(finding);
-            None
-        });
-        let cert_manager = cert_manager.unwrap_or_else(|| CertManager::assumed(answers));
         let holds_redirect = running.holds_redirect;
-        (
-            Self {
-                parents,
-                cert_manager,
-                record_owner,
-                holds_redirect,
-                unmanaged,
-                ..Self::assumed(answers)
-            },
-            findings,
-        )
+        let mut facts =
+            Self { parents, record_owner, holds_redirect, unmanaged, ..Self::assumed(answers) };
+        settle(cert_manager, &mut facts.cert_manager, &mut findings);
+        settle(gateway, &mut facts.gateway_definitions, &mut findings);
+        settle(flux, &mut facts.flux, &mut findings);
+        findings.append(&mut facts.manifests.problems);
+        (facts, findings)
     }
 
     pub fn read_history(&mut self, answers: &Answers, inventory: &Inventory) {
@@ -115,4 +126,12 @@ async fn find_running(answers: &Answers, connections: &Connections) -> Running {
 async fn find_record_owner(connections: &Connections) -> Result<Option<String>, Fault> {
     let Some(zones) = connections.get::<Zones>() else { return Ok(None) };
     zones.host.record_owner().await
+}
+
+fn settle<T>(found: Result<Option<T>, Finding>, assumed: &mut T, findings: &mut Vec<Finding>) {
+    match found {
+        Ok(Some(fact)) => *assumed = fact,
+        Ok(None) => {}
+        Err(finding) => findings.push(finding),
+    }
 }

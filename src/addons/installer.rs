@@ -6,6 +6,7 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use super::parts::BUILT_IN_NAMESPACES;
+use super::releases::ReleaseSource;
 use super::{AddonNamespace, Distribution, Manifest, StagedManifests, addresses};
 use crate::answers::{Answers, HostCloud};
 use crate::engine::{AnyHandle, Blueprint, Kind, NodeBuilder, Risk, Wait};
@@ -28,6 +29,8 @@ pub struct HostCluster {
     pub egress: Vec<AnyHandle>,
     /// The ranges of the nodes' network, if the nodes have public addresses.
     pub public_nodes: Option<Vec<Ipv4Net>>,
+    /// The target's outputs that a Git repository may refer to, by key.
+    pub outputs: Vec<(&'static str, String)>,
 }
 
 /// Adds the add-ons' Kubernetes objects to a blueprint.
@@ -147,6 +150,34 @@ impl<'a> Installer<'a> {
     /// The object with this id, if it is in the blueprint already.
     pub(super) fn planned(&self, id: &str) -> Option<AnyHandle> {
         self.objects.get(id).cloned()
+    }
+
+    /// Everything that is in the blueprint so far.
+    pub(super) fn everything(&self) -> Vec<AnyHandle> {
+        self.blueprint.handles()
+    }
+
+    /// Stands for the objects of a release whose manifest has not been read.
+    pub(super) fn unread(&mut self, address: &str, source: ReleaseSource) -> AnyHandle {
+        self.wait_for(address, source.unread()).handle().any()
+    }
+
+    /// A CRD that is in the blueprint, or else a check that the cluster serves its API.
+    pub(super) fn require_api(
+        &mut self,
+        prefix: &str,
+        [group, version, resource]: [&str; 3],
+        answer: &str,
+    ) -> AnyHandle {
+        let planned = self.planned(&format!("CustomResourceDefinition/{resource}.{group}"));
+        // The definitions that keelup installs need not serve an alpha version.
+        planned.filter(|_| !version.contains("alpha")).unwrap_or_else(|| {
+            let need = Prerequisite::Api {
+                group_version: format!("{group}/{version}"),
+                resource: resource.to_owned(),
+            };
+            self.require(&format!("{prefix}.needs.{resource}.{group}"), need, answer)
+        })
     }
 
     pub(super) fn require(&mut self, address: &str, need: Prerequisite, answer: &str) -> AnyHandle {

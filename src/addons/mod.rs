@@ -12,15 +12,19 @@ pub mod device_plugins;
 mod egress_proxy;
 mod external_dns;
 mod facts;
+pub mod gitops;
 pub mod ingress;
 mod installer;
+pub mod issuer;
 mod manifest;
+mod manifests;
 pub mod notes;
 mod parts;
 mod pins;
 mod platform;
 mod pods;
 mod pruning;
+mod releases;
 pub mod router;
 mod running;
 pub mod sign_in;
@@ -37,6 +41,7 @@ pub use facts::AddonFacts;
 pub use installer::{HostCluster, Installer};
 pub use manifest::Distribution;
 use manifest::{Manifest, StagedManifests};
+pub use manifests::ManifestFiles;
 use parts::AddonNamespace;
 pub use platform::{
     CloudAccess, CloudAccount, CloudZone, Grant, IdentityRequest, Platform, ServiceAccount,

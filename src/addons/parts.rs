@@ -145,17 +145,27 @@ impl App<'_> {
 
     /// A service account with these cluster-wide permissions.
     pub fn account(&self, annotations: StringMap, rules: Vec<PolicyRule>) -> Vec<Manifest> {
-        let (metadata, rules) = (self.cluster_wide(), unless_empty(rules));
-        let role =
-            Manifest::new("cluster-role", ClusterRole { metadata, rules, ..Default::default() });
-        vec![self.service_account(annotations), role, self.cluster_binding(self.name)]
+        [self.service_account(annotations)]
+            .into_iter()
+            .chain(self.cluster_rights(*self, rules))
+            .collect()
     }
 
-    pub fn cluster_binding(&self, role: &str) -> Manifest {
+    /// Grants the service account of `holder` these permissions in every namespace.
+    pub fn cluster_rights(&self, holder: App<'_>, rules: Vec<PolicyRule>) -> [Manifest; 2] {
+        let role = ClusterRole {
+            metadata: self.cluster_wide(),
+            rules: unless_empty(rules),
+            ..Default::default()
+        };
+        [Manifest::new("cluster-role", role), self.cluster_binding(holder, self.name)]
+    }
+
+    pub fn cluster_binding(&self, holder: App<'_>, role: &str) -> Manifest {
         let binding = ClusterRoleBinding {
             metadata: self.cluster_wide(),
             role_ref: role_ref("ClusterRole", role),
-            subjects: Some(vec![self.subject()]),
+            subjects: Some(vec![holder.subject()]),
         };
         Manifest::new("cluster-role-binding", binding)
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::answers::Images;
 
-/// The pinned images and the cert-manager release, from `assets/pins.json`.
+/// The pinned images and releases, from `assets/pins.json`.
 #[derive(Debug, Default, Deserialize)]
 pub struct Pins {
     pub external_dns: String,
@@ -17,8 +17,15 @@ pub struct Pins {
     pub neuron_device_plugin: String,
     /// By Kubernetes version, oldest first.
     pub cluster_autoscaler: indexmap::IndexMap<String, String>,
-    pub cert_manager_url: String,
-    pub cert_manager_sha256: String,
+    pub cert_manager: PinnedRelease,
+    pub gateway_api: PinnedRelease,
+    pub flux: PinnedRelease,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct PinnedRelease {
+    pub url: String,
+    pub sha256: String,
 }
 
 pub static PINS: LazyLock<Pins> = LazyLock::new(|| {

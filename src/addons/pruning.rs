@@ -2,7 +2,9 @@
 
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::kubernetes::types::ROUTER;
-use crate::providers::kubernetes::{admits_everyone, is_internal, is_load_balancer, is_object};
+use crate::providers::kubernetes::{
+    MANIFESTS, Type, admits_everyone, is_internal, is_load_balancer, is_object,
+};
 
 const ISSUER: &str = "tls.issuer";
 
@@ -24,10 +26,25 @@ pub(super) fn still_needed(entries: &[Entry]) -> Vec<Finding> {
 fn advice_to_keep(going: &Entry, staying: &Entry) -> Option<&'static str> {
     let (kind, name) = (&going.document["kind"], &going.document["metadata"]["name"]);
     let is_issuer = staying.address.as_str() == ISSUER;
+    let defined = Type::defined_by(&going.document);
     if kind == "Namespace" && staying.document["metadata"]["namespace"] == *name {
-        Some("keelup created that namespace, so keep its add-on's `create_namespace` set to true")
+        Some(match staying.address.group() {
+            MANIFESTS => "keep that namespace in the manifests, or remove what is in it too",
+            "gitops" => "keelup installed this Flux, so keep gitops.flux.install set to true",
+            _ => {
+                "keelup created that namespace, so keep its add-on's `create_namespace` set to true"
+            }
+        })
     } else if is_issuer && name == "clusterissuers.cert-manager.io" {
         Some("keelup installed this cert-manager, so keep tls.cert_manager.install set to true")
+    } else if staying.action != Action::Keep
+        && defined
+            .zip(Type::of_manifest(&staying.document))
+            .is_some_and(|(one, other)| one.is_same_kind(other))
+    {
+        Some(
+            "keelup installed that definition, so keep it in the answers, or remove its objects too",
+        )
     } else if is_issuer
         && staying.action == Action::Keep
         && ["tls.role", "tls.identity"].contains(&going.address.as_str())

@@ -22,7 +22,7 @@ fn manifests() -> StagedManifests {
     StagedManifests {
         prerequisites: vec![
             app.service_account(StringMap::new()),
-            app.cluster_binding("cluster-admin"),
+            app.cluster_binding(app, "cluster-admin"),
         ],
         services: Vec::new(),
         workload: vec![Manifest::new("token", token)],

@@ -21,6 +21,13 @@ pub(super) struct Granted<'a> {
     grant: Grant,
 }
 
+impl Granted<'_> {
+    /// The role's ARN, or the identity's client id.
+    pub fn principal(&self) -> String {
+        self.grant.principal.clone()
+    }
+}
+
 pub(super) fn with_identities<'a>(
     answers: &'a Answers,
     platform: &mut dyn Platform<'a>,
@@ -67,11 +74,12 @@ fn account_id(workload: &Workload) -> String {
 
 /// The ids of the namespaces and service accounts that the answers name for workloads and groups.
 fn wanted(answers: &Answers) -> BTreeSet<String> {
-    let workloads = || answers.workload_identities.values();
-    let namespaces = (workloads().map(|it| &it.namespace))
-        .chain(answers.identity.access.values().flat_map(|it| &it.namespaces))
-        .filter(|it| !BUILT_IN_NAMESPACES.contains(&it.as_str()));
-    namespaces.map(|it| format!("Namespace/{it}")).chain(workloads().map(account_id)).collect()
+    let namespaces =
+        answers.users_namespaces().filter(|it| !BUILT_IN_NAMESPACES.contains(&it.as_str()));
+    namespaces
+        .map(|it| format!("Namespace/{it}"))
+        .chain(answers.workload_identities.values().map(account_id))
+        .collect()
 }
 
 /// Those that someone else created. One that cannot be read is checked again before its write.

@@ -26,6 +26,24 @@ impl Answers {
             || self.ingress.runs_proxy()
             || self.tls.enabled
             || !self.workload_identities.is_empty()
+            || self.gitops.url.is_some()
+            || !self.manifests.is_empty()
+    }
+
+    /// The provider whose ID tokens the API server accepts.
+    pub fn token_issuer(&self) -> Option<&super::OpenId> {
+        let is_direct = match &self.target {
+            Target::Eks(_) => true,
+            Target::Rosa(rosa) => rosa.external_auth,
+            Target::Aks(_) | Target::Existing(_) => false,
+        };
+        self.identity.openid().map(|(_, openid)| openid).filter(|_| is_direct)
+    }
+
+    /// The namespaces that keelup creates for workloads and groups, unless they exist.
+    pub fn users_namespaces(&self) -> impl Iterator<Item = &String> {
+        let of_groups = self.identity.access.values().flat_map(|it| &it.namespaces);
+        self.workload_identities.values().map(|it| &it.namespace).chain(of_groups)
     }
 
     /// Whether anything is to be put inside a ROSA cluster.

@@ -21,6 +21,14 @@ pub fn rewrite(shape: &Shape, value: &mut Value, change: &impl Fn(&Path) -> Path
                 *reference = json!(Secret::File(changed(path)));
             }
         }
+        (Shape::List { item, .. }, Value::Array(items)) => {
+            items.iter_mut().for_each(|value| rewrite(item, value, change));
+        }
+        // As `--set` gives a list, before it has been checked.
+        (Shape::List { item, .. }, Value::String(text)) if **item == Shape::Text(Format::File) => {
+            let paths = text.split(',').filter_map(|it| Format::File.clean(it).ok());
+            *text = Vec::from_iter(paths.map(changed)).join(",");
+        }
         (_, Value::Object(entries)) => {
             for (key, value) in entries {
                 shape.child(key).into_iter().for_each(|shape| rewrite(shape, value, change));

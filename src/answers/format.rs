@@ -40,6 +40,9 @@ pub enum Format {
     ExternalId,
     File,
     Flag,
+    GitBranch,
+    GitPath,
+    GitUrl,
     GithubTeam,
     Guid,
     HostName,
@@ -224,6 +227,17 @@ impl Format {
             Self::AwsAccount => text.replace(['-', ' '], ""),
             Self::Cidr | Self::Duration | Self::Quantity => text.replace(' ', ""),
             Self::ClockTime if text.find(':') == Some(1) => format!("0{text}"),
+            Self::GitPath => match text.trim_start_matches("./").trim_matches('/') {
+                "" => ".".to_owned(),
+                folder => folder.to_owned(),
+            },
+            // Git hosts show SSH addresses as `git@host:path`, which Flux does not take.
+            Self::GitUrl => match text.split_once(':') {
+                Some((host, path)) if host.contains('@') && !path.starts_with('/') => {
+                    format!("ssh://{host}/{path}")
+                }
+                _ => text.to_owned(),
+            },
             Self::HostedZoneId => text.trim_start_matches("/hostedzone/").to_uppercase(),
             Self::IamPath => match text.trim_matches('/') {
                 "" => "/".to_owned(),
@@ -268,6 +282,9 @@ impl Format {
             Self::ExternalId => (r"[\w+=,.@:/-]{2,}", "2 or more letters, digits and `_ + = , . @ : / -`"),
             Self::File => (".+", "a file's path"),
             Self::Flag => (r"--[A-Za-z0-9][\w.-]*(=.*)?", "a flag as --name or --name=value"),
+            Self::GitBranch => (r"[^\s~^:?*\[\\]+", "a branch's name, such as main"),
+            Self::GitPath => (r"[^\\]+", "a folder within the repository, such as clusters/shop"),
+            Self::GitUrl => (r"(https://|ssh://([\w.-]+@)?)[\w.-]+(:\d{1,5})?/[^\s?#@]+", "a URL without a password, such as https://git.example.com/team/platform.git or ssh://git@git.example.com/team/platform.git"),
             Self::GithubTeam => (r"[\w.-]+/[\w.-]+", "an organisation and a team, such as example-org/platform"),
             Self::Guid => ("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "an id such as 11111111-2222-3333-4444-555555555555"),
             Self::HostName => (concat!(r"(\*\.)?(", dns_label!(), r"\.)+", dns_label!()), "a name such as app.example.com or *.example.com"),
@@ -362,6 +379,7 @@ impl Format {
             Self::EndpointService if text.starts_with("com.amazonaws.") => {
                 "write only what follows the region, such as sts or ecr.api"
             }
+            Self::GitPath if text.split('/').any(|it| it == "..") => "write the path without `..`",
             Self::SubjectPrefix if text.contains("system:") => {
                 "choose a prefix without `system:`, which Kubernetes reserves"
             }
@@ -386,6 +404,8 @@ mod tests {
             (Format::AwsRegion, "eusc-de-east-1", "eusc-de-east-1"),
             (Format::AwsAccount, "0111-2222-3333", "011122223333"),
             (Format::AzureLocation, "(US) East\u{a0}US 2", "eastus2"),
+            (Format::GitUrl, "git@example.com:a/b.git", "ssh://git@example.com/a/b.git"),
+            (Format::GitPath, "./clusters/shop/", "clusters/shop"),
             (Format::ClockTime, "2:30", "02:30"),
             (Format::MinorVersion, "v1.30", "1.30"),
             (Format::IamPath, "platform/eks", "/platform/eks/"),

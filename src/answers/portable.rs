@@ -93,10 +93,13 @@ impl Portable {
 /// The folder of a file differs from one checkout to the next, so only its name counts.
 fn is_same(key: &KeyPath, old: &Value, new: &Value) -> bool {
     let shape = |key: &KeyPath| Shape::root().at(key);
-    let is_file = shape(key) == Some(&Shape::Text(Format::File))
+    let is_file = shape(key).and_then(Shape::format) == Some(Format::File)
         || key.parent().is_some_and(|it| shape(&it) == Some(&Shape::Text(Format::Secret)));
-    let name = |value: &Value| Some(value.as_str()?.rsplit('/').next()?.to_owned());
-    old == new || (is_file && name(old) == name(new))
+    let names = |value: &Value| {
+        let paths = value.as_str().into_iter().chain(crate::json::texts(value));
+        Vec::from_iter(paths.filter_map(|it| it.rsplit('/').next()).map(str::to_owned))
+    };
+    old == new || (is_file && names(old) == names(new))
 }
 
 /// Each scalar, list and empty map in `tree`.

@@ -1,9 +1,9 @@
 //! The options outside `target` that mean something only on one target, or default differently.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::problem::Report;
-use super::{KeyPath, Shape, TargetKind, TargetSet};
+use super::{ExternalDns, KeyPath, Patch, RecordSource, Shape, TargetKind, TargetSet};
 
 const SOURCES: &str = "/dns/external_dns/sources";
 
@@ -18,6 +18,15 @@ pub(super) fn suit(answers: &mut Value, report: &mut Report) {
         answers.pointer_mut(SOURCES).filter(|_| runs_proxy && !has_own_sources)
     {
         usual.push("ingress".into());
+    }
+    if answers["ingress"]["gateway_api"] == true && !has_own_sources {
+        let usual = answers.pointer(SOURCES).cloned();
+        let mut sources = usual.unwrap_or_else(|| json!(ExternalDns::default().sources));
+        sources
+            .as_array_mut()
+            .into_iter()
+            .for_each(|it| it.push(json!(RecordSource::GatewayHttproute)));
+        Patch::from(json!({ "dns": { "external_dns": { "sources": sources } } })).apply_to(answers);
     }
 }
 

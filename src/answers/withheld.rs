@@ -22,7 +22,10 @@ static ASSIGNMENT: LazyLock<Option<Regex>> =
 
 /// `text` with `replacement` for the credentials in its URL, if it has any.
 pub fn without_credentials(text: &str, replacement: &str) -> Option<String> {
-    let has_any = text.contains('@') && !text.contains("@sha256:");
+    let is_ssh_user = |rest: &str| rest.split('@').next().is_some_and(|it| !it.contains(':'));
+    let has_any = text.contains('@')
+        && !text.contains("@sha256:")
+        && !text.strip_prefix("ssh://").is_some_and(is_ssh_user);
     let pattern = CREDENTIALS.as_ref().filter(|it| has_any && it.is_match(text))?;
     Some(pattern.replace_all(text, format!("${{1}}{replacement}@")).into_owned())
 }
@@ -214,6 +217,7 @@ mod tests {
             "args": ["--token=$(TOKEN)", "--log.level=DEBUG", "--use-token", "--x"],
             "tolerations": [{"key": "gpu"}],
             "secretName": "tls",
+            "url": "ssh://git@example.com/a.git",
             "image": "a/b@sha256:00ff",
         });
         let secret = json!({

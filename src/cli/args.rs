@@ -91,7 +91,7 @@ pub enum Command {
     #[command(after_help = examples!("keelup answers --cluster shop > shop.yaml", "keelup answers base.yaml prod.yaml"))]
     Answers(SourceArgs),
     /// Print a kubeconfig for the cluster
-    #[command(after_help = examples!("keelup kubeconfig --answers shop.yaml --merge"))]
+    #[command(after_help = examples!("keelup kubeconfig --answers shop.yaml --merge", "keelup kubeconfig --cluster shop --oidc > shop.kubeconfig"))]
     Kubeconfig(KubeconfigArgs),
     /// Print a password that keelup generated, from the cloud's secret store
     ///
@@ -161,6 +161,18 @@ pub enum TokenFor {
         #[arg(long, default_value = "auto", value_parser = choice::<AzureCredentials>)]
         credentials: AzureCredentials,
     },
+    /// From an OpenID provider, by signing in with a browser or a device code
+    Oidc {
+        #[arg(long, value_name = "URL")]
+        issuer: String,
+        #[arg(long)]
+        client_id: String,
+        #[arg(long = "scope")]
+        scopes: Vec<String>,
+        /// Also trust this PEM, in base64
+        #[arg(long, value_parser = from_base64)]
+        certificate_authority_data: Option<String>,
+    },
     /// For a ROSA cluster, by signing in to its OAuth server
     Rosa {
         /// The URL of the cluster's API
@@ -172,6 +184,11 @@ pub enum TokenFor {
         #[arg(long, value_name = "REFERENCE")]
         password: String,
     },
+}
+
+fn from_base64(text: &str) -> anyhow::Result<String> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    Ok(String::from_utf8(BASE64_STANDARD.decode(text)?)?)
 }
 
 /// Parses an enum value as it is spelt in an answers file.
@@ -299,6 +316,12 @@ pub struct KubeconfigArgs {
     /// Add it to your own kubeconfig instead: the first file in KUBECONFIG, or ~/.kube/config
     #[arg(long)]
     pub merge: bool,
+    /// Sign in at the cluster's identity provider. The file holds no secret, so it can be handed round
+    #[arg(long)]
+    pub oidc: bool,
+    /// The program that gets kubectl its token
+    #[arg(long, value_enum, default_value = "keelup")]
+    pub plugin: crate::targets::Plugin,
     #[command(flatten)]
     pub source: SourceArgs,
 }

@@ -13,12 +13,23 @@ use super::stop::Stop;
 use super::{log, print};
 use crate::answers::{Secret, yaml};
 use crate::files::{ReadError, read_text, write_atomically};
-use crate::{run, targets};
+use crate::providers::kubernetes::kubeconfig::exec_credential;
+use crate::providers::openid;
+use crate::run;
+use crate::targets::{self, Plugin};
 
 pub async fn kubeconfig(args: &KubeconfigArgs) -> Result<ExitCode, Stop> {
     let loaded = args.source.load().await?;
     log::start();
-    let document = run::kubeconfig(&loaded.answers).await?;
+    let document = if args.oidc || args.plugin != Plugin::Keelup {
+        let shared = run::shared_kubeconfig(&loaded.answers, args.oidc, args.plugin).await?;
+        if let Some(command) = shared.first_command {
+            print::note(&format!("Whoever uses this kubeconfig signs in first with: {command}"));
+        }
+        shared.document
+    } else {
+        run::kubeconfig(&loaded.answers).await?
+    };
     if args.merge {
         let path = users_kubeconfig()?;
         merge_into(&path, &document)
@@ -67,6 +78,17 @@ pub async fn token(cluster: &TokenFor) -> Result<ExitCode, Stop> {
         }
         TokenFor::Eks { cluster, region, profile } => {
             targets::eks_credential(cluster, region, profile.as_deref()).await?
+        }
+        TokenFor::Oidc { issuer, client_id, scopes, certificate_authority_data } => {
+            let (issuer, client_id, scopes) = (issuer.clone(), client_id.clone(), scopes.clone());
+            let client = openid::Client {
+                issuer,
+                client_id,
+                scopes,
+                authority: certificate_authority_data.clone(),
+            };
+            let tokens = client.tokens(print::note).await.context("could not sign in")?;
+            exec_credential(&tokens.id_token, Some(tokens.expires))
         }
         TokenFor::Rosa { server, user, password } => {
             let advice = "--password takes env:NAME or file:PATH, never the password";

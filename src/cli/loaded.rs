@@ -18,16 +18,21 @@ pub struct Loaded {
 /// Adds the one offline check that requires a blueprint: whether each patch matches an object.
 pub fn check(document: &Document) -> Result<Checked, Problems> {
     let checked = document.check()?;
-    if checked.answers.patches.is_empty() {
+    // Most commands can do without the manifests' files, which may be on another machine.
+    if checked.answers.patches.is_empty() || !run::manifest_problems(&checked.answers).is_empty() {
         return Ok(checked);
     }
+    let problems = located(document, run::preview_offline(&checked.answers).findings);
+    if problems.is_empty() { Ok(checked) } else { Err(Problems(problems)) }
+}
+
+/// The errors among `findings`, each with its file and line.
+pub fn located(document: &Document, findings: Vec<Finding>) -> Vec<Problem> {
     let problem = |it: Finding| {
         let key = if let Cause::Answer { key } = &it.cause { KeyPath::parse(key) } else { None };
         Problem::new(key.unwrap_or_else(|| KeyPath::dotted("patches")), it.message, it.fix)
     };
-    let problems: Vec<_> =
-        run::preview_offline(&checked.answers).findings.into_iter().map(problem).collect();
-    if problems.is_empty() { Ok(checked) } else { Err(Problems(document.locate(problems))) }
+    document.locate(findings.into_iter().filter(Finding::is_error).map(problem).collect())
 }
 
 impl Loaded {

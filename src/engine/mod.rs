@@ -88,7 +88,7 @@ pub use plan::{
 };
 pub use polling::READ_LAG;
 pub use progress::{LogLine, RunState, StepProgress, StepState};
-pub use reference::{Outputs, with_names};
+pub use reference::{Outputs, is_plain_text, with_names};
 pub use retry::{READ_ATTEMPTS, READ_DEADLINE, jittered, retry_after, retry_read};
 pub use risk::{Field, Risk, RiskKind, Transition};
 pub use scheduler::RetryRequests;

@@ -46,6 +46,18 @@ pub(super) fn parse(text: &str) -> Option<(Address, &str)> {
     is_resolved(output).then(|| (Address::new(address), output))
 }
 
+/// Whether nothing in `document` could be mistaken for a reference.
+pub fn is_plain_text(document: &Value) -> bool {
+    match document {
+        Value::String(text) => is_resolved(text),
+        Value::Array(items) => items.iter().all(is_plain_text),
+        Value::Object(entries) => {
+            entries.iter().all(|(key, it)| is_resolved(key) && is_plain_text(it))
+        }
+        _ => true,
+    }
+}
+
 pub(super) fn is_resolved(text: &str) -> bool {
     !text.contains(OPEN)
 }

@@ -71,6 +71,8 @@ pub const STEPS: [Step; 8] = [
             "target.*.properties",
             "target.*.wait",
             "target.*.build_info",
+            "gitops",
+            "manifests",
             "images",
             "patches",
             "deletion_protection",

@@ -39,7 +39,11 @@ pub async fn url(url: &str, sha256: &str) -> Result<String, DownloadError> {
 
 async fn fetch(url: &str) -> anyhow::Result<Vec<u8>> {
     let client = reqwest::Client::builder().timeout(Duration::from_mins(2)).build()?;
-    let mut reply = client.get(url).send().await?.error_for_status()?;
+    body(client.get(url).send().await?.error_for_status()?).await
+}
+
+/// Stops reading at the size limit.
+pub(super) async fn body(mut reply: reqwest::Response) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = reply.chunk().await? {
         bytes.extend(chunk);

@@ -7,6 +7,7 @@ pub mod download;
 pub mod kubernetes;
 pub mod ocm;
 pub mod offer;
+pub mod openid;
 pub mod protection;
 pub mod record_store;
 pub mod resolver;

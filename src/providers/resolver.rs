@@ -15,6 +15,7 @@ use hickory_resolver::{ResolverBuilder, TokioResolver};
 
 use super::dns_host::plain_name;
 
+#[derive(Clone)]
 pub struct Resolver {
     client: TokioResolver,
     port: u16,
@@ -23,13 +24,24 @@ pub struct Resolver {
 impl Resolver {
     /// Uses the system resolver, or `KEELUP_DNS_SERVER`, whose port then applies to every server.
     pub fn new() -> anyhow::Result<Self> {
+        match Self::chosen()? {
+            Some(chosen) => Ok(chosen),
+            None => Ok(Self { client: TokioResolver::builder_tokio()?.build()?, port: 53 }),
+        }
+    }
+
+    /// None unless `KEELUP_DNS_SERVER` is set.
+    pub fn chosen() -> anyhow::Result<Option<Self>> {
         let Some(chosen) = std::env::var("KEELUP_DNS_SERVER").ok().filter(|it| !it.is_empty())
         else {
-            return Ok(Self { client: TokioResolver::builder_tokio()?.build()?, port: 53 });
+            return Ok(None);
         };
         let server = (chosen.parse().or_else(|_| chosen.parse().map(|ip| SocketAddr::new(ip, 53))))
             .context("KEELUP_DNS_SERVER is not an address such as 192.0.2.53:53")?;
-        Ok(Self { client: asking(&[server.ip()], server.port()).build()?, port: server.port() })
+        Ok(Some(Self {
+            client: asking(&[server.ip()], server.port()).build()?,
+            port: server.port(),
+        }))
     }
 
     /// Queries these name servers. Falls back to this resolver if the network blocks direct DNS.
@@ -103,6 +115,20 @@ impl Resolver {
             }
             Err(error) => Err(error).with_context(|| format!("looking up {name} failed")),
         }
+    }
+}
+
+impl reqwest::dns::Resolve for Resolver {
+    fn resolve(&self, name: reqwest::dns::Name) -> reqwest::dns::Resolving {
+        let resolver = self.clone();
+        Box::pin(async move {
+            let addresses = resolver.addresses(name.as_str()).await?;
+            if addresses.is_empty() {
+                return Err(format!("{} has no address", name.as_str()).into());
+            }
+            Ok(Box::new(addresses.into_iter().map(|it| SocketAddr::new(it, 0)))
+                as reqwest::dns::Addrs)
+        })
     }
 }
 

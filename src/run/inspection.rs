@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::record::Record;
-use super::session::{Compared, Session, with_shared_reads};
+use super::session::{Compared, Session, no_cluster, with_shared_reads};
 use super::{RunOptions, StatusChecks, status};
 use crate::answers::{Answers, Portable};
 use crate::engine::{Fault, Finding, Output, Plan, Purpose};
+use crate::targets::{Plugin, SharedKubeconfig};
 
 /// The result of `keelup status`: drift from the answers, status checks and outputs.
 pub struct Inspection {
@@ -54,8 +55,14 @@ pub async fn inspect(answers: &Answers) -> Result<Inspection, Fault> {
 }
 
 pub async fn kubeconfig(answers: &Answers) -> Result<Value, Fault> {
-    Session::open(answers).await?.target.kubeconfig().await?.ok_or_else(|| {
-        Fault::permanent(format!("there is no cluster {} yet", answers.name))
-            .advise("run `keelup apply` to create it")
-    })
+    Session::open(answers).await?.target.kubeconfig().await?.ok_or_else(|| no_cluster(answers))
+}
+
+pub async fn shared_kubeconfig(
+    answers: &Answers,
+    is_oidc: bool,
+    plugin: Plugin,
+) -> Result<SharedKubeconfig, Fault> {
+    let endpoint = Session::open(answers).await?.target.public_endpoint().await?;
+    endpoint.ok_or_else(|| no_cluster(answers))?.kubeconfig(answers, is_oidc, plugin).await
 }

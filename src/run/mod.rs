@@ -17,8 +17,8 @@ mod upgrade_scope;
 
 pub use crate::providers::kubernetes::kubeconfig::merge as merge_kubeconfig;
 pub use clusters::{Cluster, Clusters, clusters};
-pub use inspection::{Inspection, inspect, kubeconfig, preview};
-pub use offline::{manifests, preview_offline};
+pub use inspection::{Inspection, inspect, kubeconfig, preview, shared_kubeconfig};
+pub use offline::{manifest_problems, manifests, preview_offline};
 pub use outputs::*;
 pub use prepared::{Prepared, prepare};
 pub use record::{Contents, HeldLock, NotStarted};

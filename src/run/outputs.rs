@@ -1,6 +1,6 @@
 //! A cluster's outputs, without a plan.
 
-use super::session::Session;
+use super::session::{Session, no_cluster};
 use crate::answers::Answers;
 use crate::engine::{Fault, ReadCutoff};
 use crate::targets::outputs::{OutputMap, OutputRequest};
@@ -13,8 +13,7 @@ pub async fn outputs(answers: &Answers, key: Option<&str>) -> Result<OutputMap, 
         let request = OutputRequest { key, catalog, connections, has_addons: answers.has_addons() };
         let mut map = session.target.read_outputs(request).await?;
         if !map.exists {
-            return Err(Fault::permanent(format!("there is no cluster {} yet", answers.name))
-                .advise("run `keelup apply` to create it"));
+            return Err(no_cluster(answers));
         }
         map.add_summary(session.saved_kubeconfig());
         Ok(map)

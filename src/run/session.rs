@@ -286,6 +286,11 @@ fn kubeconfig_output(path: &std::path::Path) -> Output {
     Output { key: "kubeconfig".to_owned(), label: "Kubeconfig".to_owned(), value, hint }
 }
 
+pub(super) fn no_cluster(answers: &Answers) -> Fault {
+    Fault::permanent(format!("there is no cluster {} yet", answers.name))
+        .advise("run `keelup apply` to create it")
+}
+
 pub(super) fn folder_of(answers: &Answers) -> Result<StateFolder, Fault> {
     Ok(StateFolder::root()?.child("clusters").child(&state_name(answers)))
 }

@@ -1,7 +1,7 @@
 //! What is out of date.
 
 use super::RunOptions;
-use super::session::{Compared, Session, with_shared_reads};
+use super::session::{Compared, Session, no_cluster, with_shared_reads};
 use crate::answers::Answers;
 use crate::engine::{Action, Entry, Fault, Finding};
 use crate::providers::kubernetes::is_object;
@@ -17,9 +17,8 @@ pub async fn components(answers: &Answers) -> Result<(Vec<Component>, Vec<Findin
         .map(|(kind, fault)| Finding::unchecked(&format!("{kind} resources"), fault));
     let mut all = session.target.components(&inventory).await?;
     if all.is_empty() {
-        let missing = Fault::permanent(format!("there is no cluster {} yet", answers.name));
         let fault = inventory.unknown().next().map(|(_, fault)| fault.clone());
-        return Err(fault.unwrap_or_else(|| missing.advise("run `keelup apply` to create it")));
+        return Err(fault.unwrap_or_else(|| no_cluster(answers)));
     }
     all.extend(changes.entries.iter().filter_map(own_addon));
     all.sort_by_key(|it| it.kind);

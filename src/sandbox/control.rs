@@ -16,25 +16,24 @@ use super::{
     aws::{self, AwsError, Item},
     calls::Call,
     faults::FaultCounts,
-    ocm,
+    ocm, releases,
     sandbox::Sandbox,
 };
-
-pub const CERT_MANAGER_PATH: &str = "/cert-manager.yaml";
-pub const CERT_MANAGER: &str = include_str!("cert-manager.yaml");
 
 type SharedSandbox = State<Arc<Sandbox>>;
 type Answer<T> = Result<T, (StatusCode, String)>;
 
 pub fn router(sandbox: Arc<Sandbox>) -> Router {
-    Router::new()
+    let serve = |router: Router<_>, (name, text): (&str, String)| {
+        router.route(&format!("/releases/{name}"), get(text))
+    };
+    (releases::all().into_iter().fold(Router::new(), serve))
         .route("/calls", get(calls).delete(clear_calls))
         .route("/inventory", get(inventory))
         .route("/reset", post(reset))
         .route("/faults", get(fault_counts).put(replace_faults))
         .route("/settings", put(merge_settings))
         .route("/checkip", get(operator_address))
-        .route(CERT_MANAGER_PATH, get(CERT_MANAGER))
         .route("/token-review/{cluster}", post(review_token))
         .merge(ocm::oauth_router())
         .with_state(sandbox)

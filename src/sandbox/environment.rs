@@ -7,7 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
-use super::{aws, azure::sign_in, control, ocm, sandbox::Sandbox};
+use super::{aws, azure::sign_in, ocm, releases, sandbox::Sandbox};
 
 const BANNER: &str = "This is the sandbox: nothing real is created, and nothing is billed.";
 
@@ -34,12 +34,15 @@ const HARMLESS: [&str; 4] =
 
 pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyhow::Result<()> {
     let host = &sandbox.kubernetes;
-    let [empty, kubeconfig, kube_cache, programs] =
-        ["empty", "kubeconfig", "kube-cache", "bin"].map(|name| host.folder.join(name));
+    let [empty, kubeconfig, kube_cache, programs, certificate] =
+        ["empty", "kubeconfig", "kube-cache", "bin", "loopback.pem"]
+            .map(|name| host.folder.join(name));
     let state = sandbox.state_folder();
     let write_files = || {
         fs::write(&empty, "")?;
         fs::write(&kubeconfig, sandbox.ready_cluster.kubeconfig())?;
+        let public = &host.public_credentials;
+        fs::write(&certificate, public.server.pem() + &public.server_key.serialize_pem())?;
         fs::create_dir(&state)?;
         fs::create_dir(&programs)?;
         std::os::unix::fs::symlink(host.tools.program("kubectl"), programs.join("kubectl"))
@@ -60,9 +63,12 @@ pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyho
         ("KEELUP_SANDBOX_URL", &sandbox.control_url),
         ("KEELUP_CHECKIP_URL", &format!("{}/checkip", sandbox.control_url)),
         ("KEELUP_DNS_SERVER", &sandbox.dns_address.to_string()),
-        ("KEELUP_CERT_MANAGER_URL", &[&sandbox.control_url, control::CERT_MANAGER_PATH].concat()),
-        ("KEELUP_CERT_MANAGER_SHA256", &hex::encode(Sha256::digest(control::CERT_MANAGER))),
     ]);
+    for (name, text) in releases::all() {
+        command
+            .env(format!("KEELUP_{name}_URL"), format!("{}/releases/{name}", sandbox.control_url));
+        command.env(format!("KEELUP_{name}_SHA256"), hex::encode(Sha256::digest(text)));
+    }
     command.envs([
         ("AWS_CONFIG_FILE", &empty),
         ("AWS_SHARED_CREDENTIALS_FILE", &empty),
@@ -70,6 +76,7 @@ pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyho
         ("KUBECONFIG", &kubeconfig),
         ("KUBECACHEDIR", &kube_cache),
         ("KEELUP_STATE_DIR", &state),
+        ("KEELUP_SANDBOX_CERTIFICATE", &certificate),
         ("KEELUP_SANDBOX_PYTHON", &host.tools.python),
     ]);
 

@@ -18,6 +18,7 @@ mod kubernetes;
 mod ocm;
 mod processes;
 mod record;
+mod releases;
 mod sandbox;
 mod settings;
 mod timer;

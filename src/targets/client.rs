@@ -8,7 +8,7 @@ use secrecy::SecretString;
 use serde_json::Value;
 
 use super::outputs::{OutputMap, OutputRequest};
-use super::{Check, Component, Upgrade};
+use super::{Check, Component, PublicEndpoint, Upgrade};
 use crate::addons::AddonFacts;
 use crate::engine::{
     Action, Address, Blueprint, Catalog, ChangeSet, ClusterLocation, Connections, Entry, Fault,
@@ -94,6 +94,9 @@ pub trait TargetClient: Send + Sync {
 
     /// None while there is no cluster.
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault>;
+
+    /// None while there is no cluster. It reads no administrator's credentials.
+    async fn public_endpoint(&self) -> Result<Option<PublicEndpoint>, Fault>;
 }
 
 /// A target together with the facts that it has discovered. Only this can plan an apply.

@@ -4,7 +4,6 @@ use super::controller::{Controller, Shared};
 use super::manifests::{home, manifests, secret};
 use super::sources::required_apis;
 use crate::addons::{Distribution, Installer, addresses, egress_proxy};
-use crate::providers::kubernetes::Prerequisite;
 use crate::providers::txt_registry;
 
 pub fn install(installer: &mut Installer<'_>, controllers: Vec<Controller<'_>>) {
@@ -12,14 +11,13 @@ pub fn install(installer: &mut Installer<'_>, controllers: Vec<Controller<'_>>) 
     let Some(settings) = answers.dns.controller() else { return };
     let option = if settings.custom_args.is_empty() { "sources" } else { "custom_args" };
     let mut needs = installer.host.egress.clone();
-    for [group, version, resource] in required_apis(settings) {
+    for api @ [group, ..] in required_apis(settings) {
         if distribution != Distribution::OpenShift || group != "route.openshift.io" {
-            let need = Prerequisite::Api {
-                group_version: format!("{group}/{version}"),
-                resource: resource.to_owned(),
-            };
-            let address = format!("dns.needs.{resource}.{group}");
-            needs.push(installer.require(&address, need, &format!("dns.external_dns.{option}")));
+            needs.push(installer.require_api(
+                addresses::DNS,
+                api,
+                &format!("dns.external_dns.{option}"),
+            ));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Puts the ingress controller, or OpenShift's router, into the blueprint.
 
-use super::node_ports;
+use super::{gateway, node_ports};
+use crate::addons::parts::App;
 use crate::addons::tls::{self, CertificateSlot};
 use crate::addons::{Installer, addresses, ingress, router};
 use crate::engine::{AnyHandle, Handle};
@@ -30,8 +31,8 @@ pub fn install_namespace(
 pub fn install_proxy(
     installer: &mut Installer<'_>,
     holds_redirect: bool,
-    after: &[AnyHandle],
-    needs: &[AnyHandle],
+    (after, needs): (&[AnyHandle], &[AnyHandle]),
+    gateway_definitions: &[AnyHandle],
 ) {
     let (answers, settings) = (installer.answers, &installer.answers.ingress);
     if !settings.runs_proxy() {
@@ -49,7 +50,13 @@ pub fn install_proxy(
     };
     let mut addon = ingress::manifests(answers, &context);
     let catch_all = addon.workload.extract_if(.., |it| it.name == ingress::CATCH_ALL).next();
-    installer.addon(group, addon, after, needs);
+    let mut needs = needs.to_vec();
+    if settings.gateway_api {
+        let traefik =
+            App { name: ingress::name(settings), namespace: ingress::namespace(settings) };
+        needs.extend(gateway::install(installer, traefik, &[after, gateway_definitions].concat()));
+    }
+    installer.addon(group, addon, after, &needs);
     // Added separately, so that only this waits for a user-provided default backend.
     if let Some(catch_all) = catch_all {
         let given = settings.default_backend.service.as_ref().map(|service| {

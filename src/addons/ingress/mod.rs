@@ -1,6 +1,8 @@
 //! The ingress controllers, and what they have in common.
 
 mod default_backend;
+mod gateway;
+pub(super) mod gateway_definitions;
 pub mod history;
 mod install;
 mod load_balancer;
@@ -62,6 +64,15 @@ pub fn home(ingress: &Ingress) -> AddonNamespace {
 
 pub fn name(ingress: &Ingress) -> &'static str {
     if ingress.controller == IngressController::Nginx { "ingress-nginx" } else { "traefik" }
+}
+
+/// The name of the controller's IngressClass.
+pub fn class(ingress: &Ingress) -> &'static str {
+    if ingress.controller == IngressController::Nginx {
+        nginx::CLASS.name
+    } else {
+        traefik::CLASS.name
+    }
 }
 
 /// The values of `spec.controller` whose classes are served, whatever those are called.

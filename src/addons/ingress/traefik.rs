@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use serde_json::{Value, json};
 
-use super::{Class, ForwardedPort, LEAVING_SECONDS, Proxy, nginx};
+use super::{Class, ForwardedPort, LEAVING_SECONDS, Proxy, gateway, nginx};
 use crate::addons::parts::{READ, StringMap, WATCH, list, rule, verbatim};
 use crate::addons::pins::{self, PINS};
 use crate::addons::pods::{Mount, Pod, port, resources};
@@ -17,14 +17,19 @@ use crate::answers::Allowance;
 pub(super) const CLASS: Class =
     Class { name: "traefik", controller: "traefik.io/ingress-controller" };
 const FOLDER: &str = "/etc/traefik/dynamic";
+pub(super) const HTTP_PORT: u16 = 8000;
+pub(super) const HTTPS_PORT: u16 = 8443;
 const METRICS_PORT: u16 = 9100;
 /// The pod cannot bind privileged ports, so forwarded ports are numbered from here.
 const FIRST_FORWARD_PORT: u16 = 9000;
 
 pub(super) fn manifests(proxy: &Proxy<'_>) -> StagedManifests {
     let Proxy { app, ingress, answers, .. } = *proxy;
-    let mut ports =
-        vec![port("web", 8000, "TCP"), port("websecure", 8443, "TCP"), port("health", 8080, "TCP")];
+    let mut ports = vec![
+        port("web", HTTP_PORT, "TCP"),
+        port("websecure", HTTPS_PORT, "TCP"),
+        port("health", 8080, "TCP"),
+    ];
     ports.extend(ingress.metrics.then(|| port("metrics", METRICS_PORT, "TCP")));
     let forwards = proxy.forwarded_ports().zip(FIRST_FORWARD_PORT..);
     ports.extend(
@@ -96,6 +101,9 @@ fn flags(proxy: &Proxy<'_>) -> Vec<String> {
             "--providers.kubernetesingressnginx.httpsentrypoint=websecure",
             &format!("--providers.kubernetesingressnginx.publishservice={service}"),
         ]));
+    }
+    if ingress.gateway_api {
+        flags.extend(gateway::flags(proxy.app));
     }
     if ingress.metrics {
         flags.push("--metrics.prometheus.entryPoint=metrics".to_owned());

@@ -27,7 +27,7 @@ fn unlabelled_cert_manager(answers: &Answers, cert_manager: &CertManager) -> Opt
         None => matches!(answers.target, Target::Aks(_)),
     };
     let lacks_it =
-        matches!(cert_manager, CertManager::Theirs { has_workload_identity: Some(false), .. });
+        matches!(cert_manager, CertManager::Theirs(it) if it.has_workload_identity == Some(false));
     (needs_label && lacks_it).then(|| {
         let message =
             "will get no certificate, since the cluster's cert-manager has no Azure identity";
@@ -38,7 +38,7 @@ fn unlabelled_cert_manager(answers: &Answers, cert_manager: &CertManager) -> Opt
 
 /// keelup gives the flag only to a cert-manager that it installs.
 fn shadowed_challenges(answers: &Answers, cert_manager: &CertManager) -> Option<Finding> {
-    let is_theirs = matches!(cert_manager, CertManager::Theirs { .. });
+    let is_theirs = matches!(cert_manager, CertManager::Theirs(_));
     (answers.tls.enabled && is_theirs && is_shadowed(answers)).then(|| {
         let message = "may get no certificate, since a private zone hides the public one";
         let fix = "run the cluster's cert-manager with --dns01-recursive-nameservers-only";

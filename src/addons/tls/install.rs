@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::cert_manager::ReleaseSource;
 use super::issuer::{SOLVER_ACCOUNT, issuer, solver_name, solver_parts};
 use super::{CertManager, Installation, Solvers, certificate, release};
 use crate::addons::addresses::CERT_MANAGER;
+use crate::addons::releases::ReleaseSource;
 use crate::addons::{Installer, Manifest, StagedManifests, egress_proxy};
 use crate::answers::Solver;
 use crate::engine::AnyHandle;
-use crate::providers::kubernetes::{Certificate, Object, Prerequisite, UnreadManifest};
+use crate::providers::kubernetes::{Certificate, Object, Prerequisite, Whole};
 
 /// Where an ingress looks for its default certificate.
 pub struct CertificateSlot {
@@ -52,18 +52,9 @@ pub fn install(
     let (namespace, running) = match cert_manager {
         CertManager::Release(objects) => install_release(installer, objects, solver, &installation),
         CertManager::Unread => {
-            let ReleaseSource { place, sha256, .. } = ReleaseSource::of(answers);
-            (
-                vec![
-                    installer
-                        .wait_for(CERT_MANAGER, UnreadManifest { source: place, sha256 })
-                        .handle()
-                        .any(),
-                ],
-                Vec::new(),
-            )
+            (vec![installer.unread(CERT_MANAGER, ReleaseSource::cert_manager(answers))], Vec::new())
         }
-        CertManager::Theirs { .. } => {
+        CertManager::Theirs(_) => {
             let (group_version, resource) = ("cert-manager.io/v1".into(), "clusterissuers".into());
             let need = Prerequisite::Api { group_version, resource };
             (
@@ -74,7 +65,7 @@ pub fn install(
     };
     needs.extend(running);
 
-    let of_issuer = |object: Object| object.part_of_tls(Some(&answers.tls.issuer));
+    let of_issuer = |object: Object| object.part_of(Whole::Issuer(&answers.tls.issuer));
     let name = if installer.avoids_kube_system {
         solver_name(&answers.tls)
     } else {
@@ -112,7 +103,7 @@ fn install_release(
         egress_proxy::route(&mut rest, rosa, |it| Installation::of(it).is_some());
     }
     let (shared, egress) =
-        (|object: Object| object.part_of_tls(None), installer.host.egress.clone());
+        (|object: Object| object.part_of(Whole::CertManager), installer.host.egress.clone());
     let namespaces = StagedManifests { workload: namespaces, ..StagedManifests::default() };
     let namespaces = installer.addon_with(CERT_MANAGER, namespaces, (&[], &[]), shared);
     let running = installer.addon_with(CERT_MANAGER, rest, (&namespaces, &egress), shared);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Installation;
 use crate::addons::parts::RESTRICTED;
 use crate::addons::pins::mirrored;
+use crate::addons::releases::{add_label, containers, manifest};
 use crate::addons::{Manifest, StagedManifests, WORKLOAD_IDENTITY_LABEL};
 use crate::answers::{Answers, Patch, Solver, is_within};
 
@@ -20,10 +21,8 @@ pub fn adapt(
     solver: &Solver,
 ) -> (Vec<Manifest>, StagedManifests) {
     let (mut namespaces, mut addon) = (Vec::new(), StagedManifests::default());
-    for mut object in objects.iter().cloned() {
-        let [kind, name] = [&object["kind"], &object["metadata"]["name"]]
-            .map(|it| it.as_str().unwrap_or_default().to_lowercase());
-        let stage = match kind.as_str() {
+    for Manifest { name, mut object } in objects.iter().map(|it| manifest(it, &answers.images)) {
+        let stage = match name.split('.').next().unwrap_or_default() {
             "namespace" => {
                 add_label(&mut object, RESTRICTED);
                 &mut namespaces
@@ -41,7 +40,7 @@ pub fn adapt(
             }
             _ => &mut addon.prerequisites,
         };
-        stage.push(Manifest { name: format!("{kind}.{name}"), object });
+        stage.push(Manifest { name, object });
     }
     (namespaces, addon)
 }
@@ -62,21 +61,13 @@ pub fn elect_in_own_namespace(addon: &mut StagedManifests, namespace: &str) {
     }
 }
 
-fn add_label(object: &mut Value, (key, value): (&str, &str)) {
-    Patch::from(json!({ "metadata": { "labels": { key: value } } })).apply_to(object);
-}
-
 fn adapt_deployment(deployment: &mut Value, answers: &Answers, solver: &Solver) {
     let is_controller = Installation::of(deployment).is_some();
     let Some(template) = deployment.pointer_mut("/spec/template") else { return };
     if is_controller && uses_workload_identity(solver) {
         add_label(template, (WORKLOAD_IDENTITY_LABEL, "true"));
     }
-    let containers = template.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
-    for container in containers.into_iter().flatten() {
-        if let Some(Value::String(image)) = container.get_mut("image") {
-            *image = mirrored(image, &answers.images);
-        }
+    for container in containers(deployment) {
         let Some(Value::Array(args)) = container.get_mut("args") else { continue };
         for arg in args.iter_mut() {
             const FLAG: &str = "--acme-http01-solver-image=";

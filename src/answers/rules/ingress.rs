@@ -27,6 +27,16 @@ pub(super) fn check(answers: &Answers, report: &mut Report) {
     if ingress.controller == IngressController::Nginx {
         check_nginx(ingress, report);
     }
+    if ingress.gateway_api
+        && ingress.gateway_definitions.install
+        && matches!(answers.target, Target::Rosa(_))
+    {
+        report.error(
+            &key("gateway_api"),
+            "needs Gateway API's definitions, which OpenShift manages itself and lets nobody else install",
+            "if your cluster's own are v1.5 or later, set ingress.gateway_definitions.install to false; otherwise use Ingresses or Routes",
+        );
+    }
     let is_cloud_unknown =
         matches!(&answers.target, Target::Existing(it) if it.cloud == HostCloud::Other);
     if ingress.internal && is_cloud_unknown && ingress.annotations.is_empty() {

@@ -5,6 +5,7 @@ mod aks_network;
 mod dns;
 mod eks;
 mod external_dns_flags;
+mod gitops;
 mod identities;
 mod ingress;
 mod rosa;
@@ -35,6 +36,7 @@ pub(super) fn check_what_conformed(answers: &Answers, report: &mut Report) {
     dns::check(answers, &mut found);
     ingress::check(answers, &mut found);
     tls::check(answers, &mut found);
+    gitops::check(answers, &mut found);
     identities::check(answers, &mut found);
     match &answers.target {
         Target::Aks(aks) => aks::check(answers, aks, &mut found),

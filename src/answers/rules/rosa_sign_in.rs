@@ -159,7 +159,6 @@ fn check_openid(openid: &OpenId, path: &KeyPath, report: &mut Report) {
 fn check_token_issuer(openid: &OpenId, path: &KeyPath, report: &mut Report) {
     let options = [
         ("claims", openid.claims != Claims::default()),
-        ("extra_scopes", !openid.extra_scopes.is_empty()),
         ("extra_authorize_parameters", !openid.extra_authorize_parameters.is_empty()),
         ("mapping", openid.mapping != Mapping::default()),
     ];

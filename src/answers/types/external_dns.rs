@@ -67,7 +67,7 @@ pub struct ExternalDns {
 
     /// # Sources
     /// Choose the kinds of object that host names are read from. On ROSA with Traefik or nginx, the
-    /// default also includes `ingress`.
+    /// default also includes `ingress`. With `ingress.gateway_api`, it includes `gateway-httproute`.
     #[schemars(
         length(min = 1),
         extend(

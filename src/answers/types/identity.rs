@@ -193,9 +193,9 @@ pub struct OpenId {
     pub claims: Claims,
 
     /// # Extra scopes
-    /// Request these scopes in addition to `openid`.
+    /// Request these scopes in addition to `openid` when someone signs in.
     #[serde(default)]
-    #[schemars(example = ["email", "profile"], extend("x-format" = Format::Word, "x-target" = ROSA))]
+    #[schemars(example = ["email", "profile"], extend("x-format" = Format::Word))]
     pub extra_scopes: Vec<String>,
 
     /// # Extra parameters

@@ -5,7 +5,7 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ROSA;
+use super::{ROSA, Release};
 use crate::answers::Format;
 use crate::answers::shape::Condition;
 
@@ -62,6 +62,16 @@ pub struct Ingress {
     /// returns 404.
     #[schemars(extend("x-when" = with_own()))]
     pub default_backend: DefaultBackend,
+
+    /// # Gateway API
+    /// Also serve HTTPRoutes, through a Gateway named `traefik` that every namespace may use.
+    #[schemars(extend("x-when" = Condition::is("controller", "traefik")))]
+    pub gateway_api: bool,
+
+    /// # Gateway API definitions
+    /// Choose how Gateway API's CRDs are installed. Existing ones are used unchanged.
+    #[schemars(extend("x-when" = Condition::is("gateway_api", true)))]
+    pub gateway_definitions: Release,
 
     /// # Serve nginx Ingresses
     /// Also serve Ingresses of the class `nginx`, and honour most of their annotations.
@@ -165,6 +175,8 @@ impl Default for Ingress {
             tcp: IndexMap::new(),
             udp: IndexMap::new(),
             default_backend: DefaultBackend::default(),
+            gateway_api: false,
+            gateway_definitions: Release::default(),
             nginx_annotations: false,
             config: IndexMap::new(),
             default_class: true,

@@ -17,9 +17,11 @@ mod dns_choices;
 mod eks;
 mod existing;
 mod external_dns;
+mod gitops;
 mod identity;
 mod ingress;
 mod providers;
+mod release;
 mod rosa;
 mod tls;
 mod workloads;
@@ -35,9 +37,11 @@ pub use dns_choices::*;
 pub use eks::*;
 pub use existing::*;
 pub use external_dns::*;
+pub use gitops::*;
 pub use identity::*;
 pub use ingress::*;
 pub use providers::*;
+pub use release::*;
 pub use rosa::*;
 pub use tls::*;
 pub use workloads::*;
@@ -106,6 +110,18 @@ pub struct Answers {
     #[serde(default)]
     #[schemars(extend("x-key" = Format::AppName, "x-target" = CLOUDS))]
     pub workload_identities: IndexMap<String, Workload>,
+
+    /// # GitOps
+    /// Hand the cluster over to a Git repository, through Flux.
+    #[serde(default)]
+    pub gitops: Gitops,
+
+    /// # Manifests
+    /// List YAML files of your own Kubernetes objects. keelup applies, compares and prunes them as
+    /// it does its own.
+    #[serde(default)]
+    #[schemars(example = ["quotas.yaml"], extend("x-format" = Format::File))]
+    pub manifests: Vec<String>,
 
     /// # Images
     /// Choose where the add-ons' images are pulled from.

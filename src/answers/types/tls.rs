@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::AzureCloud;
+use super::{AzureCloud, Release};
 use crate::answers::shape::Condition;
 use crate::answers::{Format, Secret};
 
@@ -47,7 +47,7 @@ pub struct Tls {
     /// # cert-manager
     /// Choose how cert-manager is installed. An existing installation is used unchanged.
     #[schemars(extend("x-when" = while_enabled()))]
-    pub cert_manager: CertManager,
+    pub cert_manager: Release,
 }
 
 fn while_enabled() -> Condition {
@@ -63,45 +63,8 @@ impl Default for Tls {
             redirect_http: true,
             issuer: "letsencrypt".to_owned(),
             solver: None,
-            cert_manager: CertManager::default(),
+            cert_manager: Release::default(),
         }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct CertManager {
-    /// # Install
-    /// Install cert-manager if the cluster does not have it. Turn this off if another tool will
-    /// install it.
-    pub install: bool,
-
-    /// # Manifest URL
-    /// Download the release manifest from here instead of from the pinned release.
-    #[schemars(
-        example = &"https://mirror.example.com/cert-manager.yaml",
-        extend("x-format" = Format::Url, "x-when" = Condition::absent("file"))
-    )]
-    pub url: Option<String>,
-
-    /// # Manifest file
-    /// Read the release manifest from this file.
-    #[schemars(example = &"cert-manager.yaml", extend("x-format" = Format::File, "x-when" = while_installing()))]
-    pub file: Option<String>,
-
-    /// # Manifest checksum
-    /// The manifest must have this SHA-256. The default is that of the pinned release.
-    #[schemars(extend("x-format" = Format::Sha256, "x-when" = while_installing()))]
-    pub sha256: Option<String>,
-}
-
-fn while_installing() -> Condition {
-    Condition::is("install", true)
-}
-
-impl Default for CertManager {
-    fn default() -> Self {
-        Self { install: true, url: None, file: None, sha256: None }
     }
 }
 

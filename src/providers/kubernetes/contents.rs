@@ -13,14 +13,18 @@ use crate::engine::{Fault, Owner};
 
 /// Objects that controllers add to namespaces, and that hold nothing of the user's: a kind, and a
 /// name that may end in `*`.
-const CONTROLLER_OBJECTS: [(&str, &str); 16] = [
+const CONTROLLER_OBJECTS: [(&str, &str); 20] = [
     ("ConfigMap", "cluster-autoscaler-status"),
     ("ConfigMap", "istio-ca-root-cert"),
     ("ConfigMap", "kube-root-ca.crt"),
     ("ConfigMap", "openshift-service-ca.crt"),
     ("Lease", "cert-manager-*"),
     ("Lease", "cluster-autoscaler"),
+    ("Lease", "helm-controller-leader-election"),
     ("Lease", "ingress-nginx-leader"),
+    ("Lease", "kustomize-controller-leader-election"),
+    ("Lease", "notification-controller-leader-election"),
+    ("Lease", "source-controller-leader-election"),
     ("ResourceQuota", "gke-resource-quotas"),
     ("RoleBinding", "system:deployers"),
     ("RoleBinding", "system:image-builders"),

@@ -4,19 +4,45 @@ use serde_json::Value;
 
 use super::addon_settings::{host_names, is_default_class, is_load_balancer};
 use super::ownership::annotation;
-use super::types::{INGRESS, ROUTER};
-use super::{Kubernetes, id_of, load_balancer_address};
+use super::types::{GATEWAY, GRPC_ROUTE, HTTP_ROUTE, INGRESS, ROUTER};
+use super::{Kubernetes, MANIFESTS, each, flux, id_of, load_balancer_address};
 use crate::engine::{Fault, Owner};
 
 /// Whether traffic for unmanaged workloads enters through this object.
 pub(super) fn is_traffic_entry(object: &Value) -> bool {
-    object["kind"] == "IngressClass" || object["kind"] == ROUTER.kind || is_load_balancer(object)
+    ["IngressClass", GATEWAY.kind, ROUTER.kind].iter().any(|it| object["kind"] == *it)
+        || is_load_balancer(object)
 }
 
 /// Describes the outage that deleting `object` causes, if any.
 pub async fn outage_without(cluster: &Kubernetes, object: &Value) -> Result<Option<String>, Fault> {
     let name = object["metadata"]["name"].as_str().unwrap_or_default();
-    if object["kind"] == "IngressClass" {
+    if flux::is_sync(object) {
+        Ok(Some(
+            match object["spec"]["deletionPolicy"] == "Orphan" || object["spec"]["prune"] == false {
+                true => "Flux stops deploying from the repository; what it has deployed stays"
+                    .to_owned(),
+                false => {
+                    "Flux deletes everything that it deployed for this Kustomization".to_owned()
+                }
+            },
+        ))
+    } else if object["kind"] == GATEWAY.kind {
+        let is_attached = |route: &Value| {
+            each(&route["spec"]["parentRefs"]).any(|parent| {
+                let namespace = parent.get("namespace").unwrap_or(&route["metadata"]["namespace"]);
+                parent["name"] == name && *namespace == object["metadata"]["namespace"]
+            })
+        };
+        let routes = cluster.everywhere(&[HTTP_ROUTE, GRPC_ROUTE]).await?;
+        let example = routes.into_iter().find(is_attached);
+        Ok(example.map(|it| {
+            format!(
+                "the Gateway {name} is deleted, and nothing will serve its routes, such as {}",
+                id_of(&it)
+            )
+        }))
+    } else if object["kind"] == "IngressClass" {
         let is_of_class = |ingress: &Value| {
             let class = ingress["spec"]["ingressClassName"]
                 .as_str()
@@ -52,13 +78,14 @@ pub async fn outage_without(cluster: &Kubernetes, object: &Value) -> Result<Opti
     }
 }
 
-/// Counts the unmanaged Ingresses that match, and names one.
+/// Counts the users' Ingresses that match, and names one.
 async fn others_ingresses(
     cluster: &Kubernetes,
     fits: impl Fn(&Value) -> bool,
 ) -> Result<Option<String>, Fault> {
     let mut all = cluster.everywhere(&[INGRESS]).await?;
-    all.retain(|it| cluster.owner_of(it) == Owner::Other && fits(it));
+    let is_own = |it: &Value| matches!(cluster.owner_of(it), Owner::Keelup(address) if address.group() != MANIFESTS);
+    all.retain(|it| !is_own(it) && fits(it));
     Ok(all.first().map(id_of).map(|first| match all.len() {
         1 => format!("1 Ingress, {first}"),
         count => format!("{count} Ingresses, such as {first}"),

@@ -16,9 +16,7 @@ pub struct KindMarker<'a>(pub Type<'a>);
 impl<'a> KindMarker<'a> {
     /// None if the type of `manifest` needs no marker.
     pub fn needed_by(manifest: &'a Value) -> Option<Self> {
-        let is_listed = |of: &Type<'_>| {
-            ALWAYS_LISTED.iter().any(|it| (it.group, it.kind) == (of.group, of.kind))
-        };
+        let is_listed = |of: &Type<'_>| ALWAYS_LISTED.iter().any(|it| it.is_same_kind(*of));
         Type::of_manifest(manifest).filter(|it| !is_listed(it)).map(Self)
     }
 

@@ -9,7 +9,8 @@ use url::{Host, Url};
 use super::Location;
 use crate::engine::{Fault, FaultClass};
 
-const EXEC_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
+pub const EXEC_V1: &str = "client.authentication.k8s.io/v1";
+pub const EXEC_V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
 const READER_VARIABLE: &str = "KEELUP_READER_KUBECONFIG";
 
 /// How a read-only job enters a cluster whose cloud issues only an administrator's credentials.
@@ -61,7 +62,7 @@ impl ReaderKubeconfig {
 
 /// The settings of a kubeconfig user that runs keelup with `args` as its credential plugin.
 pub fn exec_plugin(args: &[String]) -> Value {
-    json!({ "apiVersion": EXEC_API_VERSION, "command": own_command(), "args": args })
+    json!({ "apiVersion": EXEC_V1BETA1, "command": own_command(), "args": args })
 }
 
 /// What kubectl expects from a credential plugin.
@@ -70,7 +71,12 @@ pub fn exec_credential(token: &str, expires: Option<jiff::Timestamp>) -> Value {
     if let Some(expires) = expires {
         status["expirationTimestamp"] = format!("{expires:.0}").into();
     }
-    json!({ "kind": "ExecCredential", "apiVersion": EXEC_API_VERSION, "status": status })
+    // The reply must be in the version of the request.
+    let request: Value =
+        serde_json::from_str(&std::env::var("KUBERNETES_EXEC_INFO").unwrap_or_default())
+            .unwrap_or_default();
+    let version = request["apiVersion"].as_str().unwrap_or(EXEC_V1BETA1);
+    json!({ "kind": "ExecCredential", "apiVersion": version, "status": status })
 }
 
 /// The bare name if that finds this program, so that the file survives an upgrade that moves it.

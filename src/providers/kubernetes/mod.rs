@@ -11,6 +11,7 @@ mod dependents;
 mod diagnosis;
 mod drain;
 mod extra_kinds;
+pub mod flux;
 mod graceful_shutdown;
 mod health;
 pub mod kubeconfig;
@@ -25,6 +26,7 @@ mod risks;
 mod router;
 mod secret_data;
 mod token;
+pub mod types;
 pub mod volumes;
 mod waits;
 
@@ -39,7 +41,7 @@ pub use addon_settings::{
 };
 pub use connection::{Access, Credential, Kubernetes, Location};
 pub use context::contexts;
-pub use data_at_risk::unmanaged_in;
+pub use data_at_risk::{Whole, unmanaged_in};
 pub use dependents::outage_without;
 pub use drain::NodeDrain;
 pub use extra_kinds::KindMarker;
@@ -48,11 +50,13 @@ pub use load_balancer_service::LoadBalancerService;
 pub use object::{Certificate, Object, is_object};
 pub use ownership::manager_of;
 pub use record::RecordObjects;
-pub use resources::{ALWAYS_LISTED, Type, types};
+pub use resources::{ALWAYS_LISTED, Type, qualified_id};
 pub use router::{Router, RouterAddress};
-pub use secret_data::references as secret_references;
+pub use secret_data::{references as secret_references, withhold as withhold_secret_data};
 pub use waits::{ApiServer, Prerequisite, Requirement, UnreadManifest};
 
+/// The address group of the objects from the user's own files.
+pub const MANIFESTS: &str = "manifests";
 const KUBERNETES: Service = Service::new("Kubernetes", 8);
 
 /// `Kind/name`, or `Kind/namespace/name`.

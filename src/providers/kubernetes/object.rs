@@ -14,8 +14,8 @@ use super::projection::{MANAGER, digest, is_autoscaled, managed_part};
 use super::resources::{ObjectPath, qualified_id, unless_missing};
 use super::types::{CERTIFICATE, SECRET};
 use super::{
-    ALWAYS_LISTED, KUBERNETES, KindMarker, Kubernetes, Type, data_at_risk, graceful_shutdown,
-    health, outage_without, ownership, risks, secret_data,
+    ALWAYS_LISTED, KUBERNETES, KindMarker, Kubernetes, Type, Whole, data_at_risk, flux,
+    graceful_shutdown, health, outage_without, ownership, risks, secret_data,
 };
 use crate::engine::{
     Address, Effect, Entry, Fault, FaultClass, FieldChange, FieldChanges, Handle, Health, Kind,
@@ -74,10 +74,9 @@ impl<T: ObjectCategory> Applied<T> {
         &self.0
     }
 
-    /// Keeps the object for as long as unmanaged objects use cert-manager, or the named issuer.
-    pub fn part_of_tls(mut self, issuer: Option<&str>) -> Self {
-        let whole = issuer.map_or("cert-manager".to_owned(), |name| format!("issuer/{name}"));
-        ownership::annotate(&mut self.0, data_at_risk::PART_OF, &whole);
+    /// Keeps the object for as long as unmanaged objects use what it is a part of.
+    pub fn part_of(mut self, whole: Whole<'_>) -> Self {
+        ownership::annotate(&mut self.0, data_at_risk::PART_OF, &whole.to_string());
         self
     }
 
@@ -218,10 +217,13 @@ impl<T: ObjectCategory> Kind for Applied<T> {
         Ok(Vec::from_iter(outage_without(cluster, &live.spec.0).await?.map(Risk::interrupts)))
     }
 
-    /// An ingress that stays needs its own parts, its certificate and its records. An object of a
-    /// further type needs its marker.
+    /// An ingress that stays needs its own parts, its certificate and its records. A repository
+    /// needs Flux. An object of a further type needs its marker.
     fn depends_on(live: &Live<Self>, other: &Address) -> bool {
+        let is_sync =
+            live.address().is_some_and(|it| it.group() == "gitops") && flux::is_sync(&live.spec.0);
         (is_traffic_entry(&live.spec.0) && ["dns", "ingress", "tls"].contains(&other.group()))
+            || (is_sync && other.group() == "gitops")
             || KindMarker::needed_by(&live.spec.0).is_some_and(|it| it.address() == other.as_str())
     }
 
@@ -246,6 +248,7 @@ impl<T: ObjectCategory> Kind for Applied<T> {
                 format!("{} has to be deleted first", left.id),
             ));
         }
+        flux::prepare_deletion(cluster, &live.spec.0).await?;
         let path = ObjectPath::of(&live.id)?;
         let params = match T::IS_FOR_CERTIFICATES {
             true => DeleteParams::foreground(),

@@ -1,52 +1,19 @@
-//! The types of object that keelup knows, and reading them as plain JSON.
+//! Where objects are in the API, and reading them as plain JSON.
 
 use futures::future::try_join_all;
 use kube::api::{ApiResource, DynamicObject, GetParams, GroupVersionKind, ListParams};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
-use super::Kubernetes;
+use super::types::*;
+use super::{Kubernetes, each};
 use crate::engine::{Fault, FaultClass};
-use types::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Type<'a> {
     pub group: &'a str,
     pub version: &'a str,
     pub kind: &'a str,
-}
-
-pub mod types {
-    use super::Type;
-
-    pub(super) const fn of(group: &'static str, kind: &'static str) -> Type<'static> {
-        Type { group, version: "v1", kind }
-    }
-
-    pub(super) const RBAC: &str = "rbac.authorization.k8s.io";
-    pub const CERTIFICATE: Type = of("cert-manager.io", "Certificate");
-    pub const CHALLENGE: Type = of("acme.cert-manager.io", "Challenge");
-    pub const CLUSTER_ISSUER: Type = of("cert-manager.io", "ClusterIssuer");
-    pub const CLUSTER_ROLE: Type = of(RBAC, "ClusterRole");
-    pub const CONFIG_MAP: Type = of("", "ConfigMap");
-    pub const CRON_JOB: Type = of("batch", "CronJob");
-    pub const CSI_DRIVER: Type = of("storage.k8s.io", "CSIDriver");
-    pub const DAEMON_SET: Type = of("apps", "DaemonSet");
-    pub const DEPLOYMENT: Type = of("apps", "Deployment");
-    pub const EVENT: Type = of("", "Event");
-    pub const INGRESS: Type = of("networking.k8s.io", "Ingress");
-    pub const INGRESS_CLASS: Type = of("networking.k8s.io", "IngressClass");
-    pub const ISSUER: Type = of("cert-manager.io", "Issuer");
-    pub const LEASE: Type = of("coordination.k8s.io", "Lease");
-    pub const NODE: Type = of("", "Node");
-    pub const POD: Type = of("", "Pod");
-    pub const ROLE: Type = of(RBAC, "Role");
-    /// Only OpenShift serves it.
-    pub const ROUTER: Type = of("operator.openshift.io", "IngressController");
-    pub const SECRET: Type = of("", "Secret");
-    pub const SERVICE: Type = of("", "Service");
-    pub const SERVICE_ACCOUNT: Type = of("", "ServiceAccount");
-    pub const STORAGE_CLASS: Type = of("storage.k8s.io", "StorageClass");
 }
 
 /// The types that every run lists. Any other can be applied too, and is listed for as long as
@@ -67,7 +34,7 @@ pub const ALWAYS_LISTED: [Type; 19] = [
     of("", "Namespace"),
     of("admissionregistration.k8s.io", "MutatingWebhookConfiguration"),
     of("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"),
-    of("apiextensions.k8s.io", "CustomResourceDefinition"),
+    DEFINITION,
     of("policy", "PodDisruptionBudget"),
     of(RBAC, "ClusterRoleBinding"),
     of(RBAC, "RoleBinding"),
@@ -79,6 +46,34 @@ impl<'a> Type<'a> {
         let (api_version, kind) = (manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?);
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Some(Self { group, version, kind })
+    }
+
+    /// The type that a CRD stores. None for any other object.
+    pub fn defined_by(object: &'a Value) -> Option<Self> {
+        let spec = object.get("spec").filter(|_| object["kind"] == DEFINITION.kind)?;
+        let version = each(&spec["versions"]).find(|it| it["storage"] == true)?["name"].as_str()?;
+        Some(Self {
+            group: spec["group"].as_str()?,
+            version,
+            kind: spec["names"]["kind"].as_str()?,
+        })
+    }
+
+    /// Whatever the versions.
+    pub fn is_same_kind(self, other: Type<'_>) -> bool {
+        (self.group, self.kind) == (other.group, other.kind)
+    }
+
+    pub fn is_built_in(self) -> bool {
+        !self.group.contains('.') || BUILT_IN_GROUPS.contains(&self.group)
+    }
+
+    /// None for a custom resource, whose CRD decides.
+    pub fn is_namespaced(self) -> Option<bool> {
+        let is_cluster_wide = CLUSTER_WIDE_KINDS.contains(&self.kind)
+            || self.kind.ends_with("Class")
+            || ["Cluster", "Mutating", "Validating"].iter().any(|it| self.kind.starts_with(it));
+        self.is_built_in().then_some(!is_cluster_wide)
     }
 
     fn is_always_listed(self) -> bool {
@@ -114,10 +109,9 @@ impl<'a> Type<'a> {
     ) -> kube::Result<Api<DynamicObject>> {
         let mut resource = self.resource();
         // A CRD can choose any plural. Those of the types that keelup knows follow from their kinds.
-        let is_known = self.is_always_listed()
-            || [CHALLENGE, CSI_DRIVER, ISSUER, STORAGE_CLASS].contains(&self);
-        // A CRD's group has a dot.
-        if self.group.contains('.') && !is_known {
+        let is_known =
+            self.is_always_listed() || self.is_built_in() || [CHALLENGE, ISSUER].contains(&self);
+        if !is_known {
             let served = client.list_api_group_resources(&resource.api_version).await?.resources;
             if let Some(found) =
                 served.into_iter().find(|it| it.kind == self.kind && !it.name.contains('/'))
@@ -141,7 +135,7 @@ impl<'a> Type<'a> {
 }
 
 /// The id from which [`ObjectPath`] can tell where the object is, whatever its type.
-pub(super) fn qualified_id(object: &Value) -> String {
+pub fn qualified_id(object: &Value) -> String {
     let (of, metadata) = (Type::of_manifest(object).map(Type::in_id), &object["metadata"]);
     let parts = [of.as_deref(), metadata["namespace"].as_str(), metadata["name"].as_str()];
     Vec::from_iter(parts.into_iter().flatten()).join("/")
@@ -191,6 +185,26 @@ impl Kubernetes {
                 .advise("use credentials that may read Secrets")),
             found => Ok(found?.flatten().map(|object| path.of.manifest(&object))),
         }
+    }
+
+    /// None if the cluster does not serve the type.
+    pub async fn is_namespaced(&self, of: Type<'_>) -> Result<Option<bool>, Fault> {
+        let api_version = &of.resource().api_version;
+        let ask = |client: Client| async move {
+            unless_missing(match of.group {
+                "" => client.list_core_api_resources(api_version).await,
+                _ => client.list_api_group_resources(api_version).await,
+            })
+        };
+        let served = self.call(ask).await?.flatten().map(|it| it.resources).unwrap_or_default();
+        Ok(served
+            .iter()
+            .find(|it| it.kind == of.kind && !it.name.contains('/'))
+            .map(|it| it.namespaced))
+    }
+
+    pub async fn is_openshift(&self) -> Result<bool, Fault> {
+        self.serves("security.openshift.io/v1", "securitycontextconstraints").await
     }
 
     /// The issuer of service account tokens, if the cluster publishes it.

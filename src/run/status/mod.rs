@@ -1,8 +1,8 @@
-//! The status checks, from the nodes through DNS and TLS to the URL. They stop at the first
-//! failure.
+//! The status checks. Those from the nodes through DNS and TLS to the URL stop at the first failure.
 
 mod cluster;
 mod dns;
+mod hand_off;
 mod url;
 
 use serde::Serialize;
@@ -77,18 +77,24 @@ impl StatusChecks {
         link: &'static str,
         check: impl Future<Output = anyhow::Result<Verdict>>,
     ) {
-        let verdict = match self.first_broken().or(self.first_unknown()) {
-            Some(_) => Verdict::Unchecked,
-            None => check.await.unwrap_or_else(|error| {
-                let advice =
-                    error.downcast_ref().and_then(|it: &crate::engine::Fault| it.advice.clone());
-                Verdict::Unknown {
-                    detail: format!("{error:#}"),
-                    fix: advice.unwrap_or_else(|| "try again".into()),
-                }
-            }),
-        };
-        self.0.push(StatusCheck { link, verdict });
+        self.0.push(match self.first_broken().or(self.first_unknown()) {
+            Some(_) => StatusCheck { link, verdict: Verdict::Unchecked },
+            None => StatusCheck::of(link, check.await),
+        });
+    }
+}
+
+impl StatusCheck {
+    fn of(link: &'static str, result: anyhow::Result<Verdict>) -> Self {
+        let verdict = result.unwrap_or_else(|error| {
+            let advice =
+                error.downcast_ref().and_then(|it: &crate::engine::Fault| it.advice.clone());
+            Verdict::Unknown {
+                detail: format!("{error:#}"),
+                fix: advice.unwrap_or_else(|| "try again".into()),
+            }
+        });
+        Self { link, verdict }
     }
 }
 
@@ -101,20 +107,33 @@ struct StatusContext<'a> {
     dns_host: Option<&'a dyn DnsHost>,
 }
 
-/// Runs only the checks that the answers call for, and none without add-ons.
+/// Runs only the checks that the answers call for.
 pub(super) async fn check(
     answers: &Answers,
     entries: &[Entry],
     connections: &Connections,
 ) -> StatusChecks {
-    let mut chain = StatusChecks::default();
-    let Some(cluster) = connections.get().filter(|_| entries.iter().any(is_object)) else {
-        return chain;
-    };
+    let Some(cluster) = connections.get() else { return StatusChecks::default() };
     let dns_host =
         connections.get::<Zones>().filter(|_| answers.has_dns_in_account()).map(|it| &*it.host);
     let context = StatusContext { answers, entries, cluster, dns_host };
 
+    let mut all = match entries.iter().any(is_object) {
+        true => to_the_url(&context).await,
+        false => StatusChecks::default(),
+    };
+    // These depend neither on the checks above nor on each other.
+    if !answers.identity.providers.is_empty() {
+        all.0.push(StatusCheck::of("sign-in", context.sign_in().await));
+    }
+    if answers.gitops.url.is_some() {
+        all.0.push(StatusCheck::of("gitops", context.gitops().await));
+    }
+    all
+}
+
+async fn to_the_url(context: &StatusContext<'_>) -> StatusChecks {
+    let (StatusContext { answers, entries, .. }, mut chain) = (context, StatusChecks::default());
     chain.add("nodes", context.nodes()).await;
     chain.add("add-ons", context.addons()).await;
     if entries.iter().any(|it| it.address.as_str() == storage_class::ADDRESS) {

@@ -10,7 +10,14 @@ use super::preview_offline;
 use crate::answers::{Document, Field, KeyPath, Shape, Source};
 
 /// Answers under which, between them, every option applies. Each is a file and some `--set` flags.
-const STARTING_POINTS: [(&str, &[&str]); 16] = [
+const STARTING_POINTS: [(&str, &[&str]); 18] = [
+    ("existing-hand-off.yaml", &[]),
+    (
+        "existing-hand-off.yaml",
+        &[
+            "gitops={url: 'git@git.example.com:a.git', credentials: {https: null, ssh: {key: {env: A}, known_hosts: {env: B}}}}",
+        ],
+    ),
     ("existing-full.yaml", &[]),
     (
         "existing-full.yaml",

@@ -55,7 +55,11 @@ impl State {
             };
             let pools = store.children(&resource.id, &POOL).into_iter();
             let nodes = pools.flat_map(|pool| nodes(&resource.document, pool)).collect();
-            running.reshape(ClusterSpec { allowed: allowed(settings, resource), nodes });
+            running.reshape(ClusterSpec {
+                allowed: allowed(settings, resource),
+                nodes,
+                issuer: None,
+            });
             running.address_balancers(addressing(store, settings, resource));
         }
         Ok(())

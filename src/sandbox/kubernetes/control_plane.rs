@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Backend, audit, credentials, kubelet, load_balancers, openshift};
+use super::{Backend, audit, credentials, issuer, kubelet, load_balancers, openshift};
 use crate::{
     environment::hide_real_accounts,
     processes::{Processes, Supervised, last_log_line},
@@ -49,6 +49,7 @@ const API_SERVER: &[&str] = &[
     "--authentication-token-webhook-config-file=webhook.kubeconfig",
     "--authentication-token-webhook-version=v1",
     "--authentication-token-webhook-cache-ttl=0s",
+    "--authentication-config=authentication.json",
     "--authorization-mode=RBAC",
     "--allow-privileged",
     "--service-cluster-ip-range=10.100.0.0/16",
@@ -114,6 +115,11 @@ impl ControlPlane {
         let controllers = Server::start(backend, path, "kube-controller-manager", &flags)?;
         let scheduler = Server::start(backend, path, "kube-scheduler", COMPONENT)?;
         let mut emulators: Vec<_> = [
+            tokio::spawn(issuer::keep_current(
+                path.join(issuer::FILE),
+                backend.host.public_credentials.authority.pem(),
+                backend.shape.subscribe(),
+            )),
             tokio::spawn(kubelet::run(client.clone(), backend.shape.subscribe())),
             tokio::spawn(load_balancers::run(
                 client.clone(),
@@ -170,6 +176,7 @@ fn write_files(backend: &Backend, folder: &Path) -> std::io::Result<()> {
         ("service-account.pub", accounts.public_key_pem()),
         ("tokens.csv", keys.token_file()),
         ("webhook.kubeconfig", webhook),
+        (issuer::FILE, issuer::configuration(None, "")),
         ("egress.json", egress.to_string()),
         ("audit-policy.json", audit::policy().to_string()),
     ];

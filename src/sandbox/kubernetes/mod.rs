@@ -6,6 +6,7 @@ mod clients;
 mod control_plane;
 mod credentials;
 mod drain;
+mod issuer;
 mod kubelet;
 mod load_balancers;
 mod openshift;
@@ -23,8 +24,8 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use self::{
-    addressing::Addressing, credentials::Credentials, drain::DrainFailure, kubelet::Node,
-    load_balancers::Cloud, openshift::OpenShift, role_bindings::Grant,
+    addressing::Addressing, credentials::Credentials, drain::DrainFailure, issuer::Issuer,
+    kubelet::Node, load_balancers::Cloud, openshift::OpenShift, role_bindings::Grant,
 };
 use self::{clients::ClientCertificate, control_plane::ControlPlane};
 use super::{install::Tools, processes::Processes, settings::Settings};
@@ -44,18 +45,19 @@ pub struct Host {
     pub processes: Processes,
 }
 
-/// The parts of a cluster that the cloud API controls: allowed clients and nodes.
+/// The parts of a cluster that the cloud API controls: allowed clients, nodes and sign-in.
 #[derive(Clone, Default, PartialEq)]
 pub struct ClusterSpec {
     /// The addresses that may connect. An endpoint that is only private has none.
     pub allowed: Vec<IpNet>,
     pub nodes: Vec<Node>,
+    pub issuer: Option<Issuer>,
 }
 
 impl ClusterSpec {
     pub fn public(nodes: Vec<Node>) -> Self {
         let allowed = vec![IpNet::default()];
-        Self { allowed, nodes }
+        Self { allowed, nodes, issuer: None }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::providers::azure::cluster_access::{self, has_local_accounts, own_clus
 use crate::providers::azure::{Azure, Cloud, KUBERNETES_SCOPE, SignIn, items, text};
 use crate::providers::kubernetes::kubeconfig::ReaderKubeconfig;
 use crate::providers::kubernetes::{Access, Credential, Location, kubeconfig};
-use crate::targets::endpoint;
+use crate::targets::{PublicEndpoint, endpoint};
 
 pub(super) struct AksAccess {
     azure: Arc<Azure>,
@@ -112,6 +112,29 @@ impl Access for AksAccess {
     }
 }
 
+fn context_name(AksTarget { answers, aks, azure, .. }: &AksTarget) -> String {
+    format!("{}.{}.{}.{TARGET}", answers.name, aks.location, azure.subscription)
+}
+
+fn tenant(target: &AksTarget) -> &String {
+    target
+        .answers
+        .identity
+        .entra()
+        .and_then(|(_, it)| it.tenant.as_ref())
+        .unwrap_or(&target.azure.tenant)
+}
+
+pub(super) async fn public_endpoint(target: &AksTarget) -> Result<Option<PublicEndpoint>, Fault> {
+    let Some(cluster) = own_cluster(&target.azure).await? else { return Ok(None) };
+    let location = location(&cluster_access::kubeconfig(&target.azure, &cluster, false).await?);
+    Ok(Some(PublicEndpoint {
+        name: context_name(target),
+        location,
+        tenant: Some(tenant(target).clone()),
+    }))
+}
+
 pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Fault> {
     let (azure, aks) = (&*target.azure, &target.aks);
     let Some(cluster) = own_cluster(azure).await? else { return Ok(None) };
@@ -127,12 +150,10 @@ pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Faul
     let user = match choice {
         KubeconfigUser::Certificate => document["users"][0]["user"].clone(),
         KubeconfigUser::Entra => {
-            let entra_tenant =
-                target.answers.identity.entra().and_then(|(_, it)| it.tenant.as_ref());
             let args = [
                 "token".to_owned(),
                 TARGET.to_string(),
-                format!("--tenant={}", entra_tenant.unwrap_or(&azure.tenant)),
+                format!("--tenant={}", tenant(target)),
                 format!("--cloud={}", word(&aks.cloud)),
                 format!("--credentials={}", word(&aks.credentials)),
             ];
@@ -148,8 +169,7 @@ pub(super) async fn kubeconfig(target: &AksTarget) -> Result<Option<Value>, Faul
             json!({ "token": token.ok_or_else(missing)?.expose_secret() })
         }
     };
-    let name = format!("{}.{}.{}.{TARGET}", target.answers.name, aks.location, azure.subscription);
-    Ok(Some(kubeconfig::document(&name, &location(&document), &user)))
+    Ok(Some(kubeconfig::document(&context_name(target), &location(&document), &user)))
 }
 
 pub async fn exec_credential(

@@ -241,6 +241,10 @@ impl TargetClient for AksTarget {
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         access::kubeconfig(self).await
     }
+
+    async fn public_endpoint(&self) -> Result<Option<super::PublicEndpoint>, Fault> {
+        access::public_endpoint(self).await
+    }
 }
 
 struct Discovered {

@@ -10,6 +10,7 @@ use super::TARGET;
 use crate::engine::{Fault, Health};
 use crate::providers::aws::{Aws, Credentials, eks};
 use crate::providers::kubernetes::{Access, Credential, Location, kubeconfig};
+use crate::targets::PublicEndpoint;
 
 pub(super) const ANYWHERE: &str = "0.0.0.0/0";
 
@@ -53,8 +54,16 @@ async fn locate(aws: &Aws) -> Result<Option<Location>, Fault> {
     }))
 }
 
+pub(super) async fn public_endpoint(aws: &Aws) -> Result<Option<PublicEndpoint>, Fault> {
+    let name =
+        format!("{}.{}.{}.{TARGET}", aws.cluster_id.name, aws.cluster_id.region, aws.account);
+    Ok(locate(aws).await?.map(|location| PublicEndpoint { name, location, tenant: None }))
+}
+
 pub(super) async fn kubeconfig(aws: &Aws, profile: Option<&str>) -> Result<Option<Value>, Fault> {
-    let Some(location) = locate(aws).await? else { return Ok(None) };
+    let Some(PublicEndpoint { name, location, .. }) = public_endpoint(aws).await? else {
+        return Ok(None);
+    };
     let (cluster, region) = (&aws.cluster_id.name, &aws.cluster_id.region);
     let mut args = vec![
         "token".to_owned(),
@@ -68,7 +77,6 @@ pub(super) async fn kubeconfig(aws: &Aws, profile: Option<&str>) -> Result<Optio
     if let (None, Ok(profile)) = (profile, std::env::var("AWS_PROFILE")) {
         exec["env"] = json!([{ "name": "AWS_PROFILE", "value": profile }]);
     }
-    let name = format!("{cluster}.{region}.{}.{TARGET}", aws.account);
     Ok(Some(kubeconfig::document(&name, &location, &json!({ "exec": exec }))))
 }
 

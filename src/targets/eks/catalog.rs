@@ -19,6 +19,7 @@ use crate::providers::aws::leftovers::{
 use crate::providers::aws::logs::LogGroup;
 use crate::providers::aws::route53::{HostedZone, ZoneLink};
 use crate::providers::dns_host::Delegation;
+use crate::providers::kubernetes::flux::FluxController;
 use crate::providers::kubernetes::{LoadBalancerService, NodeDrain, Object};
 use crate::providers::protection::Protection;
 use crate::targets::aws;
@@ -28,7 +29,8 @@ pub(in crate::targets) fn catalog() -> Catalog {
     let mut kinds = Catalog::default();
 
     // While the cluster runs, its controllers can delete what they created.
-    kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_unreachable();
+    kinds.add::<FluxController>().left_by::<Cluster>("leftovers.flux").may_be_unreachable();
+    kinds.add::<LoadBalancerService>().left_by::<Cluster>("leftovers.services").may_be_unreachable().after::<FluxController>();
     add_kinds_inside::<Cluster>(&mut kinds);
     kinds.add::<Protection<Cluster>>().goes_with::<Cluster>();
     kinds.add::<ServiceRole>().goes_with::<Cluster>();

@@ -175,6 +175,10 @@ impl TargetClient for EksTarget {
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         access::kubeconfig(&self.aws, self.eks.profile.as_deref()).await
     }
+
+    async fn public_endpoint(&self) -> Result<Option<super::PublicEndpoint>, Fault> {
+        access::public_endpoint(&self.aws).await
+    }
 }
 
 struct Discovered {

@@ -73,6 +73,7 @@ fn build(
         record_owner: facts.record_owner(answers, format!("keelup-{}-{id:.8}", answers.name)),
         egress: Vec::new(),
         public_nodes: None,
+        outputs: Vec::new(),
     };
     let addons = Addons::without_identities(answers, facts);
     let mut installer = addons.installer(&mut blueprint, host);
@@ -98,10 +99,8 @@ impl ExistingTarget {
     pub async fn connect(answers: &Answers, existing: &Existing) -> Result<Self, Fault> {
         let file = existing.kubeconfig.as_deref();
         let cluster = Kubernetes::of_context(file, &existing.context, owner_tag(answers)).await?;
-        let (system, is_openshift) = tokio::try_join!(
-            cluster.read("Namespace/kube-system"),
-            cluster.serves("security.openshift.io/v1", "securitycontextconstraints"),
-        )?;
+        let (system, is_openshift) =
+            tokio::try_join!(cluster.read("Namespace/kube-system"), cluster.is_openshift(),)?;
         let id = system.as_ref().and_then(|it| it["metadata"]["uid"].as_str());
         let id = id.ok_or_else(|| Fault::incomplete("the namespace kube-system"))?.to_owned();
         Ok(Self {
@@ -196,6 +195,10 @@ impl TargetClient for ExistingTarget {
             "keelup has no credentials of its own for a cluster that it did not create",
         )
         .advise(format!("use kubectl --context {context}")))
+    }
+
+    async fn public_endpoint(&self) -> Result<Option<super::PublicEndpoint>, Fault> {
+        Err(Fault::permanent("keelup does not set up sign-in for a cluster that it did not create"))
     }
 }
 

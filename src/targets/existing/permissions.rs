@@ -8,11 +8,9 @@ use serde_json::{Value, json};
 use super::offline;
 use crate::answers::{Answers, Existing};
 use crate::engine::{Action, ChangeSet, Entry, Finding};
-use crate::providers::kubernetes::types::{CLUSTER_ROLE, CONFIG_MAP, LEASE, ROLE, ROUTER, SECRET};
-use crate::providers::kubernetes::{
-    ALWAYS_LISTED, AccessCheck, Kubernetes, Object, Type, is_object,
-};
-use crate::targets::permissions::{APPLY_AS_ANOTHER, Rights, read_rules, rules};
+use crate::providers::kubernetes::types::{CLUSTER_ROLE, CONFIG_MAP, LEASE, ROLE, SECRET};
+use crate::providers::kubernetes::{AccessCheck, Kubernetes, Object, Type, is_object};
+use crate::targets::permissions::{APPLY_AS_ANOTHER, Rights, read_rules, release_types, rules};
 
 /// Without these verbs, users can grant only the permissions that they have themselves.
 const TO_GRANT: [&str; 2] = ["bind", "escalate"];
@@ -34,8 +32,7 @@ pub(in crate::targets) fn role(answers: &Answers, existing: &Existing, rights: R
 fn write_rules(answers: &Answers, existing: &Existing) -> Vec<Value> {
     let objects = offline(answers, existing).1.documents::<Object>();
     let mut written: BTreeSet<Type<'_>> = objects.iter().filter_map(Type::of_manifest).collect();
-    // cert-manager's manifest uses nearly every one of these types.
-    written.extend(ALWAYS_LISTED.into_iter().filter(|it| answers.tls.enabled && *it != ROUTER));
+    written.extend(release_types(answers));
     // A namespace is deleted only after checking that it holds no unmanaged object of any kind.
     let makes_namespace = written.iter().any(|it| it.kind == "Namespace");
     let contents = makes_namespace

@@ -47,7 +47,7 @@ impl OutputMap {
     /// Adds the outputs of a run's summary, which has its lists as text.
     pub fn add_summary(&mut self, outputs: impl IntoIterator<Item = Output>) {
         for Output { key, value, .. } in outputs {
-            match key.starts_with("name_servers.") {
+            match key.starts_with("name_servers.") || key == "sign_in.redirect_urls" {
                 true => self.list(&key, value.split([',', ' ']).filter(|it| !it.is_empty())),
                 false => self.text(&key, Some(value)),
             }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::answers::Answers;
+use crate::answers::{Answers, Target};
 use crate::engine::{Address, Output, Outputs};
 use crate::providers::ocm::RouterRecord;
+use crate::providers::openid::REDIRECT_URLS;
 use crate::targets::addresses;
 
 const FOR_MORE: &str = "`keelup output` prints this, and the ids that other tools attach to";
@@ -57,12 +58,59 @@ impl<'a> Resources<'a> {
         let udp = self.output("udp_address", "Address for UDP", &for_udp, "address");
         let fixed = [api, ingress, udp, url].into_iter().flatten();
         let mut all = Vec::from_iter(
-            fixed.chain(self.name_servers(answers)).chain(self.external_dns(answers)),
+            fixed
+                .chain(self.sign_in(answers))
+                .chain(self.name_servers(answers))
+                .chain(self.external_dns(answers)),
         );
         if let Some(first) = all.iter_mut().find(|it| it.hint.is_none()) {
             first.hint = Some(FOR_MORE.to_owned());
         }
         all
+    }
+
+    fn sign_in(self, answers: &Answers) -> Vec<Output> {
+        if answers.identity.providers.is_empty() || !self.has(addresses::CLUSTER) {
+            return Vec::new();
+        }
+        let output = |key: &str, label: &str, value: String, hint: &str| Output {
+            key: format!("sign_in.{key}"),
+            label: label.to_owned(),
+            value,
+            hint: Some(hint.to_owned()),
+        };
+        let command = match self.value(addresses::CLUSTER, "endpoint") {
+            Some(api)
+                if matches!(answers.target, Target::Rosa(_))
+                    && answers.token_issuer().is_none() =>
+            {
+                output(
+                    "command",
+                    "Developers run",
+                    format!("oc login --web {api}"),
+                    "it opens the cluster's sign-in page",
+                )
+            }
+            _ => {
+                let command =
+                    format!("kubectl --kubeconfig {}.kubeconfig auth whoami", answers.name);
+                output(
+                    "command",
+                    "Developers run",
+                    command,
+                    "`keelup kubeconfig --oidc` prints that file, which holds no secret",
+                )
+            }
+        };
+        let redirects = answers.token_issuer().map(|_| {
+            output(
+                "redirect_urls",
+                "Redirect URLs",
+                REDIRECT_URLS.join(" "),
+                "register these at the provider, for a public client",
+            )
+        });
+        redirects.into_iter().chain([command]).collect()
     }
 
     fn name_servers(self, answers: &Answers) -> impl Iterator<Item = Output> {

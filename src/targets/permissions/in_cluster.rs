@@ -5,10 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::answers::{Answers, Target};
-use crate::providers::kubernetes::types::{
-    CHALLENGE, CRON_JOB, CSI_DRIVER, DAEMON_SET, EVENT, ISSUER, LEASE, NODE, POD, SECRET,
-    STORAGE_CLASS,
-};
+use crate::providers::kubernetes::types::*;
 use crate::providers::kubernetes::{ALWAYS_LISTED, Object, Type};
 use crate::targets::offline;
 
@@ -26,6 +23,23 @@ pub fn rules<'a>(types: impl IntoIterator<Item = Type<'a>>, verbs: &[&str]) -> V
     by_group.into_iter().map(rule).collect()
 }
 
+/// The types in the releases that the answers may install. `permissions` reads no manifest.
+pub fn release_types(answers: &Answers) -> Vec<Type<'static>> {
+    let (has_flux, has_gateway) = (answers.gitops.url.is_some(), answers.ingress.gateway_api);
+    let mut types = Vec::new();
+    // These two use nearly every one of them.
+    types.extend(
+        ALWAYS_LISTED.into_iter().filter(|it| (answers.tls.enabled || has_flux) && *it != ROUTER),
+    );
+    types.extend([NETWORK_POLICY, RESOURCE_QUOTA].into_iter().filter(|_| has_flux));
+    types.extend(
+        [DEFINITION, ADMISSION_POLICY, ADMISSION_POLICY_BINDING]
+            .into_iter()
+            .filter(|_| has_gateway),
+    );
+    types
+}
+
 /// What every command reads, apart from Secrets.
 pub fn read_rules(answers: &Answers) -> Vec<Value> {
     let objects = offline(answers).1.documents::<Object>();
@@ -33,6 +47,9 @@ pub fn read_rules(answers: &Answers) -> Vec<Value> {
     let types = (ALWAYS_LISTED.into_iter().chain([CHALLENGE, EVENT, ISSUER, LEASE, NODE, POD]))
         .chain([CRON_JOB, CSI_DRIVER, DAEMON_SET, STORAGE_CLASS])
         .chain(objects.iter().filter_map(Type::of_manifest))
+        .chain(release_types(answers))
+        .chain(GATEWAY_TYPES.into_iter().filter(|_| answers.ingress.gateway_api))
+        .chain(FLUX_TYPES.into_iter().filter(|_| answers.gitops.url.is_some()))
         .filter(|it| *it != SECRET);
     let mut all = rules(types, &["get", "list"]);
     all.push(json!({ "nonResourceURLs": ["/.well-known/openid-configuration"], "verbs": ["get"] }));

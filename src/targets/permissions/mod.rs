@@ -10,6 +10,7 @@ use crate::answers::{Answers, Target};
 use crate::engine::Finding;
 pub use caller::depends_on_caller;
 pub use in_cluster::reader_objects;
+pub(super) use in_cluster::release_types;
 pub(super) use in_cluster::{read_rules, rules};
 
 /// The fix for what a read-only caller may not do.

@@ -17,6 +17,7 @@ use crate::providers::ocm::{
     BreakGlass, IdentityProviders, Part, Password, RosaClient, login, text,
 };
 use crate::providers::secret_refs;
+use crate::targets::PublicEndpoint;
 
 const FROM_INSIDE: &str = "to finish the in-cluster steps, run the same command from inside the VPC, or over a VPN into it";
 
@@ -62,9 +63,18 @@ impl RosaAccess {
         })
     }
 
+    pub async fn public_endpoint(&self) -> Result<Option<PublicEndpoint>, Fault> {
+        let aws = &self.rosa_client.aws;
+        let name =
+            format!("{}.{}.{}.{TARGET}", aws.cluster_id.name, aws.cluster_id.region, aws.account);
+        Ok(self.api().await?.map(|location| PublicEndpoint { name, location, tenant: None }))
+    }
+
     /// The kubeconfig holds a reference to the password, so it never expires.
     pub async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
-        let Some(mut location) = self.api().await? else { return Ok(None) };
+        let Some(PublicEndpoint { name, mut location, .. }) = self.public_endpoint().await? else {
+            return Ok(None);
+        };
         let user = match &self.method {
             SignInMethod::Password(admin) => {
                 let reference = match &admin.password {
@@ -99,9 +109,6 @@ impl RosaAccess {
                     .advise("use `oc login` with one of the cluster's identity providers"));
             }
         };
-        let aws = &self.rosa_client.aws;
-        let name =
-            format!("{}.{}.{}.{TARGET}", aws.cluster_id.name, aws.cluster_id.region, aws.account);
         Ok(Some(kubeconfig::document(&name, &location, &user)))
     }
 }

@@ -223,6 +223,10 @@ impl TargetClient for RosaTarget {
     async fn kubeconfig(&self) -> Result<Option<Value>, Fault> {
         RosaAccess::new(&self.rosa_client, &self.rosa).kubeconfig().await
     }
+
+    async fn public_endpoint(&self) -> Result<Option<super::PublicEndpoint>, Fault> {
+        RosaAccess::new(&self.rosa_client, &self.rosa).public_endpoint().await
+    }
 }
 
 struct Discovered {

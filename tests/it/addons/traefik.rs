@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{TLS, ZONE, args, object, project};
+use super::{TLS, ZONE, args, gateway, object, project};
 use crate::support::keelup::{Project, Run, wait_until};
 
 const RELEASE: &str = "3.7.1";
@@ -62,7 +62,6 @@ impl Traefik {
         let (admin, program) = (project.admin(), program(project));
         let folder = tempfile::tempdir_in(project.folder.path()).unwrap().keep().join("dynamic");
         let files = admin.get("configmap traefik -n traefik")["data"].take();
-        assert!(files["routes.yaml"].as_str().unwrap().contains("forge.git.svc:2222"), "{files}");
         let moved = |text: &str| {
             let text = text.replace("forge.git.svc:2222", &format!("127.0.0.1:{backend}"));
             text.replace("/etc/traefik/dynamic", folder.to_str().unwrap())
@@ -97,6 +96,22 @@ impl Traefik {
         let mut stream = TcpStream::connect(("127.0.0.1", self.ports[&port]))?;
         write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n")?;
         std::io::read_to_string(stream)
+    }
+
+    /// The reply, or why `certificate` was not presented.
+    fn ask_over_tls(&self, project: &Project, host: &str, certificate: &str) -> String {
+        project.sandbox.python(&format!(
+            "import socket, ssl
+trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+trust.load_verify_locations(cadata='''{certificate}''')
+try:
+    with trust.wrap_socket(socket.create_connection(('127.0.0.1', {})), server_hostname='{host}') as it:
+        it.sendall(b'GET /a HTTP/1.0\\r\\nHost: {host}\\r\\n\\r\\n')
+        print(it.makefile().read())
+except OSError as error:
+    print(error)",
+            self.ports[&8443]
+        ))
     }
 
     /// Waits until the reply at one of the pod's ports has each phrase.
@@ -229,22 +244,84 @@ fn it_routes_redirects_forwards_and_publishes() {
         rcgen::generate_simple_self_signed(["*.edge.example.com".into(), apex.0.into()]).unwrap();
     fs::write(traefik.folder.join("tls.key"), issued.signing_key.serialize_pem()).unwrap();
     fs::write(traefik.folder.join("tls.crt"), issued.cert.pem()).unwrap();
-    let over_tls = |host: &str| {
-        project.sandbox.python(&format!(
-            "import socket, ssl
-trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-trust.load_verify_locations(cadata='''{}''')
-try:
-    with trust.wrap_socket(socket.create_connection(('127.0.0.1', {})), server_hostname='{host}') as it:
-        it.sendall(b'GET /a HTTP/1.0\\r\\nHost: {host}\\r\\n\\r\\n')
-        print(it.makefile().read())
-except ssl.SSLError as error:
-    print(error)",
-            issued.cert.pem(),
-            traefik.ports[&8443]
-        ))
-    };
+    let over_tls = |host: &str| traefik.ask_over_tls(&project, host, &issued.cert.pem());
     wait_until("the certificate", || over_tls(www.0).contains("GET /a HTTP/1.1"));
     assert!(over_tls(apex.0).contains("Location: https://www.edge.example.com/a"));
     leaving.join().unwrap();
+}
+
+/// `KEELUP_GATEWAY_API` names a file with the real definitions.
+#[test]
+#[ignore = "needs Gateway API's own definitions"]
+fn it_routes_an_httproute_over_https() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let backend = listener.local_addr().unwrap().port();
+    serve_http(listener, &[Some(200)]);
+    let file = std::env::var("KEELUP_GATEWAY_API").unwrap();
+    let sha256 = hex::encode(<sha2::Sha256 as sha2::Digest>::digest(fs::read(&file).unwrap()));
+    let project = project(&[
+        ZONE,
+        TLS,
+        gateway::ON,
+        &format!("ingress.gateway_definitions={{file: '{file}', sha256: '{sha256}'}}"),
+    ]);
+    project.apply();
+    project.run("plan --check").exits(0);
+
+    let (admin, host) = (project.admin(), "shop.edge.example.com");
+    // Kubernetes lets no IP endpoint be on loopback, but takes the same address as a name.
+    let slice = json!({
+        "metadata": { "labels": { "kubernetes.io/service-name": "site" } },
+        "addressType": "FQDN",
+        "endpoints": [{ "addresses": ["127.0.0.1"], "conditions": { "ready": true } }],
+        "ports": [{ "name": "", "port": backend }],
+    });
+    admin.create(&[
+        object(
+            "v1",
+            "Service",
+            "default/site",
+            json!({ "spec": { "ports": [{ "port": backend }] } }),
+        ),
+        object("discovery.k8s.io/v1", "EndpointSlice", "default/site", slice),
+        gateway::route(backend),
+    ]);
+    let issued = rcgen::generate_simple_self_signed(["*.edge.example.com".into()]).unwrap();
+    let (certificate, key) = (issued.cert.pem(), issued.signing_key.serialize_pem());
+    let filled = json!({ "stringData": { "tls.crt": certificate, "tls.key": key } });
+    admin.run(&format!("patch secret keelup-wildcard -n traefik -p '{filled}'"));
+
+    // A listener has to name its entry point's port, which is another one on this machine.
+    let traefik = Traefik::start(&project, backend);
+    fs::write(traefik.folder.join("tls.key"), key).unwrap();
+    fs::write(traefik.folder.join("tls.crt"), &certificate).unwrap();
+    let listeners = admin.get("gateway traefik -n traefik")["spec"]["listeners"].take();
+    let moved = listeners.as_array().unwrap().iter().enumerate().map(|(index, it)| {
+        let port = traefik.ports[&u16::try_from(it["port"].as_u64().unwrap()).unwrap()];
+        json!({ "op": "replace", "path": format!("/spec/listeners/{index}/port"), "value": port })
+    });
+    admin.run(&format!(
+        "patch gateway traefik -n traefik --type json -p '{}'",
+        Value::from_iter(moved)
+    ));
+
+    wait_until("the route", || {
+        traefik.ask_over_tls(&project, host, &certificate).contains("GET /a HTTP/1.1")
+    });
+    traefik.assert_answers(
+        8000,
+        (host, "/a"),
+        &["301", "Location: https://shop.edge.example.com/a"],
+    );
+    // external-dns publishes a route only if it is accepted, and at its Gateway's address.
+    let balancer = admin.get("service traefik -n traefik")["status"]["loadBalancer"]["ingress"][0]
+        ["hostname"]
+        .take();
+    wait_until("the address", || {
+        admin.get("gateway traefik -n traefik")["status"]["addresses"][0]["value"] == balancer
+    });
+    admin.run(r#"wait httproute/shop --for 'jsonpath={.status.parents[0].conditions[?(@.type=="Accepted")].status}=True'"#);
+    drop(traefik);
+    project.run("destroy --yes --delete-data").exits(0);
+    assert_eq!(admin.keelups_objects(), [""; 0]);
 }

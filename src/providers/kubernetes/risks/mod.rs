@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::addon_settings::redirects_to_https;
 use super::ownership::{ADDRESS, annotation};
-use super::{addon_settings, each};
+use super::{addon_settings, each, flux};
 use crate::engine::RiskKind::Interrupts;
 use crate::engine::{Field, Risk, Transition};
 use crate::providers::risks::listed;
@@ -29,6 +29,7 @@ pub(super) const FIXED: &[&str] = &[
     "metadata.namespace",
     "roleRef",
     "spec.controller",
+    "spec.controllerName",
     "spec.domain",
     "spec.endpointPublishingStrategy.loadBalancer.providerParameters",
     "spec.endpointPublishingStrategy.type",
@@ -87,6 +88,20 @@ pub(super) const FIELDS: &[Field] = &[
     Field::harmless("spec.defaultBackend"),
     Field::risky("spec.ingressClassName", Interrupts, "the Ingress moves to another controller"),
     Field::judged("spec.rules", ingress_rules),
+    // Gateway
+    Field::risky("spec.gatewayClassName", Interrupts, "the Gateway moves to another controller"),
+    Field::judged("spec.listeners", listeners),
+    // Flux's GitRepository and Kustomization
+    Field::judged("spec.deletionPolicy", |it| (it.old == "Orphan").then(|| Risk::exposes("deleting it would now delete what it has deployed"))),
+    Field::harmless("spec.interval"),
+    Field::risky("spec.path", Interrupts, OTHER_FILES),
+    Field::risky("spec.postBuild", Interrupts, "the variables in the repository's files get other values"),
+    Field::judged("spec.prune", |it| (it.new == true).then(|| Risk::interrupts("Flux deletes what is removed from the repository"))),
+    Field::risky("spec.ref", Interrupts, OTHER_FILES),
+    Field::harmless("spec.retryInterval"),
+    Field::judged("spec.secretRef", |it| it.new.is_null().then(|| Risk::interrupts("Flux can no longer read a private repository"))),
+    Field::risky("spec.sourceRef", Interrupts, OTHER_FILES),
+    Field::risky("spec.url", Interrupts, OTHER_FILES),
     // OpenShift's IngressController
     Field::judged("spec.defaultCertificate", tls::router_certificate),
     Field::risky("spec.domain", Interrupts, "the names below the old domain are no longer served"),
@@ -112,6 +127,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::harmless("webhooks"),
 ];
 
+const OTHER_FILES: &str = "Flux deploys from another place, and deletes whatever is not there too";
 const API_MOVES: &str = "the API's path changes, which breaks its clients";
 
 /// The strings in other objects' settings that refer to this object, or exist only for it.
@@ -122,6 +138,8 @@ pub(super) fn names_of(object: &Value) -> Vec<String> {
         "Secret" if name == tls::SECRET => names.extend([name, "tls.crt"].map(str::to_owned)),
         "ConfigMap" | "Secret" => names.push(name.to_owned()),
         "Deployment" => names.extend(external_dns::domains(object).map(str::to_owned)),
+        "Gateway" => names
+            .extend([pods::SERVES_GATEWAYS, "gateway-httproute", "httproutes"].map(str::to_owned)),
         "IngressClass" if name == "nginx" => names.push(pods::SERVES_NGINX.to_owned()),
         "Service" => {
             names.push(name.to_owned());
@@ -158,6 +176,11 @@ fn data(it: &Transition<'_>) -> Option<Risk> {
             Some(keys) => Some(Risk::interrupts(format!("consumers of the Secret lose {keys}"))),
             None => Some(Risk::rotates("the Secret gets a new value")),
         };
+    }
+    if it.wanted["metadata"]["name"] == flux::OUTPUTS {
+        return listed(lost).map(|keys| {
+            Risk::interrupts(format!("Flux stops deploying if the repository uses {keys}"))
+        });
     }
     if redirects_to_https(it.found) && !redirects_to_https(it.wanted) {
         return Some(Risk::exposes(tls::NO_REDIRECT));
@@ -201,6 +224,12 @@ fn ingress_rules(it: &Transition<'_>) -> Option<Risk> {
     let [old, new] = [it.old, it.new].map(|rules| each(rules).filter_map(|it| it["host"].as_str()));
     let hosts = listed(lost(old, new))?;
     Some(Risk::interrupts(format!("it no longer serves {hosts}")))
+}
+
+fn listeners(it: &Transition<'_>) -> Option<Risk> {
+    let [old, new] = [it.old, it.new].map(|all| each(all).filter_map(|it| it["name"].as_str()));
+    let names = listed(lost(old, new))?;
+    Some(Risk::interrupts(format!("routes are no longer served on its listener {names}")))
 }
 
 fn versions(it: &Transition<'_>) -> Option<Risk> {

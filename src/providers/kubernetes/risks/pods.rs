@@ -9,6 +9,7 @@ use crate::providers::kubernetes::graceful_shutdown;
 
 /// The flag with which Traefik serves the class `nginx`.
 pub(super) const SERVES_NGINX: &str = "--providers.kubernetesingressnginx";
+pub(super) const SERVES_GATEWAYS: &str = "--providers.kubernetesgateway";
 const ON_THE_NODES: &str = "the pods listen on the nodes' own addresses, bypassing the load balancer and its source ranges";
 
 pub(super) fn rollout(it: &Transition<'_>) -> Option<Risk> {
@@ -53,6 +54,8 @@ pub(super) fn containers(it: &Transition<'_>) -> Option<Risk> {
         Some(Risk::exposes(ON_THE_NODES))
     } else if loses(SERVES_NGINX) {
         Some(Risk::interrupts("Ingresses of the class nginx are no longer served"))
+    } else if loses(SERVES_GATEWAYS) {
+        Some(Risk::interrupts("Gateway API's routes are no longer served"))
     } else if let Some(ports) = listed(lost(had_udp, has_udp)) {
         Some(Risk::interrupts(format!("it stops forwarding {ports}")))
     } else {

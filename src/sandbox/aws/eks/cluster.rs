@@ -363,6 +363,7 @@ impl Cluster {
         self.kubernetes.reshape(ClusterSpec {
             allowed: ranges.map(|&range| range.into()).collect(),
             nodes: self.node_groups.values().flat_map(NodeGroup::nodes).collect(),
+            issuer: self.identity_provider.as_ref().and_then(IdentityProvider::issuer),
         });
     }
 }

@@ -1,4 +1,4 @@
-//! The OpenID provider of a cluster. It is recorded and never contacted.
+//! The OpenID provider of a cluster. Only one on loopback is ever contacted.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use super::{
     tags::{self, Tags},
     updates::Change,
 };
-use crate::aws::request::Request;
+use crate::{aws::request::Request, kubernetes::Issuer};
 
 const CHANGE_S: u32 = 570;
 
@@ -20,6 +20,29 @@ pub struct IdentityProvider {
     pub tags: Tags,
     pub oidc: Oidc,
     status: &'static str,
+}
+
+impl IdentityProvider {
+    /// None until the association has finished.
+    pub fn issuer(&self) -> Option<Issuer> {
+        let oidc = Some(&self.oidc).filter(|_| self.status == "ACTIVE")?;
+        let claim = oidc.username_claim.as_deref().unwrap_or("sub");
+        let prefix = match (oidc.username_prefix.as_deref(), claim) {
+            (Some("-"), _) | (None, "email") => String::new(),
+            (Some(prefix), _) => prefix.to_owned(),
+            (None, _) => format!("{}#", oidc.issuer_url),
+        };
+        Some(Issuer {
+            url: oidc.issuer_url.clone(),
+            audience: oidc.client_id.clone(),
+            username: (claim.to_owned(), prefix),
+            groups: oidc
+                .groups_claim
+                .clone()
+                .map(|it| (it, oidc.groups_prefix.clone().unwrap_or_default())),
+            required_claims: oidc.required_claims.clone().into_iter().flatten().collect(),
+        })
+    }
 }
 
 #[derive(Deserialize, Serialize)]

@@ -239,6 +239,7 @@ impl Cluster {
         self.kubernetes.reshape(ClusterSpec {
             allowed: is_open.then(IpNet::default).into_iter().collect(),
             nodes: node_pools::nodes(self),
+            issuer: None,
         });
     }
 }

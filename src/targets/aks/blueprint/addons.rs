@@ -29,6 +29,11 @@ impl Builder<'_> {
             record_owner: self.record_owner(),
             egress: Vec::new(),
             public_nodes: None,
+            outputs: vec![
+                ("subscription", self.facts.subscription.clone()),
+                ("location", self.aks.location.clone()),
+                ("oidc_issuer", cluster.output("issuer")),
+            ],
         };
         let mut installer = addons.installer(&mut self.blueprint, host);
         if self.aks.build_info {

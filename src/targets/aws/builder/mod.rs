@@ -62,6 +62,10 @@ impl AwsBuilder<'_> {
             record_owner: self.record_owner(),
             egress: Vec::new(),
             public_nodes: None,
+            outputs: vec![
+                ("account", self.account.to_owned()),
+                ("region", self.cluster_id.region.clone()),
+            ],
         }
     }
 

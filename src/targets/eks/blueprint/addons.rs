@@ -15,6 +15,7 @@ impl Builder<'_> {
         &mut self,
         control_plane: &ControlPlane,
         nodes: &Nodes,
+        vpc_id: &str,
         addons: Addons<'_>,
     ) {
         let (answers, cluster) = (self.answers, &control_plane.cluster);
@@ -34,12 +35,17 @@ impl Builder<'_> {
         let network = &self.eks.network;
         let existing = self.facts.existing_subnets.values().filter_map(|it| it.cidr.parse().ok());
         let ranges = existing.chain(network.subnets.is_none().then_some(network.cidr));
-        let host = HostCluster {
+        let mut host = HostCluster {
             // A pod needs CoreDNS to find Route 53, and the agent to get its credentials.
             egress: nodes.core_addons.iter().map(Handle::any).collect(),
             public_nodes: has_public_nodes(answers).then(|| ranges.collect()),
             ..self.aws.host((cluster.any(), api.any()), Distribution::Plain)
         };
+        host.outputs.extend([
+            ("api_endpoint", cluster.output("endpoint")),
+            ("oidc_issuer", format!("https://{}", cluster.oidc_issuer())),
+            ("vpc_id", vpc_id.to_owned()),
+        ]);
         let mut installer = addons.installer(&mut self.aws.blueprint, host);
         addons.install_build_info(&mut installer);
         if let Some(class) = baseline.storage_class {

@@ -55,7 +55,7 @@ pub(super) fn build(answers: &Answers, eks: &Eks, facts: &Facts, addons: &AddonF
         platform.token_issuer();
     }
     let addons = Addons::with_identities(answers, addons, &mut platform);
-    builder.addons(&control_plane, &nodes, addons);
+    builder.addons(&control_plane, &nodes, &network.vpc_id, addons);
     builder.identity_provider(&control_plane, &nodes);
     builder.aws.blueprint
 }
