@@ -22,6 +22,7 @@ mod status;
 mod stop;
 mod unlock;
 mod upgrade;
+mod wizard;
 
 use std::process::ExitCode;
 
@@ -56,7 +57,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
     let command = match cli.command {
         Some(command) => command,
         None if AppearanceArgs::try_parse().is_ok() => {
-            return run::wizard(None, &cli.apply.run.appearance).await;
+            return wizard::wizard(None, &cli.apply.run.appearance).await;
         }
         None => {
             if cli.apply.run.read.source.files.first().is_some_and(|word| !word.is_file()) {
@@ -66,7 +67,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode, Stop> {
         }
     };
     match command {
-        Command::Edit { file, appearance } => run::wizard(Some(file), &appearance).await,
+        Command::Edit { file, appearance } => wizard::wizard(Some(file), &appearance).await,
         Command::Validate(args) => read::validate(&args).await,
         Command::Plan(args) => until_interrupted(plan::plan(&args)).await?,
         Command::Apply(args) => run::apply(&args).await,

@@ -1,64 +1,31 @@
-//! The commands that change things: the wizard, `apply` and `destroy`.
+//! The commands that change things: `apply` and `destroy`.
 
 use std::io::{IsTerminal, stdout};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
 use super::args::{
-    AppearanceArgs, ApplyArgs, ConsentArgs, DestroyArgs, Format, ReadArgs, RunArgs, SafetyArgs,
-    request,
+    AppearanceArgs, ApplyArgs, ConsentArgs, DestroyArgs, Format, RunArgs, SafetyArgs, request,
 };
-use super::confirm::{self, can_ask};
+use super::confirm;
 use super::loaded::{Loaded, refusal};
 use super::saved_plan::SavedPlan;
-use super::source::SourceArgs;
-use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop, until_interrupted};
+use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop};
 use super::{log, print};
 use crate::engine::{Events, Outcome, Plan, Purpose, RetryRequests, Status, jittered};
-use crate::form::{StartingPoint, apply_command};
+use crate::form::apply_command;
 use crate::run;
 use crate::run::{NotStarted, Prepared, RunOptions};
 use crate::ui::text::{self, Subject};
-use crate::ui::{self, Appearance, Exit, PlainOutcome, Progress, WizardOutcome};
+use crate::ui::{self, Appearance, Exit, Progress, WizardOutcome};
 
 /// Each try for the lock signs in again, so the interval grows to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
-pub async fn wizard(file: Option<PathBuf>, appearance: &AppearanceArgs) -> Result<ExitCode, Stop> {
-    let draft = file.map(|file| StartingPoint::File(file).open(&ui::wizard_env())).transpose()?;
-    if !can_ask() || !(appearance.plain || stdout().is_terminal()) {
-        let message = "the wizard needs a terminal; without one, pass --answers FILE or --preset NAME, and --yes";
-        return Err(Stop::Usage(message.to_owned()));
-    }
-    log::start();
-    if has_screen(appearance) {
-        return Ok(conclude(ui::wizard(draft, resolve_appearance(appearance)?).await?, None));
-    }
-    let file = match until_interrupted(ui::ask_line_by_line(draft)).await?? {
-        PlainOutcome::Left(ending) => return Ok(conclude(ending, None)),
-        PlainOutcome::Run(file) => file,
-    };
-    print::note(&format!("Continuing as: {}", apply_command(&file, &["--plain"])));
-    let source = SourceArgs { answers: vec![file], ..SourceArgs::default() };
-    let (read, appearance) = (
-        ReadArgs { output: Format::Text, source },
-        AppearanceArgs { plain: true, ..appearance.clone() },
-    );
-    let run = RunArgs {
-        yes: false,
-        timeout: None,
-        lock_timeout: None,
-        safety: SafetyArgs::default(),
-        read,
-        appearance,
-    };
-    apply(&ApplyArgs { plan: None, consent_args: ConsentArgs::default(), run }).await
-}
-
-fn resolve_appearance(appearance: &AppearanceArgs) -> Result<Appearance, Stop> {
+pub fn resolve_appearance(appearance: &AppearanceArgs) -> Result<Appearance, Stop> {
     appearance.options().resolve().map_err(|error| Stop::Usage(format!("{error:#}")))
 }
 
@@ -205,7 +172,7 @@ impl Run<'_> {
     }
 }
 
-fn has_screen(appearance: &AppearanceArgs) -> bool {
+pub fn has_screen(appearance: &AppearanceArgs) -> bool {
     !appearance.plain
         && stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
@@ -215,7 +182,7 @@ fn wants_screen(args: &RunArgs) -> bool {
     args.read.output == Format::Text && has_screen(&args.appearance)
 }
 
-async fn carry_out(
+pub async fn carry_out(
     args: &RunArgs,
     prepared: Prepared,
     was_asked: bool,
@@ -268,7 +235,7 @@ async fn run_with_log(
 }
 
 /// `file` is the answers file from the command line, if the run did not come from the wizard.
-fn conclude(ending: WizardOutcome, file: Option<&Path>) -> ExitCode {
+pub fn conclude(ending: WizardOutcome, file: Option<&Path>) -> ExitCode {
     let code = match &ending.exit {
         Exit::Quit => ExitCode::SUCCESS,
         Exit::Interrupted => INTERRUPTED.into(),
