@@ -43,7 +43,7 @@ pub fn import(args: &ImportArgs) -> Result<ExitCode, Stop> {
             notes.push(Note { topic: Topic::ToDo, line: *line, key: key.clone(), text });
         }
     }
-    let to_do = notes.section(Topic::ToDo);
+    let to_do = [notes.section(Topic::Decide), notes.section(Topic::ToDo)].concat();
     let comments = [vec![format!("Imported from {}.", tool.describe())], to_do.clone()].concat();
     let comments: String = comments.iter().map(|line| format!("# {line}\n")).collect();
     let answers = comments + &document.to_yaml()?;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Note, Topic};
+use super::{Note, Topic, secrets};
 use crate::answers::yaml::Parsed;
 use crate::answers::{KeyPath, Shape};
 
@@ -32,6 +32,8 @@ enum UseState {
     Used,
     /// Left out, for this reason.
     LeftOut(&'static str),
+    /// Left out, with this effect on the cluster.
+    Lost(&'static str),
     /// Invalid. Holds what was expected.
     Invalid(&'static str),
 }
@@ -149,6 +151,27 @@ impl<'a> Entry<'a> {
         self.is_given() && self.line().is_some()
     }
 
+    /// Whether the file has something here other than `false`, which asks for nothing and so
+    /// counts as used.
+    pub fn is_wanted(&self) -> bool {
+        self.is_written() && !self.is("false")
+    }
+
+    /// Whether a converter took the value, or tried to.
+    pub fn is_used(&self) -> bool {
+        let is_passed_over = |node: &Node| matches!(node.state.get(), UseState::LeftOut(_));
+        !self.is_unread() && !self.node.is_some_and(is_passed_over)
+    }
+
+    fn is_unread(&self) -> bool {
+        self.node.is_some_and(|node| node.state.get() == UseState::Unread)
+    }
+
+    /// Whether a converter found a value here that it could not read.
+    pub fn is_invalid(&self) -> bool {
+        self.node.is_some_and(|node| matches!(node.state.get(), UseState::Invalid(_)))
+    }
+
     pub fn has_key_starting(&self, starts: &[&str]) -> bool {
         self.keys_starting(starts).next().is_some()
     }
@@ -172,8 +195,19 @@ impl<'a> Entry<'a> {
         self.is_given().then(|| self.peek())
     }
 
+    /// The text of each item of a list.
+    pub fn texts(&self) -> Vec<&'a str> {
+        self.items().iter().filter_map(Self::text).collect()
+    }
+
     pub fn text(&self) -> Option<&'a str> {
         self.read("a single value", Some)
+    }
+
+    /// The text with its indentation, without using it.
+    pub fn raw_text(&self) -> Option<&'a str> {
+        let Content::Text(text) = self.content()? else { return None };
+        Some(text)
     }
 
     pub fn flag(&self) -> Option<bool> {
@@ -223,6 +257,16 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// Leaves out each of these keys that asks for something, each for its own reason.
+    pub fn leave_all(&self, reasons: &[(&str, &'static str)]) {
+        self.settle_wanted(reasons, UseState::LeftOut);
+    }
+
+    /// The same for keys whose loss someone would notice, each with what happens instead.
+    pub fn lose_all(&self, effects: &[(&str, &'static str)]) {
+        self.settle_wanted(effects, UseState::Lost);
+    }
+
     /// Leaves out every unread key that has one of these prefixes, for this reason.
     pub fn leave_rest(&self, starts: &[&str], why: &'static str) {
         self.keys_starting(starts).for_each(|entry| entry.decide(UseState::LeftOut(why)));
@@ -245,21 +289,37 @@ impl<'a> Entry<'a> {
             (UseState::Opened, _) => return self.items().iter().flat_map(Self::unused).collect(),
             (UseState::Used, _) => return Vec::new(),
             _ if node.line.is_none() => return Vec::new(),
+            (UseState::Unread, _) if self.is_secret() => {
+                (Topic::Secret, "has no equivalent".to_owned())
+            }
             (UseState::Unread, Content::Map(entries)) if !entries.is_empty() => {
                 let keys: Vec<&str> = entries.keys().map(String::as_str).collect();
                 (Topic::LeftOut, format!("has no equivalent (it holds {})", keys.join(", ")))
             }
             (UseState::Unread, _) => (Topic::LeftOut, "has no equivalent".to_owned()),
             (UseState::LeftOut(why), _) => (Topic::LeftOut, why.to_owned()),
-            (UseState::Invalid(expected), _) => {
-                (Topic::ToDo, format!("is not {expected}, so it was not used; correct it"))
-            }
+            (UseState::Lost(effect), _) => (Topic::Check, effect.to_owned()),
+            (UseState::Invalid(expected), _) => (
+                Topic::Decide,
+                format!("is not {expected}, so it is not used until you correct it"),
+            ),
         };
         vec![self.note(topic, text)]
     }
 
+    /// Whether there is text here, under a key that is named for a secret.
+    pub fn is_secret(&self) -> bool {
+        matches!(self.content(), Some(Content::Text(text)) if as_flag(text).is_none())
+            && self.path.keys().last().is_some_and(|key| secrets::is_secret_name(key))
+    }
+
     pub fn note(&self, topic: Topic, text: impl Into<String>) -> Note {
         Note { topic, line: self.line(), key: self.path.clone(), text: text.into() }
+    }
+
+    fn settle_wanted(&self, texts: &[(&str, &'static str)], state: fn(&'static str) -> UseState) {
+        let entries = texts.iter().map(|(key, text)| (self.get(key), text));
+        entries.filter(|it| it.0.is_wanted()).for_each(|(entry, text)| entry.settle(state(text)));
     }
 
     fn content(&self) -> Option<&'a Content> {
@@ -280,9 +340,7 @@ impl<'a> Entry<'a> {
             self.refuse("keys with values");
             return None;
         };
-        if self.node.is_some_and(|node| node.state.get() != UseState::Used) {
-            self.settle(UseState::Opened);
-        }
+        self.decide(UseState::Opened);
         Some(entries)
     }
 
@@ -306,7 +364,7 @@ impl<'a> Entry<'a> {
     }
 
     fn decide(&self, state: UseState) {
-        if self.node.is_some_and(|node| node.state.get() == UseState::Unread) {
+        if self.is_unread() {
             self.settle(state);
         }
     }

@@ -2,11 +2,23 @@
 
 use super::definition::Entry;
 use super::draft::Draft;
+use super::variables::Module;
 use super::{Topic, secrets};
 use crate::answers::{KeyPath, TargetKind, Version};
 
 /// Variable name prefixes that only this module has.
 pub const UNIQUE_PREFIXES: &[&str] = &["dns_provider", "txt_owner_id", "aws_zone_type"];
+
+pub const MODULE: Module = Module {
+    name: "the external-dns module",
+    flag: "external-dns",
+    variables: "additional_args aws_zone_type create_namespace custom_args dns dns_provider env \
+                image image_tag name namespace namespace_labels node_selector policy resources \
+                security_context service_account_annotations txt_owner_id",
+    other_cloud: |_| None,
+    relative: |_| None,
+    guards: &[],
+};
 
 const SAME_MEANING: &[(&str, &str)] = &[
     ("policy", "policy"),

@@ -5,6 +5,7 @@ use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::Structure;
 use indexmap::IndexMap;
 
+use super::decision::EXPRESSION;
 use super::definition::{Content, Node};
 use crate::answers::text::{self, MAX_DEPTH, Unreadable};
 
@@ -12,9 +13,6 @@ use crate::answers::text::{self, MAX_DEPTH, Unreadable};
 /// checked before it starts.
 const MAX_BYTES: usize = 256 << 10;
 const MAX_SEPARATORS: usize = 5_000;
-
-/// Stands for what only Terraform could work out. Its text is dropped, since it may hold a secret.
-const EXPRESSION: &str = "<a Terraform expression>";
 
 /// Goes by the first line that is not a comment. JSON is read as YAML.
 pub fn is_hcl(text: &str) -> bool {
@@ -53,7 +51,7 @@ pub fn parse(text: &str) -> Result<Node, Unreadable> {
 /// The error's own rendering quotes the line, and with it any secret there.
 fn explain(error: &hcl_edit::parser::Error, text: &str) -> Unreadable {
     let line = u64::try_from(error.location().line()).ok();
-    text::leftover(text, line).unwrap_or_else(|| {
+    text::leftover(text, line).or_else(|| unclosed_quote(text, line?)).unwrap_or_else(|| {
         let fault = match error.message() {
             said if said.contains("nesting depth") => Unreadable::too_deep(),
             said if said.contains("redefined") => repeated_key(),
@@ -64,6 +62,29 @@ fn explain(error: &hcl_edit::parser::Error, text: &str) -> Unreadable {
         };
         fault.at(line)
     })
+}
+
+/// The parser reads on past the end of such a line, and fails only after the next quote.
+fn unclosed_quote(text: &str, failed_at: u64) -> Option<Unreadable> {
+    let leaves_one_open = |line: &str| {
+        let (mut is_open, mut chars) = (false, line.chars().peekable());
+        while let Some(c) = chars.next() {
+            match c {
+                '"' => is_open = !is_open,
+                '\\' if is_open => _ = chars.next(),
+                '#' if !is_open => break,
+                '/' if !is_open && chars.peek() == Some(&'/') => break,
+                _ => {}
+            }
+        }
+        is_open
+    };
+    // In a heredoc or a block comment, a quote means nothing.
+    let is_plain = |line: &str| !line.contains("<<") && !line.contains("/*");
+    let mut lines = (1..=failed_at).zip(text.lines()).take_while(|it| is_plain(it.1));
+    let (number, _) = lines.find(|it| leaves_one_open(it.1))?;
+    let fault = Unreadable::new("is not valid HCL: a quote is not closed", "close it on this line");
+    Some(fault.at(Some(number)))
 }
 
 fn repeated_key() -> Unreadable {

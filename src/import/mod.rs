@@ -5,23 +5,22 @@
 //! ```
 //!
 //! A [`Node`] records whether a converter read it, so every unread value is reported automatically.
+//! A loss that weakens the cluster or raises its bill is a [`decision`], which the user must make.
 
 mod aks;
-mod aks_data;
-mod aks_network;
+mod decision;
 mod definition;
 mod draft;
 mod eksctl;
-mod eksctl_pools;
 mod external_dns;
 mod hcl;
 mod notes;
 mod review;
 mod rosa;
-mod rosa_sign_in;
 mod secrets;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::path::Path;
 
@@ -29,6 +28,7 @@ use crate::answers::text::{self, Unreadable};
 use crate::answers::{Document, Origin, Problems, merge_settings, yaml};
 use definition::{Entry, Node};
 use draft::Draft;
+use variables::Module;
 
 pub use draft::Certificate;
 pub use notes::{Note, Notes, Topic};
@@ -56,10 +56,19 @@ impl Tool {
         }
     }
 
+    fn module(self) -> Option<&'static Module> {
+        match self {
+            Self::Eksctl => None,
+            Self::Rosa => Some(&rosa::MODULE),
+            Self::Aks => Some(&aks::MODULE),
+            Self::ExternalDns => Some(&external_dns::MODULE),
+        }
+    }
+
     fn recognise(root: &Entry<'_>) -> Result<Self, Unreadable> {
         let signs = [
             (Self::Eksctl, root.get("kind").is("ClusterConfig")),
-            (Self::Rosa, root.has_key_starting(rosa::UNIQUE_PREFIXES)),
+            (Self::Rosa, rosa::recognises(root)),
             (Self::Aks, aks::recognises(root)),
             (Self::ExternalDns, root.has_key_starting(external_dns::UNIQUE_PREFIXES)),
         ];
@@ -112,6 +121,7 @@ fn convert(text: &str, tool: Option<Tool>, folder: &Path) -> Result<(Tool, Draft
         let nothing = || Unreadable::new("holds no keys with values", fix);
         return Err(text::leftover(text, None).unwrap_or_else(nothing));
     }
+    let is_chosen = tool.is_some();
     let tool = tool.map_or_else(|| Tool::recognise(&definition.root()), Ok)?;
     if tool == Tool::Aks {
         definition.underlay(&yaml::parse(aks::DEFAULTS)?.tree);
@@ -125,6 +135,17 @@ fn convert(text: &str, tool: Option<Tool>, folder: &Path) -> Result<(Tool, Draft
         Tool::Aks => aks::convert(&root, folder, &mut draft),
         Tool::ExternalDns => external_dns::convert(&root, &mut draft),
     }
-    draft.notes.extend(root.unused());
+    if let Some(module) = tool.module() {
+        if let Some(doubt) = module.doubt(&root) {
+            let message = format!("is probably for another module than {}: {doubt}", module.name);
+            if !is_chosen {
+                let fix = format!("to import what fits all the same, give --from {}", module.flag);
+                return Err(Unreadable::new(message, fix));
+            }
+            draft.note(Topic::Check, &root, format!("the file {message}"));
+        }
+        module.report_unknown(&root, &mut draft);
+    }
+    draft.finish(&root);
     Ok((tool, draft))
 }

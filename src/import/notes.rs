@@ -11,12 +11,13 @@ pub enum Topic {
     LeftOut,
     Check,
     Secret,
+    Decide,
     ToDo,
 }
 
 impl Topic {
-    pub const ALL: [Self; 5] =
-        [Self::Default, Self::LeftOut, Self::Check, Self::Secret, Self::ToDo];
+    pub const ALL: [Self; 6] =
+        [Self::Default, Self::LeftOut, Self::Check, Self::Secret, Self::Decide, Self::ToDo];
 
     fn heading(self) -> &'static str {
         match self {
@@ -24,6 +25,7 @@ impl Topic {
             Self::LeftOut => "Left out",
             Self::Check => "To check",
             Self::Secret => "Secrets, which were not copied",
+            Self::Decide => "To decide",
             Self::ToDo => "Still to fill in",
         }
     }
@@ -67,7 +69,9 @@ impl Notes {
     fn line(&self, note: &Note) -> String {
         let origin = Origin::File { file: self.file.clone(), line: note.line };
         let place = note.line.map(|_| format!("{origin}: ")).unwrap_or_default();
-        let line = format!("  {place}{}: {}", note.key, note.text);
+        let key =
+            if note.key.keys().is_empty() { String::new() } else { format!("{}: ", note.key) };
+        let line = format!("  {place}{key}{}", note.text);
         // These become comments too, which a line break in a key would end.
         line.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
     }

@@ -34,9 +34,12 @@ pub fn review(draft: &Draft, document: &Document) -> Result<Vec<Note>, Problems>
     if !from_flags.is_empty() {
         return Err(Problems(from_flags));
     }
+    let undecided = review.decisions();
     review.placeholders(&document.for_saving(), &KeyPath::root());
+    let is_held = |note: &Note| note.topic == Topic::ToDo && undecided.contains(&note.key);
+    review.notes.retain(|note| !is_held(note));
     let open = review.notes.iter().filter(|note| note.topic == Topic::ToDo);
-    let open: HashSet<KeyPath> = open.map(|note| note.key.clone()).collect();
+    let open: HashSet<KeyPath> = open.map(|note| note.key.clone()).chain(undecided).collect();
     let is_new = |problem: &Problem| !ancestors(&problem.key).any(|key| open.contains(&key));
     let errors = errors.into_iter().filter(is_new).map(|it| (Topic::ToDo, it));
     for (topic, problem) in errors.chain(warnings.into_iter().map(|it| (Topic::Check, it))) {
@@ -68,6 +71,23 @@ impl Review<'_> {
     fn is_from_flag(&self, key: &KeyPath) -> bool {
         let now = self.document.get(key).filter(|value| !value.is_object());
         now.is_some() && now != self.draft.document.get(key)
+    }
+
+    /// Notes each decision, and returns the answers that `--set` has yet to settle.
+    fn decisions(&mut self) -> HashSet<KeyPath> {
+        let mut undecided = HashSet::new();
+        for decision in &self.draft.decisions {
+            let (answer, mut note) = (&decision.answer, decision.consequence.clone());
+            if self.document.get(answer) == self.draft.document.get(answer) {
+                note.text = format!("{}. {}", note.text, decision.advice());
+                undecided.insert(answer.clone());
+            } else {
+                note.text = format!("{}. Decided with --set {answer}", note.text);
+                note.topic = Topic::Check;
+            }
+            self.notes.push(note);
+        }
+        undecided
     }
 
     fn note(&mut self, topic: Topic, key: &KeyPath, text: String) {

@@ -9,6 +9,7 @@ use super::*;
 
 const DEFINITIONS: &[&str] = &[
     include_str!("../../tests/definitions/eksctl.yaml"),
+    include_str!("../../tests/definitions/eksctl-workloads.yaml"),
     include_str!("../../tests/definitions/rosa.tfvars"),
     include_str!("../../tests/definitions/aks.tfvars"),
     include_str!("../../tests/definitions/external-dns.tfvars"),

@@ -35,8 +35,8 @@ managedNodeGroups:
     labels: {work: batch}
     taints:
       - {key: work, value: batch, effect: NoSchedule}
-fargateProfiles:
-  - name: jobs
+zonalShiftConfig:
+  enabled: true
 identityProviders:
   - name: corp
     type: oidc

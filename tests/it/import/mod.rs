@@ -1,16 +1,19 @@
 //! `keelup import`, on a definition for each tool.
 
+mod eksctl;
+mod terraform;
+
 use serde_json::{Value, json};
 
 use crate::files::encodings;
 use crate::support::keelup::Run;
 use crate::support::offline::Offline;
 
-const EKSCTL: &str = include_str!("../definitions/eksctl.yaml");
-const ROSA: &str = include_str!("../definitions/rosa.tfvars");
-const AKS: &str = include_str!("../definitions/aks.tfvars");
-const EXTERNAL_DNS: &str = include_str!("../definitions/external-dns.tfvars");
-const CA: &str = include_str!("../answers/ca.pem");
+const EKSCTL: &str = include_str!("../../definitions/eksctl.yaml");
+const ROSA: &str = include_str!("../../definitions/rosa.tfvars");
+const AKS: &str = include_str!("../../definitions/aks.tfvars");
+const EXTERNAL_DNS: &str = include_str!("../../definitions/external-dns.tfvars");
+const CA: &str = include_str!("../../answers/ca.pem");
 
 fn import(definition: impl AsRef<[u8]>, words: &str) -> Run {
     let offline = Offline::new();
@@ -29,24 +32,42 @@ fn answers(definition: &str, words: &str, report: &[&str]) -> Value {
     serde_saphyr::from_str(&run.stdout).unwrap()
 }
 
+/// Imports what must not be valid until `setting`, which the report offers, accepts the loss.
+#[track_caller]
+fn accepted(definition: &str, consequence: &str, setting: &str) -> Value {
+    let run = import(definition, "").exits(0).says(&["not complete"]);
+    let offer = format!("To accept that, give --set {setting}");
+    let is_told = |line: &str| line.contains(consequence) && line.ends_with(&offer);
+    assert!(run.stderr.lines().any(is_told) && run.stdout.lines().any(is_told), "{run:?}");
+    let key = setting.split('=').next().unwrap();
+    Offline::with(&run.stdout).run("validate --answers a.yaml").exits(2).says(&[key]);
+    answers(definition, &format!("--set {setting}"), &[consequence])
+}
+
 #[test]
 fn an_eksctl_file_keeps_eksctls_defaults_and_lists_what_is_left_out() {
     let report = [
-        "old:19: accessConfig.accessEntries.1: has no equivalent",
-        "old:27: managedNodeGroups.0.preBootstrapCommands: has no equivalent",
+        "old:27: managedNodeGroups.0.preBootstrapCommands: keelup runs no commands",
         "old:34: managedNodeGroups.1.amiFamily: Amazon Linux 2 is retired",
-        "old:38: fargateProfiles: has no equivalent",
+        "old:39: zonalShiftConfig.enabled: traffic cannot be shifted",
         "target.eks.network.cidr: 192.168.0.0/16",
     ];
     let answers = answers(EKSCTL, "", &report);
     let eks = &answers["target"]["eks"];
-    assert_eq!(eks["network"], json!({"cidr": "192.168.0.0/16", "nat": "per-zone"}));
+    assert_eq!(
+        eks["network"],
+        json!({"cidr": "192.168.0.0/16", "nat": "per-zone", "s3_endpoint": false})
+    );
     assert_eq!(eks["admins"], json!(["arn:aws:iam::012345678901:role/operators"]));
     assert_eq!(eks["logging"]["types"], json!(["audit", "controller-manager"]));
-    assert_eq!(
-        eks["node_pools"]["web"],
-        json!({"instance_types": ["m5.large"], "min": 3, "max": 3, "disk_gib": 80, "metadata_hop_limit": 2})
-    );
+    let web = json!({
+        "instance_types": ["m5.large"], "min": 3, "max": 3, "disk_gib": 80, "ssm": true,
+        "labels": {"alpha.eksctl.io/cluster-name": "shop", "alpha.eksctl.io/nodegroup-name": "web"},
+        "metadata_hop_limit": 2,
+    });
+    assert_eq!(eks["node_pools"]["web"], web);
+    assert_eq!(eks["access"]["readers-view"]["role"], "view");
+    assert_eq!([&eks["autoscaler"], &eks["storage"], &eks["node_repair"]], [false; 3]);
     assert_eq!(eks["node_pools"]["batch"]["taints"], json!(["work=batch:NoSchedule"]));
     assert_eq!(answers["identity"]["providers"]["corp"]["openid"]["groups_prefix"], "corp:");
     assert_eq!(answers["ingress"]["controller"], "none");
@@ -54,7 +75,8 @@ fn an_eksctl_file_keeps_eksctls_defaults_and_lists_what_is_left_out() {
 
 #[test]
 fn rosa_variables_become_answers_with_references_for_their_secrets() {
-    let report = ["old:9: shiny_new_variable: has no equivalent", "old:12:", "ROSA_ADMIN_PASSWORD"];
+    let report =
+        ["old:9: shiny_new_variable: is not a variable of", "old:12:", "ROSA_ADMIN_PASSWORD"];
     let answers = answers(ROSA, "", &report);
     let (rosa, providers) = (&answers["target"]["rosa"], &answers["identity"]["providers"]);
     assert_eq!([&rosa["region"], &rosa["billing_account"]], ["us-east-2", "012345678901"]);
@@ -130,10 +152,36 @@ fn any_encoding_and_json_give_the_same_answers() {
 }
 
 #[test]
+fn letter_case_stray_spaces_and_unquoted_versions_change_nothing() {
+    let eksctl = EKSCTL.replace("  region:", "  version: '1.40'\n  region:");
+    let aks = AKS.replace("= null", "= \"1.40\"");
+    let retyped = [
+        ("'1.40'", "1.40"),
+        ("\"1.40\"", "1.40"),
+        ("eu-west-1", "' EU-West-1 '"),
+        ("managedNodeGroups", "ManagedNodegroups"),
+        ("accessScope: {type: cluster}", "AccessScope: {Type: Cluster}"),
+        ("policyARN", "policyArn"),
+        ("HighlyAvailable", "highlyavailable"),
+        (": true", ": True"),
+        ("= true", "= \"TRUE \""),
+        ("\"ha\"", "\" HA\""),
+        ("\n", "  \n"),
+    ];
+    for clean in [eksctl, aks] {
+        let typed = retyped.iter().fold(clean.clone(), |text, it| text.replace(it.0, it.1));
+        let expected = import(clean, "").exits(0).stdout;
+        assert!(expected.contains("version: \"1.40\""), "{expected}");
+        assert_eq!(import(typed, "").exits(0).stdout, expected);
+    }
+}
+
+#[test]
 fn what_is_no_definition_is_refused_without_being_quoted() {
     for (contents, cause) in [
         ("colour = \"Canary\"\n", "--from"),
         ("prefix = \"Canary\nlocation = 1\n", "is not valid HCL"),
+        ("prefix = \"Canary\n\n# It's 5\" wide.\nlocation = \"a\"\n", "old:1: is not valid HCL"),
         ("prefix = \"a\"\nprefix = \"Canary\"\n", "old:2: repeats a key"),
         ("module \"aks\" {\n  prefix = \"Canary\"\n}\n", "has a `module` block"),
         ("name: shop\ntarget: {eks: {}}\n", "holds answers already"),

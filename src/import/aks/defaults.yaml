@@ -3,6 +3,7 @@ location: eastus
 kubernetes_version: "1.35"
 ssh_public_key: ~/.ssh/id_rsa.pub
 aks_network_plugin_mode: overlay
+aks_cluster_run_command_enabled: false
 storage_type: standard
 netapp_size_in_tb: 4
 container_registry_sku: Standard

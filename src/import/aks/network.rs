@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Topic;
-use super::definition::Entry;
-use super::draft::Draft;
 use crate::answers::KeyPath;
+use crate::import::Topic;
+use crate::import::definition::Entry;
+use crate::import::draft::Draft;
 
 /// Runs after the servers and the volume are converted, since they decide which subnets are needed.
 pub fn convert(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
@@ -26,10 +26,17 @@ pub fn convert(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
         ],
     );
     plugin(vars, &to.child("plugin"), draft);
+    data_plane(vars, &to.child("policy"), draft);
     let (egress, address) = (vars.get("cluster_egress_type"), vars.get("egress_public_ip_name"));
     let ways = [("loadBalancer", "load-balancer"), ("userDefinedRouting", "user-routes")];
     let usual = address.is_given().then_some("user-routes");
-    draft.put_some(&egress, &to.join("egress.via"), egress.translate(&ways).or(usual));
+    let way = egress.translate(&ways);
+    draft.put_some(&egress, &to.join("egress.via"), way.or(usual));
+    if way.is_none() {
+        let text =
+            "is not a way that the module has, so keelup chooses how nodes reach the internet";
+        draft.hold_if_wanted(&egress, &to.join("egress.via"), text);
+    }
     subnets(vars, aks, draft);
     endpoint(vars, &aks.child("endpoint"), draft);
 }
@@ -46,8 +53,16 @@ fn plugin(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     } else {
         draft.put(&mode, to, if mode.is("overlay") { "overlay" } else { "azure" });
     }
-    let data_plane = if vars.get("aks_network_policy").is("cilium") { "cilium" } else { "azure" };
-    vars.implied(&[("aks_network_dataplane", data_plane)]);
+}
+
+/// Cilium enforces NetworkPolicy objects whenever it is the data plane.
+fn data_plane(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
+    let plane = vars.get("aks_network_dataplane");
+    if plane.is("cilium") {
+        draft.put(&plane, to, "cilium");
+    } else if !vars.get("aks_network_policy").is("cilium") {
+        plane.is("azure");
+    }
 }
 
 fn subnets(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::definition::Entry;
-use super::draft::Draft;
 use crate::answers::{Format, KeyPath, Shape};
+use crate::import::definition::Entry;
+use crate::import::draft::Draft;
 
 const TYPES: [&str; 6] = ["github", "gitlab", "google", "htpasswd", "ldap", "openid"];
 

@@ -1,18 +1,19 @@
 //! The AKS module's registry, PostgreSQL servers and shared storage.
 
-use super::Topic;
-use super::aks_network::allowed;
-use super::definition::Entry;
-use super::draft::Draft;
+use super::network::allowed;
 use crate::answers::KeyPath;
+use crate::import::Topic;
+use crate::import::definition::Entry;
+use crate::import::draft::Draft;
 
-const SERVER: [(&str, &str); 6] = [
+const SERVER: [(&str, &str); 7] = [
     ("sku_name", "sku"),
     ("server_version", "version"),
     ("administrator_login", "login"),
     ("backup_retention_days", "backup_days"),
     ("geo_redundant_backup_enabled", "geo_redundant_backup"),
     ("ssl_enforcement_enabled", "require_tls"),
+    ("high_availability_mode", "high_availability"),
 ];
 
 pub fn convert(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
@@ -48,6 +49,9 @@ fn server(vars: &Entry<'_>, name: &str, from: &Entry<'_>, to: &KeyPath, draft: &
     for (theirs, ours) in SERVER {
         draft.copy(&setting(theirs), &to.child(ours));
     }
+    for zone in ["availability_zone", "standby_availability_zone"] {
+        setting(zone).leave("has no equivalent: Azure chooses the zone");
+    }
     let storage = setting("storage_mb");
     draft.put_some(&storage, &to.child("storage_gib"), storage.number().map(|mib| mib / 1024));
 
@@ -62,7 +66,10 @@ fn server(vars: &Entry<'_>, name: &str, from: &Entry<'_>, to: &KeyPath, draft: &
         if method.is_given() && !method.is("public") {
             method.refuse("public or private");
         }
+        draft.hold_if_invalid(&method, &to.child("private"), "the server has a public address");
         draft.copy(&allowed(vars, "postgres"), &to.child("allowed_cidrs"));
+        let text = "the module admits every Azure service; keelup admits only the cluster and `allowed_cidrs`";
+        draft.note(Topic::Check, from, text);
     }
     let parameters = to.child("parameters");
     for parameter in setting("postgresql_configurations").items() {
@@ -86,7 +93,20 @@ fn storage(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     }
     let pairs = [("netapp_size_in_tb", "size_tib"), ("netapp_service_level", "service_level")];
     draft.copy_all(vars, to, &pairs);
-    vars.implied(&[("netapp_network_features", "Standard")]);
+    let features = vars.get("netapp_network_features");
+    if !features.is("Standard") {
+        features.accept();
+        draft.note(Topic::Check, &features, "the volume gets Standard network features, not Basic");
+    }
+    let zone = vars.get("netapp_availability_zone");
+    zone.accept();
+    draft.note(Topic::Check, &zone, "the volume is not pinned to a zone, as the module's is");
+    draft.hold_if_wanted(
+        &vars.get("netapp_enable_cross_zone_replication"),
+        &to.child("size_tib"),
+        "keelup creates one volume with no replica, so its data does not outlive its zone",
+    );
+    vars.leave_rest(&["netapp_replication_", "netapp_dns_"], "has no effect without a replica");
     for protocol in vars.get("netapp_protocols").items() {
         draft.copy(&protocol, &to.child("protocol"));
     }

@@ -1,14 +1,46 @@
 //! Variables of `terraform-redhat/rosa-hcp/rhcs`, with the defaults that it had in June 2026.
 
+mod classic;
+mod network;
+mod sign_in;
+
 use serde_json::Value;
 
 use super::definition::Entry;
 use super::draft::{Draft, taint};
-use super::{Topic, rosa_sign_in};
-use crate::answers::{Format, KeyPath, TargetKind};
+use super::variables::{Guard, Module};
+use crate::answers::{KeyPath, TargetKind};
+
+pub const MODULE: Module = Module {
+    name: "the ROSA HCP module",
+    flag: "rosa",
+    variables: include_str!("variables.txt"),
+    other_cloud: |_| None,
+    relative: |vars| classic::sign(vars).map(|_| "ROSA Classic"),
+    guards: &[
+        Guard {
+            words: &["private"],
+            is_flag: true,
+            answer: "target.rosa.endpoint.access",
+            otherwise: "the API is public",
+        },
+        Guard {
+            words: &["encrypt", "kms"],
+            is_flag: false,
+            answer: "target.rosa.encryption.key_arn",
+            otherwise: "no key of yours encrypts the nodes' volumes",
+        },
+        Guard {
+            words: &["boundary"],
+            is_flag: false,
+            answer: "target.rosa.iam.permissions_boundary",
+            otherwise: "the roles have no permissions boundary",
+        },
+    ],
+};
 
 /// Variable name prefixes that only this module has.
-pub const UNIQUE_PREFIXES: &[&str] = &[
+const UNIQUE_PREFIXES: &[&str] = &[
     "openshift_version",
     "aws_subnet_ids",
     "aws_billing_account_id",
@@ -48,7 +80,6 @@ const SAME_MEANING: &[(&str, &str)] = &[
     ("account_role_prefix", "iam.account_roles.prefix"),
     ("create_operator_roles", "iam.operator_roles.create"),
     ("operator_role_prefix", "iam.operator_roles.prefix"),
-    ("replicas", "workers.min"),
     ("compute_machine_type", "workers.instance_type"),
     ("worker_disk_size", "workers.disk_gib"),
     ("aws_additional_compute_security_group_ids", "workers.security_groups"),
@@ -80,6 +111,11 @@ const POOL: &[(&str, &str)] = &[
     ("aws_node_pool.capacity_reservation_preference", "capacity_preference"),
 ];
 
+pub fn recognises(vars: &Entry<'_>) -> bool {
+    vars.has_key_starting(UNIQUE_PREFIXES)
+        || (vars.get("cluster_name").is_given() && !classic::variables_in(vars).is_empty())
+}
+
 pub fn convert(vars: &Entry<'_>, draft: &mut Draft) {
     let rosa = draft.target(TargetKind::Rosa);
     draft.copy_all(vars, &KeyPath::root(), &[("cluster_name", "name"), ("tags", "tags")]);
@@ -92,8 +128,8 @@ pub fn convert(vars: &Entry<'_>, draft: &mut Draft) {
     let bundle = vars.get("additional_trust_bundle");
     draft.certificate(&bundle, &rosa.join("proxy.trust_bundle_file"), "trust-bundle");
 
-    region(vars, &rosa.child("region"), draft);
-    network(vars, &rosa, draft);
+    classic::convert(vars, &rosa, draft);
+    network::convert(vars, &rosa, draft);
     keys_and_issuer(vars, &rosa, draft);
     autoscaler(vars, &rosa.child("autoscaler"), draft);
     registries(&vars.get("registry_config"), &rosa.child("registries"), draft);
@@ -101,57 +137,8 @@ pub fn convert(vars: &Entry<'_>, draft: &mut Draft) {
         pool(name, &from, &rosa, draft);
     }
     extras(vars, &rosa, draft);
-    rosa_sign_in::convert(vars, &rosa, draft);
-}
-
-/// The module takes its region from the AWS provider, so the variables may only hint at it.
-fn region(vars: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
-    draft.copy(&vars.get("aws_region"), to);
-    draft.copy(&vars.get("region"), to);
-    let zone = vars.get("aws_availability_zones");
-    let of_zone =
-        zone.peek()[0].as_str().map(|it| it.trim_end_matches(char::is_alphabetic).to_owned());
-    let of_key = |name| {
-        let key = vars.get(name);
-        let region = key.peek().as_str().and_then(|arn| arn.split(':').nth(3)).map(str::to_owned);
-        (key, region)
-    };
-    for (from, hint) in [(zone, of_zone), of_key("kms_key_arn"), of_key("etcd_kms_key_arn")] {
-        if draft.document.get(to).is_none() {
-            draft.put_some(&from, to, hint.and_then(|it| Format::AwsRegion.clean(&it).ok()));
-        }
-    }
-}
-
-fn network(vars: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
-    let (private, listening) = (vars.get("private"), vars.get("default_ingress_listening_method"));
-    let router = listening.translate(&[("internal", "private"), ("external", "public")]);
-    let access = if private.is_on() { "private" } else { "public" };
-    draft.put(&private, &rosa.join("endpoint.access"), access);
-    draft.put_some(&listening, &rosa.join("endpoint.router"), router);
-
-    let to = rosa.child("network");
-    let (subnets, zones) = (vars.get("aws_subnet_ids"), vars.get("aws_availability_zones"));
-    if !subnets.is_given() {
-        draft.note(Topic::Check, &subnets, "there are none, so keelup creates a VPC");
-        draft.copy(&vars.get("machine_cidr"), &to.child("cidr"));
-        if zones.is_given() {
-            draft.put(&zones, &to.child("zones"), zones.items().len());
-            draft.copy(&zones, &to.child("zone_names"));
-        }
-        return;
-    }
-    draft.copy(&vars.get("machine_cidr"), &to.child("machine_cidr"));
-    zones.leave("is not needed, since the subnets have their zones");
-    if access == "private" && router != Some("public") {
-        return draft.copy(&subnets, &to.join("subnets.private"));
-    }
-    // The module takes both kinds in one list, and only AWS can tell them apart.
-    let ids: Vec<&str> = subnets.items().iter().filter_map(Entry::text).collect();
-    for tier in ["private", "public"] {
-        let what = format!("the {tier} ones of {}", ids.join(" "));
-        draft.ask(&subnets, &to.child("subnets").child(tier), &what);
-    }
+    sign_in::convert(vars, &rosa, draft);
+    classic::report_rest(vars);
 }
 
 fn keys_and_issuer(vars: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
@@ -162,6 +149,7 @@ fn keys_and_issuer(vars: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
         (true, false) => draft.ask(&encrypts, &to, "the ARN of a key for etcd"),
         (false, _) => key.leave("has no effect without `etcd_encryption`"),
     }
+    draft.hold_if_invalid(&encrypts, &to, "no key of yours encrypts etcd");
     let (id, managed) = (vars.get("oidc_config_id"), vars.get("managed_oidc"));
     let to = rosa.join("iam.oidc");
     vars.get("oidc_endpoint_url")
@@ -207,11 +195,12 @@ fn registries(config: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
 fn pool(name: &str, from: &Entry<'_>, rosa: &KeyPath, draft: &mut Draft) {
     let to = draft.add(from, &rosa.child("node_pools"), from.get("name").text().unwrap_or(name));
     draft.copy_all(from, &to, POOL);
+    classic::pool(from, &to, draft);
     if from.get("autoscaling.enabled").is_on() {
         let limits = [("min_replicas", "min"), ("max_replicas", "max")];
         draft.copy_all(&from.get("autoscaling"), &to, &limits);
         from.get("replicas").leave("has no effect with autoscaling");
-    } else {
+    } else if !from.get("autoscaling_enabled").is("true") {
         draft.copy(&from.get("replicas"), &to.child("min"));
         from.get("autoscaling").leave_rest(&["min_", "max_"], "has no effect without `enabled`");
     }

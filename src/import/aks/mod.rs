@@ -1,14 +1,52 @@
 //! Variables of `viya4-iac-azure`: the cluster, its pools, and access to it.
 
+mod data;
+mod network;
+
 use std::path::Path;
 
+use super::Topic;
 use super::definition::Entry;
 use super::draft::Draft;
-use super::{Topic, aks_data, aks_network};
+use super::variables::{Guard, Module};
 use crate::answers::{Format, KeyPath, TargetKind, text};
 use crate::files::with_home;
 
-pub const DEFAULTS: &str = include_str!("aks_defaults.yaml");
+pub const DEFAULTS: &str = include_str!("defaults.yaml");
+
+pub const MODULE: Module = Module {
+    name: "the AKS module",
+    flag: "aks",
+    variables: include_str!("variables.txt"),
+    other_cloud,
+    relative: |_| None,
+    guards: &[
+        Guard {
+            words: &["private"],
+            is_flag: true,
+            answer: "target.aks.endpoint.private",
+            otherwise: "the API is public",
+        },
+        Guard {
+            words: &["authorized_ip", "allowed_ip", "allowed_cidr", "access_cidr"],
+            is_flag: false,
+            answer: "target.aks.endpoint.allowed_cidrs",
+            otherwise: "any address may reach a public API",
+        },
+        Guard {
+            words: &["encrypt"],
+            is_flag: false,
+            answer: "target.aks.nodes.host_encryption",
+            otherwise: "the nodes have only Azure's default encryption",
+        },
+        Guard {
+            words: &["fips"],
+            is_flag: true,
+            answer: "target.aks.nodes.fips",
+            otherwise: "the nodes do not run in FIPS mode",
+        },
+    ],
+};
 
 /// Variable name prefixes that only this module has.
 const UNIQUE_PREFIXES: &[&str] = &[
@@ -33,6 +71,7 @@ const SAME_MEANING: &[(&str, &str)] = &[
     ("resource_group_name", "resource_group"),
     ("kubernetes_version", "version"),
     ("aks_cluster_sku_tier", "tier"),
+    ("community_node_os_upgrade_channel", "upgrades.node_os"),
     ("fips_enabled", "nodes.fips"),
     ("aks_cluster_enable_host_encryption", "nodes.host_encryption"),
     ("aks_node_disk_encryption_set_id", "nodes.disk_encryption_set"),
@@ -60,6 +99,19 @@ pub fn recognises(vars: &Entry<'_>) -> bool {
         || ["prefix", "location"].iter().all(|it| vars.get(it).is_given())
 }
 
+/// The module's siblings for AWS and Google Cloud share most of its variables.
+fn other_cloud(vars: &Entry<'_>) -> Option<String> {
+    let location = vars.get("location").text().unwrap_or_default().to_lowercase();
+    let is_code = location.contains('-') && location.contains(|c: char| c.is_ascii_digit());
+    if Format::AwsRegion.clean(&location).is_ok() || vars.has_key_starting(&["aws_", "efs_"]) {
+        Some("its location or its variables are for AWS".to_owned())
+    } else if vars.has_key_starting(&["gke_", "filestore_", "service_account_keyfile"]) {
+        Some("its variables are for Google Cloud".to_owned())
+    } else {
+        (is_code && !location.starts_with('<')).then(|| "its location is not in Azure".to_owned())
+    }
+}
+
 /// `folder` is the one that the variables' file is in.
 pub fn convert(vars: &Entry<'_>, folder: &Path, draft: &mut Draft) {
     let aks = draft.target(TargetKind::Aks);
@@ -67,7 +119,23 @@ pub fn convert(vars: &Entry<'_>, folder: &Path, draft: &mut Draft) {
     draft.copy_all(vars, &aks, SAME_MEANING);
     let is_premium = vars.get("aks_cluster_sku_tier").is("Premium");
     let support = if is_premium { "AKSLongTermSupport" } else { "KubernetesOfficial" };
-    vars.implied(&[("cluster_support_tier", support), ("aks_azure_policy_enabled", "false")]);
+    if !vars.get("cluster_support_tier").is(support) {
+        let effect = "the tier decides: only `premium` has long-term support, and it always has";
+        vars.lose_all(&[("cluster_support_tier", effect)]);
+    }
+    let workload_identity = vars.get("enable_workload_identity");
+    if !workload_identity.is("true") {
+        workload_identity.leave("keelup always turns workload identity on, which grants nothing");
+    }
+    draft.hold_if_wanted(
+        &vars.get("aks_azure_policy_enabled"),
+        &KeyPath::dotted("manifests"),
+        "keelup does not install Azure Policy, so no assignment is enforced inside the cluster; \
+         `manifests` can hold admission policies of your own",
+    );
+    // The module sets neither, so Azure never changes the cluster's version by itself.
+    draft.assume(&aks.join("upgrades.channel"), "none");
+    draft.assume(&aks.join("upgrades.window.enabled"), false);
     for (name, from) in vars.get("node_pools").entries() {
         let to = draft.add(&from, &aks.child("node_pools"), name);
         pool(vars, &from, &to, draft);
@@ -76,8 +144,8 @@ pub fn convert(vars: &Entry<'_>, folder: &Path, draft: &mut Draft) {
     sign_in(vars, &aks, draft);
     ssh(vars, folder, &aks.child("nodes"), draft);
     monitoring(vars, &aks.child("monitoring"), draft);
-    aks_data::convert(vars, &aks, draft);
-    aks_network::convert(vars, &aks, draft);
+    data::convert(vars, &aks, draft);
+    network::convert(vars, &aks, draft);
     jump_host(vars, draft);
     draft.assume_no_ingress();
 }
@@ -97,6 +165,10 @@ fn pool(vars: &Entry<'_>, from: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
     draft.copy(&from.get("availability_zones").or(&shared), &to.child("zones"));
 
     from.implied(&[("community_priority", "Regular")]);
+    from.lose_all(&[
+        ("linux_os_config", "the nodes keep Azure's kernel settings"),
+        ("community_os_disk_type", "Azure chooses the type of the nodes' disks"),
+    ]);
     let (priority, price) = (from.get("community_priority"), from.get("community_spot_max_price"));
     if priority.is("Spot") {
         draft.put(&priority, &to.child("spot"), true);
@@ -144,6 +216,8 @@ fn sign_in(vars: &Entry<'_>, aks: &KeyPath, draft: &mut Draft) {
         ];
         draft.copy_all(vars, &to, &pairs);
     }
+    let providers = KeyPath::dotted("identity.providers");
+    draft.hold_if_invalid(&enabled, &providers, "nobody signs in through Entra ID");
     vars.leave_rest(&["rbac_aad_"], "has no effect without `rbac_aad_enabled`");
 
     let lasting = vars.get("create_static_kubeconfig");
@@ -196,7 +270,9 @@ fn jump_host(vars: &Entry<'_>, draft: &mut Draft) {
     if !wanted.is_given() {
         draft.note(Topic::LeftOut, &wanted, format!("is on by default, and {WHY}"));
     }
-    wanted.is("false");
+    if !wanted.is("false") {
+        wanted.leave(WHY);
+    }
     let starts =
         ["jump_", "create_jump_", "enable_jump_", "nfs_", "create_nfs_", "enable_nfs_", "vm_"];
     vars.leave_rest(&starts, WHY);
