@@ -56,6 +56,32 @@ fn every_ordinary_form_gives_the_same_plan() {
 }
 
 #[test]
+fn a_base_and_the_file_that_extends_it_may_each_be_in_any_ordinary_form() {
+    const CHILD: &str =
+        "extends: team/base.yaml\ntarget:\n  eks:\n    node_pools:\n      one: {max: 9}\n";
+    let merged = |base: &[u8], child: &[u8]| {
+        let offline = Offline::with(child);
+        offline.write("team/base.yaml", base);
+        offline.run("answers --answers a.yaml").exits(0).stdout
+    };
+    let clean = merged(CLEAN.as_bytes(), CHILD.as_bytes());
+    assert!(
+        ["\"1.40\"", "\"012345678901\"", "max: 9"].iter().all(|it| clean.contains(it)),
+        "{clean}"
+    );
+    let retyped = |text: &str| {
+        let text = text.replace('\'', "").replace("eks", "EKS").replace("node_pools", "Node-Pools");
+        let text = text.replace("extends: team/base.yaml", "Extends: ' ./team/base.yaml '");
+        format!("---\n{}", text.replace('\n', "  \n")).into_bytes()
+    };
+    let forms = |text| encodings(text).into_iter().chain([retyped(text)]);
+    for (base, child) in forms(CLEAN).zip(forms(CHILD)) {
+        assert_eq!(merged(&base, CHILD.as_bytes()), clean);
+        assert_eq!(merged(CLEAN.as_bytes(), &child), clean);
+    }
+}
+
+#[test]
 fn a_path_is_relative_to_its_file_or_to_home() {
     let offline = Offline::new();
     offline.write("team/ca.pem", include_str!("../answers/ca.pem"));
