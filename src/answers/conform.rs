@@ -52,6 +52,17 @@ pub(super) fn conform(
             report.error(path, "needs keys beneath it", format!("write it as `{{ {key}: … }}`"));
             None
         }
+        // `keelup import` writes it so, since free text would pass for an answer.
+        (_, Value::Array(items))
+            if items.first().and_then(Value::as_str).is_some_and(|it| it.starts_with('<')) =>
+        {
+            report.error(
+                path,
+                "is a placeholder",
+                "replace it, brackets included, with your answer",
+            );
+            None
+        }
         (_, Value::Array(_) | Value::Object(_)) => {
             report.error(path, "must be a single value", "remove the brackets or the nested keys");
             None

@@ -47,6 +47,7 @@ managedNodeGroups:
     privateNetworking: true
     minSize: 1
     desiredCapacity: 3
+    disablePodIMDS: true
     maxSize: 5
     availabilityZones: [us-east-2a]
     tags: {cost-centre: books}

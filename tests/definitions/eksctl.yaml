@@ -24,7 +24,7 @@ managedNodeGroups:
   - name: web
     privateNetworking: true
     desiredCapacity: 3
-    preBootstrapCommands: [echo hello]
+    maxPodsPerNode: 20
   - name: batch
     privateNetworking: true
     instanceTypes: [c6i.large, c5.large]

@@ -9,8 +9,6 @@ const NOT_RUN: &str =
     "keelup runs no commands on nodes, so whatever these install or harden is missing";
 const DISK_SPEED: &str = "the disks have gp3's base speed, 3,000 IOPS and 125 MiB/s";
 const LOST: &[(&str, &str)] = &[
-    ("preBootstrapCommands", NOT_RUN),
-    ("overrideBootstrapCommand", NOT_RUN),
     ("kubeletExtraConfig", "the kubelet keeps the image's settings"),
     ("bottlerocket", "Bottlerocket keeps its default settings"),
     ("maxPodsPerNode", "the instance type decides how many pods a node runs"),
@@ -120,6 +118,9 @@ fn image(group: &Entry<'_>, to: &KeyPath, draft: &mut Draft) {
             to,
             "keelup has only al2023 and bottlerocket, so the nodes run another operating system",
         ),
+    }
+    for commands in ["preBootstrapCommands", "overrideBootstrapCommand"] {
+        draft.hold_if_wanted(&group.get(commands), to, NOT_RUN);
     }
     let ami = group.get("ami");
     if !ami.is("auto") && !ami.is("auto-ssm") {

@@ -50,11 +50,21 @@ pub fn convert(config: &Entry<'_>, eks: &KeyPath, draft: &mut Draft) {
     boundary(config, &groups, &eks.join("iam.permissions_boundary"), draft);
     config
         .lose_all(&[("iam.serviceRoleARN", "keelup creates a role for the control plane instead")]);
-    let oidc = config.get("iam.withOIDC");
-    if oidc.is("true") {
-        let text = "eksctl would move the VPC CNI's policy from the nodes' role to one of its own, \
-                    and keelup does not; a pool with metadata_hop_limit 1 keeps its pods from using it";
-        draft.note(Topic::Check, &oidc, text);
+    cni_policy(&config.get("iam.withOIDC"), &eks.child("node_pools"), draft);
+}
+
+/// With an OIDC provider, eksctl takes the VPC CNI's policy off the nodes' role. keelup leaves it
+/// there, which matters in each pool whose pods can use that role.
+fn cni_policy(oidc: &Entry<'_>, pools: &KeyPath, draft: &mut Draft) {
+    let all = draft.document.get(pools).and_then(|it| it.as_object()).cloned().unwrap_or_default();
+    let is_open =
+        |pool: &serde_json::Value| pool["metadata_hop_limit"].as_u64().is_some_and(|it| it > 1);
+    for (name, _) in all.iter().filter(|(_, pool)| oidc.is("true") && is_open(pool)) {
+        let text = format!(
+            "keelup leaves the VPC CNI's policy on the nodes' role, so the pods of {name} can change network \
+             interfaces, unless its metadata_hop_limit is 1"
+        );
+        draft.hold(oidc, &pools.child(name).child("metadata_hop_limit"), text);
     }
 }
 

@@ -15,12 +15,13 @@ pub const SPOT_QUOTA: &str = "lowPriorityCores";
 const USUAL: &[u32] = &[2, 4, 8, 16, 32, 48, 64];
 
 /// The name with `#` for the vCPUs, the family, GB for each vCPU, and the vCPU counts.
-pub const SERIES: [(&str, &str, u32, &[u32]); 16] = [
+pub const SERIES: [(&str, &str, u32, &[u32]); 17] = [
     ("B#s", "standardBSFamily", 2, &[2]),
     ("B#ms", "standardBSFamily", 4, &[2, 4, 8]),
     ("D#_v3", "standardDv3Family", 4, USUAL),
     ("D#s_v3", "standardDSv3Family", 4, USUAL),
     ("D#s_v4", "standardDSv4Family", 4, USUAL),
+    ("D#_v5", "standardDv5Family", 4, USUAL),
     ("D#s_v5", "standardDSv5Family", 4, USUAL),
     ("D#ds_v5", "standardDDSv5Family", 4, USUAL),
     ("D#as_v5", "standardDASv5Family", 4, USUAL),

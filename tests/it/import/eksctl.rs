@@ -215,3 +215,17 @@ fn a_grant_without_a_clear_scope_is_never_widened() {
         import(cluster(&top, ""), "").exits(0).says(&["a list of namespaces", "not complete"]);
     assert!(!run.stdout.contains("role/ops"), "{run:?}");
 }
+
+#[test]
+fn commands_on_nodes_and_a_cni_policy_that_pods_could_use_wait_for_a_decision() {
+    let apps = "target.eks.node_pools.apps";
+    let commands = cluster("", "preBootstrapCommands: [harden]");
+    accepted(&commands, "runs no commands", &format!("{apps}.image=al2023"));
+    let with_oidc = |pool| cluster("iam: {withOIDC: true}", pool);
+    accepted(
+        &with_oidc(""),
+        "can change network interfaces",
+        &format!("{apps}.metadata_hop_limit=2"),
+    );
+    answers(&with_oidc("disablePodIMDS: true"), "", &[]);
+}

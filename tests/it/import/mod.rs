@@ -47,7 +47,7 @@ fn accepted(definition: &str, consequence: &str, setting: &str) -> Value {
 #[test]
 fn an_eksctl_file_keeps_eksctls_defaults_and_lists_what_is_left_out() {
     let report = [
-        "old:27: managedNodeGroups.0.preBootstrapCommands: keelup runs no commands",
+        "old:27: managedNodeGroups.0.maxPodsPerNode: the instance type decides",
         "old:34: managedNodeGroups.1.amiFamily: Amazon Linux 2 is retired",
         "old:39: zonalShiftConfig.enabled: traffic cannot be shifted",
         "target.eks.network.cidr: 192.168.0.0/16",
