@@ -12,6 +12,9 @@ pub const DNS: &str = "dns";
 pub const PRIVATE_DNS: &str = "dns.private";
 pub const CERT_MANAGER: &str = "tls.cert-manager";
 pub const INGRESS_SERVICE: &str = "ingress.service";
+/// The provider whose tokens the API server accepts.
+pub const EKS_TOKEN_ISSUER: &str = "sign-in.provider";
+pub const ROSA_TOKEN_ISSUER: &str = "sign-in.external";
 pub const ROUTER: &str = "ingress.router";
 
 /// The address prefix of a workload identity.

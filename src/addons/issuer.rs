@@ -2,12 +2,12 @@
 
 use futures::future::join_all;
 
+use super::addresses::{EKS_TOKEN_ISSUER, ROSA_TOKEN_ISSUER};
 use crate::answers::{Answers, IdentityProvider, OpenId};
 use crate::engine::{Action, Entry, Finding};
 use crate::providers::openid::{Client, IssuerProblem, REDIRECT_URLS};
 
-/// The addresses of the provider whose tokens the API server accepts, on EKS and on ROSA.
-pub const TOKEN_ISSUERS: [&str; 2] = ["sign-in.provider", "sign-in.external"];
+pub const TOKEN_ISSUERS: [&str; 2] = [EKS_TOKEN_ISSUER, ROSA_TOKEN_ISSUER];
 
 /// Each OpenID provider, with its name.
 pub fn all(answers: &Answers) -> impl Iterator<Item = (&String, &OpenId)> {

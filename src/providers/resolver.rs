@@ -7,6 +7,8 @@ use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use futures::TryFutureExt;
+use futures::future::join_all;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::net::{DnsError, NetError};
@@ -44,21 +46,14 @@ impl Resolver {
         }))
     }
 
-    /// Queries these name servers. Falls back to this resolver if the network blocks direct DNS.
-    pub async fn ask_at<T>(
-        &self,
-        servers: &[String],
-        ask: impl AsyncFn(&Self) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        match ask(&self.at(servers).await?).await {
-            Ok(answer) => Ok(answer),
-            Err(_) => ask(self).await,
-        }
+    /// As these name servers give them, or this resolver if the network blocks direct DNS.
+    pub async fn targets_at(&self, servers: &[String], host: &str) -> anyhow::Result<Vec<String>> {
+        self.at(servers).await?.targets(host).or_else(|_| self.targets(host)).await
     }
 
     /// A resolver that queries these name servers without recursion.
     async fn at(&self, servers: &[String]) -> anyhow::Result<Self> {
-        let lookups = futures::future::join_all(servers.iter().map(|it| self.addresses(it))).await;
+        let lookups = join_all(Vec::from_iter(servers.iter().map(|it| self.addresses(it)))).await;
         let addresses: Vec<IpAddr> = lookups.into_iter().flatten().flatten().collect();
         if addresses.is_empty() {
             bail!("none of the name servers {} has an address", servers.join(", "));
@@ -75,9 +70,10 @@ impl Resolver {
         for ancestor in ancestors {
             let servers = self.values(ancestor, RecordType::NS).await?;
             if !servers.is_empty() {
-                return self
-                    .ask_at(&servers, async |it| it.values(domain, RecordType::NS).await)
-                    .await;
+                let direct = self.at(&servers).await?;
+                // The network may block direct DNS.
+                let fallback = |_| self.values(domain, RecordType::NS);
+                return direct.values(domain, RecordType::NS).or_else(fallback).await;
             }
         }
         Ok(Vec::new())

@@ -3,12 +3,13 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::answers::{Aks, Answers, AzureCloud, OpenId, Target, word};
+use crate::answers::{Aks, Answers, OpenId, Target, word};
 use crate::engine::Fault;
 use crate::providers::azure::KUBERNETES_SCOPE;
 use crate::providers::kubernetes::Location;
 use crate::providers::kubernetes::kubeconfig::{self, EXEC_V1, EXEC_V1BETA1};
 use crate::providers::openid::Client;
+use crate::providers::openid::REDIRECT_PORTS;
 
 /// The public client that Microsoft registers for signing in to AKS.
 const AKS_CLIENT: &str = "80faf920-1908-4b52-b5ef-a8e7bedfc67a";
@@ -86,7 +87,8 @@ impl PublicEndpoint {
                 flags.extend(
                     scopes(&client(openid)?).await.iter().map(|it| format!("--extra-scopes={it}")),
                 );
-                let fixed = ["--exec-plugin=oc-oidc", "--callback-port=8000"];
+                let port = format!("--callback-port={}", REDIRECT_PORTS[0]);
+                let fixed = ["--exec-plugin=oc-oidc", &port];
                 login(&Vec::from_iter(fixed.into_iter().chain(flags.iter().map(String::as_str))))
             }
             (_, Some(openid), Plugin::Keelup) => (through_keelup(&client(openid)?), None),
@@ -108,11 +110,7 @@ impl PublicEndpoint {
             self.tenant.as_deref().unwrap_or_default(),
             KUBERNETES_SCOPE.trim_end_matches("/.default"),
         );
-        let environment = match aks.cloud {
-            AzureCloud::Public => "AzurePublicCloud",
-            AzureCloud::UsGovernment => "AzureUSGovernmentCloud",
-            AzureCloud::China => "AzureChinaCloud",
-        };
+        let environment = aks.cloud.sdk_name();
         let kubelogin = |flags: &[&str]| {
             exec(EXEC_V1BETA1, "kubelogin", [&["get-token", "--server-id", server], flags].concat())
         };

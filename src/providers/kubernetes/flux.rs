@@ -81,10 +81,6 @@ impl Kind for FluxController {
     }
 
     async fn delete(cluster: &Kubernetes, live: &Live<Self>) -> Result<(), Fault> {
-        let (path, params) = (ObjectPath::of(&live.id)?, DeleteParams::background());
-        let delete = |client| async {
-            unless_missing(async { path.api(client).await?.delete(path.name, &params).await }.await)
-        };
-        cluster.write(delete).await.map(drop)
+        cluster.delete(&live.id, DeleteParams::background()).await
     }
 }

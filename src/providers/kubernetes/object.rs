@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::dependents::is_traffic_entry;
 use super::projection::{MANAGER, digest, is_autoscaled, managed_part};
-use super::resources::{ObjectPath, qualified_id, unless_missing};
+use super::resources::{ObjectPath, qualified_id};
 use super::types::{CERTIFICATE, SECRET};
 use super::{
     ALWAYS_LISTED, KUBERNETES, KindMarker, Kubernetes, Type, Whole, data_at_risk, flux,
@@ -249,14 +249,10 @@ impl<T: ObjectCategory> Kind for Applied<T> {
             ));
         }
         flux::prepare_deletion(cluster, &live.spec.0).await?;
-        let path = ObjectPath::of(&live.id)?;
         let params = match T::IS_FOR_CERTIFICATES {
             true => DeleteParams::foreground(),
             false => DeleteParams::background(),
         };
-        let delete = |client| async {
-            unless_missing(async { path.api(client).await?.delete(path.name, &params).await }.await)
-        };
-        cluster.write(delete).await.map(drop)
+        cluster.delete(&live.id, params).await
     }
 }

@@ -1,7 +1,9 @@
-//! Where objects are in the API, and reading them as plain JSON.
+//! Where objects are in the API, and reading and deleting them by id.
 
 use futures::future::try_join_all;
-use kube::api::{ApiResource, DynamicObject, GetParams, GroupVersionKind, ListParams};
+use kube::api::{
+    ApiResource, DeleteParams, DynamicObject, GetParams, GroupVersionKind, ListParams,
+};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
@@ -173,6 +175,15 @@ pub(super) fn unless_missing<T>(reply: kube::Result<T>) -> kube::Result<Option<T
 }
 
 impl Kubernetes {
+    /// One that is already gone is no error.
+    pub(super) async fn delete(&self, id: &str, params: DeleteParams) -> Result<(), Fault> {
+        let path = ObjectPath::of(id)?;
+        let delete = |client| async {
+            unless_missing(async { path.api(client).await?.delete(path.name, &params).await }.await)
+        };
+        self.write(delete).await.map(drop)
+    }
+
     /// The object with this id, whoever owns it.
     pub async fn read(&self, id: &str) -> Result<Option<Value>, Fault> {
         let path = ObjectPath::of(id)?;

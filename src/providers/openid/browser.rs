@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 /// The same as kubelogin's, so that one registration serves both.
 pub const REDIRECT_URLS: [&str; 2] = ["http://localhost:8000", "http://localhost:18000"];
-const PORTS: [u16; 2] = [8000, 18000];
+pub const REDIRECT_PORTS: [u16; 2] = [8000, 18000];
 const PATIENCE: Duration = Duration::from_mins(3);
 
 fn variable(name: &str) -> Option<String> {
@@ -43,12 +43,16 @@ pub(super) struct Redirect {
 
 impl Redirect {
     pub async fn listen() -> anyhow::Result<Self> {
-        for (port, url) in PORTS.into_iter().zip(REDIRECT_URLS) {
+        for (port, url) in REDIRECT_PORTS.into_iter().zip(REDIRECT_URLS) {
             if let Ok(listener) = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
                 return Ok(Self { listener, url });
             }
         }
-        bail!("the ports {} and {} are both in use, and signing in needs one", PORTS[0], PORTS[1])
+        bail!(
+            "the ports {} and {} are both in use, and signing in needs one",
+            REDIRECT_PORTS[0],
+            REDIRECT_PORTS[1]
+        )
     }
 
     /// The authorisation code. A request without `state` is not the provider's, and is ignored.

@@ -13,7 +13,7 @@ use reqwest::redirect::Policy;
 use super::resolver::Resolver;
 use crate::answers::OpenId;
 use crate::files::{ReadError, read_text};
-pub use browser::REDIRECT_URLS;
+pub use browser::{REDIRECT_PORTS, REDIRECT_URLS};
 pub use discovery::IssuerProblem;
 pub use tokens::Tokens;
 

@@ -24,9 +24,7 @@ impl StatusContext<'_> {
                             "cannot be looked up until the zone is delegated",
                         ));
                     }
-                    servers => {
-                        resolver.ask_at(servers, async |it| it.targets(&asked).await).await?
-                    }
+                    servers => resolver.targets_at(servers, &asked).await?,
                 }
             }
             _ => Resolver::new()?.targets(&asked).await?,

@@ -1,6 +1,9 @@
 //! The status checks of sign-in and of the Git repository.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use futures::future::join_all;
 use serde_json::Value;
 
 use super::{StatusContext, Verdict};
@@ -12,33 +15,41 @@ use crate::providers::openid::IssuerProblem;
 
 const APPLY: &str = "run `keelup apply`";
 
+/// The role that `entry` binds, if it is a role binding.
+fn role_of(entry: &Entry) -> Option<&str> {
+    entry.document["roleRef"]["name"].as_str().filter(|_| is_object(entry))
+}
+
 impl StatusContext<'_> {
     pub(super) async fn sign_in(&self) -> Result<Verdict> {
-        let wanted = || {
-            let all =
-                self.entries.iter().filter(|it| it.address.group() == "sign-in" && !it.unread);
-            all.filter(|it| !matches!(it.action, Action::Delete | Action::Keep))
+        let is_wanted = |it: &&Entry| {
+            it.address.group() == "sign-in"
+                && !it.unread
+                && !matches!(it.action, Action::Delete | Action::Keep)
         };
-        let is_binding = |it: &&Entry| is_object(it) && it.document["roleRef"].is_object();
-        let is_needed =
-            |it: &&Entry| is_binding(it) || issuer::TOKEN_ISSUERS.contains(&it.address.as_str());
-        if let Some(entry) = wanted().filter(is_needed).find(|it| it.action.is_change()) {
+        let wanted = Vec::from_iter(self.entries.iter().filter(is_wanted));
+        let is_needed = |it: &Entry| {
+            role_of(it).is_some() || issuer::TOKEN_ISSUERS.contains(&it.address.as_str())
+        };
+        if let Some(entry) = wanted.iter().find(|it| is_needed(it) && it.action.is_change()) {
             return Ok(Verdict::broken(
                 format!("{} is missing, or differs from the answers", entry.address),
                 APPLY,
             ));
         }
         let mut doubt = None;
-        for (_, openid) in issuer::all(self.answers) {
-            let Some(problem) = issuer::problem(openid).await else { continue };
+        let issuers = Vec::from_iter(issuer::all(self.answers).map(|(_, openid)| openid));
+        let problems = join_all(Vec::from_iter(issuers.iter().copied().map(issuer::problem))).await;
+        for (openid, problem) in issuers.into_iter().zip(problems) {
+            let Some(problem) = problem else { continue };
             let detail = format!("{} {problem}", openid.issuer);
             match problem {
                 IssuerProblem::Unreachable(_) => doubt = Some(detail),
                 _ => return Ok(Verdict::broken(detail, problem.fix())),
             }
         }
-        let bindings = Vec::from_iter(wanted().filter(is_binding));
-        for role in bindings.iter().filter_map(|it| it.document["roleRef"]["name"].as_str()) {
+        let bindings = Vec::from_iter(wanted.into_iter().filter_map(role_of));
+        for role in BTreeSet::from_iter(bindings.iter().copied()) {
             if self.cluster.read(&format!("ClusterRole/{role}")).await?.is_none() {
                 return Ok(Verdict::broken(
                     format!("a group is bound to {role}, which does not exist"),

@@ -159,7 +159,7 @@ pub enum AzureCloud {
 }
 
 impl AzureCloud {
-    /// What external-dns and cert-manager call it.
+    /// What external-dns, cert-manager and kubelogin call it.
     pub fn sdk_name(self) -> &'static str {
         match self {
             Self::Public => "AzurePublicCloud",

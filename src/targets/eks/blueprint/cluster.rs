@@ -7,6 +7,7 @@ use serde_json::json;
 use super::network::{Network, prefer_current_subnets};
 use super::nodes::Nodes;
 use super::{Builder, RoleSpec};
+use crate::addons::addresses::EKS_TOKEN_ISSUER;
 use crate::answers::{self, EndpointAccess, LogType, Support};
 use crate::engine::Handle;
 use crate::providers::aws::eks::{AccessEntry, Cluster, Endpoint, IdentityProvider};
@@ -94,7 +95,7 @@ impl Builder<'_> {
             required_claims: openid.required_claims.clone().into_iter().collect(),
             tags,
         };
-        let provider = self.aws.add("sign-in.provider", provider).inside(&control_plane.cluster);
+        let provider = self.aws.add(EKS_TOKEN_ISSUER, provider).inside(&control_plane.cluster);
         provider.after(&control_plane.admins).after(&nodes.pools).after(&nodes.addons);
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Builder, certificate};
+use crate::addons::addresses::ROSA_TOKEN_ISSUER;
 use crate::answers::{Admin, IdentityProvider, Mapping, OpenId};
 use crate::engine::{Handle, NodeBuilder};
 use crate::providers::kubernetes::ApiServer;
@@ -37,7 +38,7 @@ impl Builder<'_> {
                 let document = self.token_issuer(name, openid);
                 // A cluster allows only one, so a new name must replace it, not add another.
                 let issuer =
-                    self.add_part::<ExternalAuths>("sign-in.external", document, cluster).handle();
+                    self.add_part::<ExternalAuths>(ROSA_TOKEN_ISSUER, document, cluster).handle();
                 self.seeded.push(issuer.any());
             }
             let certificate = self.aws.blueprint.add("sign-in.break-glass", BreakGlass {});
