@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::source::SourceArgs;
 use crate::answers::{AzureCloud, AzureCredentials};
-use crate::engine::{Address, Consent};
+use crate::engine::{Address, Consent, Selection};
 use crate::run::RunOptions;
 use crate::targets::Check;
 use crate::ui::AppearanceOptions;
@@ -341,10 +341,10 @@ pub fn request(
     let addresses =
         |all: &[String]| all.iter().map(|address| Address::new(address.trim())).collect();
     let consent = Consent {
-        prune: consent_args.prune,
+        prune: Selection::all_if(consent_args.prune),
         replace: addresses(&consent_args.replace),
         allow: addresses(&consent_args.allow),
-        delete_data: safety.delete_data,
+        delete_data: Selection::all_if(safety.delete_data),
         is_interactive: false,
     };
     RunOptions {

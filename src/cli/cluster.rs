@@ -3,8 +3,8 @@
 use super::stop::Stop;
 use crate::answers::{Document, Problems};
 use crate::engine::Fault;
-use crate::run::{self, Clusters, Contents};
-use crate::targets::ClusterName;
+use crate::run::{self, Clusters};
+use crate::targets::{ClusterName, ClusterSource};
 
 /// How much a command has to know about a cluster.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,8 @@ pub async fn answers_of(text: &str, need: Need) -> Result<Document, Stop> {
             "--cluster takes NAME or TARGET/REGION/NAME, as `keelup list` shows them".into(),
         )
     })?;
-    let Clusters { found, failures, unreachable } = run::clusters(Some(&wanted)).await;
+    let Clusters { found, failures, unreachable } =
+        run::clusters(&ClusterSource::ALL, Some(&wanted)).await;
     let name = text.trim();
     let not_searched = |(place, fault): &(String, Fault)| {
         Fault::permanent(format!("{place} could not be searched for {name}: {fault}"))
@@ -50,16 +51,8 @@ pub async fn answers_of(text: &str, need: Need) -> Result<Document, Stop> {
             )));
         }
     };
-    let (lack, advice) = match cluster.record {
-        _ if need == Need::Location => ("", ""),
-        Contents::Readable(_) => ("", ""),
-        Contents::Missing => ("has no record yet", "apply its answers file once to create one"),
-        Contents::Damaged => ("has a damaged record", "apply its answers file to save it again"),
-        Contents::Newer => ("has a record that only a newer keelup can read", "upgrade keelup"),
-    };
-    if !lack.is_empty() {
-        let message = format!("{} {lack}", cluster.place.full_name());
-        return Err(Fault::permanent(message).advise(advice).into());
+    if let Some(lack) = cluster.lack_of_answers().filter(|_| need == Need::Answers) {
+        return Err(lack.into());
     }
     Ok(cluster.answers().map_err(Problems::from)?)
 }

@@ -10,6 +10,7 @@ use super::stop::{FAILED, Stop};
 use super::{log, print};
 use crate::engine::Fault;
 use crate::run::{self, Cluster, Clusters, Contents};
+use crate::targets::ClusterSource;
 use crate::ui::text;
 
 #[derive(Args)]
@@ -21,7 +22,7 @@ pub struct ListArgs {
 
 pub async fn list(args: &ListArgs) -> Result<ExitCode, Stop> {
     log::start();
-    let Clusters { found, failures, unreachable } = run::clusters(None).await;
+    let Clusters { found, failures, unreachable } = run::clusters(&ClusterSource::ALL, None).await;
     match args.output {
         Format::Json => {
             let describe =

@@ -11,7 +11,7 @@ use super::reference::Known;
 use super::wait::ErasedWait;
 use super::{
     Action, Catalog, Connections, Consent, Entry, Failure, Finding, Inventory, Item, Kind,
-    Neighbours, Wait,
+    Neighbours, Selection, Wait,
 };
 
 /// The inputs to planning: the inventory, and the clients for further lookups.
@@ -39,7 +39,7 @@ pub struct ChangeSet {
     /// The kinds that a destroy could not list. Each makes the run fail.
     pub(super) unlisted: Vec<Failure>,
     pub(super) known: Known,
-    pub(super) delete_data: bool,
+    pub(super) delete_data: Selection,
     pub(super) is_first_run: bool,
 }
 
@@ -63,7 +63,7 @@ pub(super) enum ApplyMethod {
 impl ChangeSet {
     pub(super) fn new(context: PlanContext<'_>, consent: &Consent) -> Self {
         Self {
-            delete_data: consent.delete_data,
+            delete_data: consent.delete_data.clone(),
             is_first_run: context.is_first_run,
             ..Self::default()
         }
@@ -91,7 +91,12 @@ impl ChangeSet {
             .filter(move |entry| entry.kind == K::INFO.id && entry.action == action)
     }
 
-    /// The same for a kind of wait. One that is not met yet has the action `Create`.
+    /// Whether the user has agreed to lose the data that `entry` holds.
+    pub fn may_lose_data(&self, entry: &Entry) -> bool {
+        self.delete_data.covers_entry(entry)
+    }
+
+    /// The same as [`Self::planned`] for a kind of wait. One that is not met yet has the action `Create`.
     pub fn waits<W: Wait>(&self, action: Action) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.kind == W::INFO.id && entry.action == action)
     }

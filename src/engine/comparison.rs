@@ -19,7 +19,7 @@ use super::pruning::Outgoing;
 use super::wait::ErasedWait;
 use super::{
     Action, Address, Blueprint, ChangeSet, Consent, Effect, Entry, Fault, FaultClass, FieldChanges,
-    Finding, Health, KindId, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
+    Finding, Health, Hold, KindId, PlanContext, Readiness, Replacement, Risk, RiskKind, reference,
 };
 
 /// A blueprint compared with the inventory: what to build, and what to delete.
@@ -382,6 +382,7 @@ impl<'a> Comparison<'a> {
                 );
                 self.set.findings.push(finding.about_usage());
                 entry.requires = Some(flag);
+                entry.holds.push(Hold::Replace);
                 entry.risks.push(risk);
             }
         }

@@ -2,17 +2,58 @@
 
 use indexmap::IndexSet;
 
-use super::{Action, Address, Entry, Finding, Risk, RiskKind};
+use super::{Action, Address, Entry, Finding, KindId, Risk, RiskKind};
 
 /// The consent flags of a run: `--prune`, `--replace`, `--allow` and `--delete-data`.
 #[derive(Debug, Clone, Default)]
 pub struct Consent {
-    pub prune: bool,
+    pub prune: Selection,
     pub replace: Vec<Address>,
     pub allow: Vec<Address>,
-    pub delete_data: bool,
+    pub delete_data: Selection,
     /// A person will be shown the risks before the run, and can accept them without a flag.
     pub is_interactive: bool,
+}
+
+/// The resources that a consent is for. A flag gives it for all, and the wizard for one at a time.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Selection {
+    All,
+    /// By kind and id, since a cluster's volumes share one address.
+    Only(Vec<(KindId, String)>),
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self::Only(Vec::new())
+    }
+}
+
+impl Selection {
+    pub fn all_if(is_flag_given: bool) -> Self {
+        if is_flag_given { Self::All } else { Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn covers(&self, kind: KindId, id: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(all) => all.iter().any(|it| it.0 == kind && it.1 == id),
+        }
+    }
+
+    pub(super) fn covers_entry(&self, entry: &Entry) -> bool {
+        self.covers(entry.kind, entry.id.as_deref().unwrap_or_default())
+    }
+
+    pub(super) fn add(&mut self, kind: KindId, id: &str) {
+        if let Self::Only(all) = self {
+            all.push((kind, id.to_owned()));
+        }
+    }
 }
 
 impl Consent {
@@ -27,7 +68,9 @@ impl Consent {
             RiskKind::Exposes | RiskKind::Interrupts => {
                 Some(format!("--allow {}", quoted(address)))
             }
-            RiskKind::LosesData => (!self.delete_data).then(|| "--delete-data".to_owned()),
+            RiskKind::LosesData => {
+                (!self.delete_data.covers_entry(entry)).then(|| "--delete-data".to_owned())
+            }
             RiskKind::Rolls | RiskKind::Rotates => None,
         };
         entry.risks.iter().filter_map(flag).collect()

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use super::catalog::CatalogEntry;
 use super::deletion::ToDelete;
 use super::driver::Observed;
-use super::{Address, Connections, Fault, Health, KindId};
+use super::{Address, Connections, Fault, Health, KindId, Selection};
 
 /// The resources in use outside the cluster, each with the reason. No flag deletes them.
 pub type InUse = BTreeMap<Address, String>;
@@ -42,7 +42,7 @@ impl KeepReason {
 pub(super) struct DeletionGuard<'a> {
     connections: &'a Connections,
     neighbours: &'a dyn Neighbours,
-    delete_data: bool,
+    delete_data: Selection,
     /// How many `in_use` queries have started.
     inquiries: Mutex<u64>,
     /// The latest reply, with its query number.
@@ -55,7 +55,7 @@ impl<'a> DeletionGuard<'a> {
     pub fn new(
         connections: &'a Connections,
         neighbours: &'a dyn Neighbours,
-        delete_data: bool,
+        delete_data: Selection,
     ) -> Self {
         let (inquiries, latest, deleting) = Default::default();
         Self { connections, neighbours, delete_data, inquiries, latest, deleting }
@@ -86,7 +86,9 @@ impl<'a> DeletionGuard<'a> {
         if let Some(reason) = observed.address().and_then(|address| in_use.get(address)) {
             return Ok(Some(KeepReason::InUse(reason.clone())));
         }
-        if self.delete_data || observed.health == Health::Deleting {
+        if self.delete_data.covers(listing.info.id, &observed.id)
+            || observed.health == Health::Deleting
+        {
             return Ok(None);
         }
         Ok(listing.driver.data_at_risk(self.connections, observed).await?.map(KeepReason::Data))

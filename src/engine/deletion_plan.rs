@@ -11,8 +11,8 @@ use super::dependencies::{Dependencies, DependencyNode};
 use super::held_back::HeldDeletion;
 use super::inventory::address_for_leftover;
 use super::{
-    Action, Address, ChangeSet, Consent, Entry, Failure, Fault, Finding, Inventory, Item, KindId,
-    PlanContext, Replacement, Risk,
+    Action, Address, ChangeSet, Consent, Entry, Failure, Fault, Finding, Hold, Inventory, Item,
+    KindId, PlanContext, Replacement, Risk,
 };
 
 const UNDRAINED: &str = "its nodes cannot be drained from here, so their pods are stopped regardless of PodDisruptionBudgets";
@@ -39,6 +39,18 @@ impl Candidate {
         (self.entry.requires, self.entry.risks, self.entry.to_accept) = Default::default();
     }
 
+    fn keep_for(&mut self, reason: &KeepReason) {
+        self.keep(reason.note());
+        if let KeepReason::Data(data) = reason {
+            self.entry.holds.push(Hold::Data(data.clone()));
+        }
+    }
+
+    pub fn hold_for_prune(&mut self) {
+        self.entry.requires = Some(Hold::Prune.flag().to_owned());
+        self.entry.holds.push(Hold::Prune);
+    }
+
     fn member(&self) -> DependencyNode<'_> {
         DependencyNode { kind: self.to_delete.kind(), observed: Some(&self.to_delete.observed) }
     }
@@ -63,8 +75,11 @@ pub(super) struct DeletionPlanner<'a> {
 
 impl<'a> DeletionPlanner<'a> {
     pub fn new(context: PlanContext<'a>, consent: &'a Consent, set: &'a mut ChangeSet) -> Self {
-        let guard =
-            DeletionGuard::new(context.connections, context.neighbours, consent.delete_data);
+        let guard = DeletionGuard::new(
+            context.connections,
+            context.neighbours,
+            consent.delete_data.clone(),
+        );
         let standing = set.builds.iter().map(|build| build.resource.kind.id).collect();
         let dependencies = Dependencies::of(context.catalog, &standing);
         Self { context, consent, set, held: Vec::new(), guard, dependencies, in_use: None }
@@ -132,7 +147,7 @@ impl<'a> DeletionPlanner<'a> {
             self.keep_reasons(going.iter().map(|it| &it.to_delete).collect()).await?;
         for (candidate, keep_reason) in going.into_iter().zip(keep_reasons) {
             let Some(keep_reason) = keep_reason else { continue };
-            candidate.keep(keep_reason.note());
+            candidate.keep_for(&keep_reason);
             if let KeepReason::Data(_) = keep_reason {
                 self.hold(&candidate.to_delete, "--delete-data");
             }
@@ -301,7 +316,7 @@ impl<'a> DeletionPlanner<'a> {
                 let has_host = matches!(listing.origin, Origin::LeftBy { host, .. } if host != listing.info.id);
                 candidate.entry.note =
                     Some("created from inside the cluster".to_owned()).filter(|_| has_host);
-                keep_reason.into_iter().for_each(|keep_reason| candidate.keep(keep_reason.note()));
+                keep_reason.iter().for_each(|keep_reason| candidate.keep_for(keep_reason));
                 candidate
             };
             sweeps.push(Sweep {

@@ -98,7 +98,7 @@ impl<'a> Job<'a> {
     ) -> Self {
         let results =
             Mutex::new(Results { known: set.known, kept: set.kept, failures: IndexMap::new() });
-        let guard = DeletionGuard::new(connections, neighbours, set.delete_data);
+        let guard = DeletionGuard::new(connections, neighbours, set.delete_data.clone());
         let (is_first_run, unlisted) = (set.is_first_run, set.unlisted);
         let mut job = Self {
             steps: Vec::new(),

@@ -17,6 +17,7 @@ mod confirmation;
 mod connections;
 mod consent;
 mod converge;
+mod decisions;
 mod delays;
 mod delete;
 mod deletion;
@@ -62,7 +63,8 @@ pub use blueprint::{AnyHandle, Blueprint, Handle, NodeBuilder, WaitPolicy};
 pub use catalog::{Catalog, CatalogEntryBuilder};
 pub use changes::{ChangeSet, PlanContext};
 pub use connections::{Connections, Service};
-pub use consent::Consent;
+pub use consent::{Consent, Selection};
+pub use decisions::{ConsentRequest, Decisions};
 pub use delays::{PendingReply, reporting_delays};
 pub use deletion_guard::{InUse, Neighbours};
 pub use diff::{FieldChange, FieldChanges};
@@ -84,7 +86,7 @@ pub use kind::{
 };
 pub use live::{Health, Live, Owner};
 pub use plan::{
-    Action, Cause, ClusterLocation, Entry, Finding, Plan, Purpose, RecordPlan, Severity,
+    Action, Cause, ClusterLocation, Entry, Finding, Hold, Plan, Purpose, RecordPlan, Severity,
 };
 pub use polling::READ_LAG;
 pub use progress::{LogLine, RunState, StepProgress, StepState};

@@ -31,6 +31,14 @@ pub struct RecordPlan {
     pub lock: Option<Holder>,
     /// Since the last run, with the missing keys first.
     pub answer_changes: Vec<AnswerChange>,
+    /// The answers turn the record off, and it stays until it is pruned.
+    #[serde(skip)]
+    pub is_held: bool,
+}
+
+impl RecordPlan {
+    /// What a consent to prune the record names, with its store as the id.
+    pub const KIND: KindId = KindId::new("record");
 }
 
 /// Whether a run applies or destroys.
@@ -88,6 +96,9 @@ pub struct Entry {
     /// The consent flags that an interactive user can do without by accepting the risks.
     #[serde(skip)]
     pub to_accept: Vec<String>,
+    /// The consents that it waits for in its own right, and not for another resource's sake.
+    #[serde(skip)]
+    pub holds: Vec<Hold>,
     /// Set for a node pool whose risks say that it cannot be drained from this machine.
     #[serde(skip)]
     pub may_skip_drain: bool,
@@ -109,6 +120,25 @@ pub struct Entry {
     pub document: Value,
     #[serde(skip)]
     pub syntax: Syntax,
+}
+
+/// A consent without which a resource is not deleted or replaced.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Hold {
+    Prune,
+    Replace,
+    /// With what would be lost.
+    Data(String),
+}
+
+impl Hold {
+    pub fn flag(&self) -> &'static str {
+        match self {
+            Self::Prune => "--prune",
+            Self::Replace => "--replace",
+            Self::Data(_) => "--delete-data",
+        }
+    }
 }
 
 /// What a run does to one resource.
@@ -156,6 +186,7 @@ impl Entry {
             fields: FieldChanges::default(),
             risks: Vec::new(),
             to_accept: Vec::new(),
+            holds: Vec::new(),
             may_skip_drain: false,
             serves: None,
             requires: None,

@@ -10,7 +10,7 @@ use super::deletion::{DeletionScope, DeletionStep, ToDelete};
 use super::deletion_guard::KeepReason;
 use super::deletion_plan::{Candidate, DeletionPlanner, Sweep};
 use super::drain::DrainStep;
-use super::{Action, Address, Fault, Finding, KindId, Risk};
+use super::{Action, Address, Fault, Finding, Hold, KindId, Risk};
 
 /// The existing resources that an apply has no use for.
 #[derive(Default)]
@@ -85,6 +85,7 @@ impl DeletionPlanner<'_> {
                     let message = format!("replacing {address} would delete {data}");
                     let finding = Finding::error(message, "undo the change, or pass --delete-data");
                     self.set.findings.push(finding.about_usage());
+                    self.set.entries[index].holds.push(Hold::Data(data));
                 }
                 None => {}
             }
@@ -107,16 +108,18 @@ impl DeletionPlanner<'_> {
     ) -> Result<Vec<Candidate>, Fault> {
         let consent = self.consent;
         let mut candidates = self.candidates(unwanted);
-        for Candidate { entry, .. } in candidates.iter_mut().filter(|_| !consent.prune) {
-            entry.note = Some("no longer in the answers".to_owned());
-            entry.requires = Some("--prune".to_owned());
+        for held in candidates.iter_mut().filter(|it| !consent.prune.covers_entry(&it.entry)) {
+            held.entry.note = Some("no longer in the answers".to_owned());
+            held.hold_for_prune();
         }
         for mut candidate in self.candidates(left_over) {
             let Candidate { to_delete: ToDelete { address, observed, .. }, entry } = &mut candidate;
             let is_spent = observed.health.is_terminal();
-            let may_go = is_spent || consent.prune || consent.replace.contains(address);
+            let may_go =
+                is_spent || consent.prune.covers_entry(entry) || consent.replace.contains(address);
             entry.note = Some("left from a replacement that did not finish".to_owned());
             entry.requires = (!may_go).then(|| format!("--replace {}", quoted(address)));
+            entry.holds.extend((!may_go).then_some(Hold::Replace));
             candidates.push(candidate);
         }
         self.keep_needed(&mut candidates).await?;
@@ -163,12 +166,16 @@ impl DeletionPlanner<'_> {
         let mut sweeps = Vec::new();
         for mut sweep in self.sweeps(|host| vanished.iter().any(|(kind, _)| *kind == host)).await {
             let Origin::LeftBy { host, .. } = sweep.deletion.listing.origin else { continue };
-            if (consent.prune || is_named(host)) && sweep.found.iter().any(Candidate::goes) {
+            // A sweep takes all that it finds, or nothing.
+            let is_pruned = |it: &Candidate| !it.goes() || consent.prune.covers_entry(&it.entry);
+            let may_go = is_named(host) || sweep.found.iter().all(is_pruned);
+            if may_go && sweep.found.iter().any(Candidate::goes) {
                 sweeps.push(sweep);
                 continue;
             }
-            for Candidate { to_delete, entry } in sweep.found.iter_mut().filter(|it| it.goes()) {
-                entry.requires = Some("--prune".to_owned());
+            for held in sweep.found.iter_mut().filter(|it| it.goes()) {
+                held.hold_for_prune();
+                let Candidate { to_delete, entry } = held;
                 let message =
                     format!("an earlier {host} left the {} {}", entry.kind, to_delete.observed.id);
                 let fix = "pass --prune now; later, only destroy removes it";

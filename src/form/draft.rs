@@ -20,7 +20,7 @@ pub struct Draft {
     document: Document,
     verdict: Result<Checked, Problems>,
     /// The answers at the start or at the last save, for detecting unsaved edits.
-    baseline: Option<Value>,
+    pub(super) baseline: Option<Value>,
     pub(super) file: Option<AnswersFile>,
     /// Of the file that was opened, if one was.
     pub(super) layer: Option<OwnLayer>,

@@ -8,6 +8,7 @@ mod fuzzy;
 mod index;
 mod question;
 mod questionnaire;
+mod recorded;
 mod recovery;
 mod replay;
 mod retarget;

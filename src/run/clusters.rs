@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::record::{Contents, RecordDocument};
 use crate::answers::{Answers, Document, KeyPath, Portable, Problem, TargetKind};
-use crate::engine::{ClusterLocation, Fault, Finding, Holder, StateFolder};
-use crate::targets::{self, ClusterName, Sighting};
+use crate::engine::{ClusterLocation, Fault, Finding, Holder, Purpose, StateFolder};
+use crate::targets::{self, ClusterName, ClusterSource, Sighting};
 
+#[derive(Debug, Clone)]
 pub struct Cluster {
     pub place: ClusterLocation,
     pub record: Contents,
@@ -21,8 +22,8 @@ pub struct Clusters {
     pub unreachable: Vec<(String, Fault)>,
 }
 
-pub async fn clusters(wanted: Option<&ClusterName>) -> Clusters {
-    let targets::Listing { clusters, failures, unreachable } = targets::list(wanted).await;
+pub async fn clusters(sources: &[ClusterSource], wanted: Option<&ClusterName>) -> Clusters {
+    let targets::Listing { clusters, failures, unreachable } = targets::list(sources, wanted).await;
     let describe = |Sighting { place, record }| Cluster {
         place,
         record: Contents::of(record.as_ref()),
@@ -37,6 +38,31 @@ impl Cluster {
             Contents::Readable(document) => Some(document),
             Contents::Missing | Contents::Damaged | Contents::Newer => None,
         }
+    }
+
+    /// Whether no run has started between the two readings of a record.
+    pub fn has_same_record(&self, other: &Self) -> bool {
+        match (self.document(), other.document()) {
+            (Some(own), Some(other)) => own.is_same_save(other),
+            (own, other) => own.is_none() && other.is_none(),
+        }
+    }
+
+    pub fn was_destroyed(&self) -> bool {
+        self.document().is_some_and(|it| it.last_run.command == Purpose::Destroy.command())
+    }
+
+    /// Why its answers are not known, if they are not.
+    pub fn lack_of_answers(&self) -> Option<Fault> {
+        let (lack, advice) = match self.record {
+            Contents::Readable(_) => return None,
+            Contents::Missing => ("has no record yet", "apply its answers file once to create one"),
+            Contents::Damaged => {
+                ("has a damaged record", "apply its answers file to save it again")
+            }
+            Contents::Newer => ("has a record that only a newer keelup can read", "upgrade keelup"),
+        };
+        Some(Fault::permanent(format!("{} {lack}", self.place.full_name())).advise(advice))
     }
 
     /// The last applied answers, or else only those that say which cluster is meant.

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod inspection;
+mod kubeconfig_file;
 mod offline;
 mod outputs;
 mod prepared;
@@ -15,9 +16,11 @@ mod tests;
 mod upgrade;
 mod upgrade_scope;
 
-pub use crate::providers::kubernetes::kubeconfig::merge as merge_kubeconfig;
 pub use clusters::{Cluster, Clusters, clusters};
-pub use inspection::{Inspection, inspect, kubeconfig, preview, shared_kubeconfig};
+pub use inspection::{
+    Inspection, Overview, ResourceState, inspect, kubeconfig, overview, preview, shared_kubeconfig,
+};
+pub use kubeconfig_file::{merge_kubeconfig, users_kubeconfig};
 pub use offline::{manifest_problems, manifests, preview_offline};
 pub use outputs::*;
 pub use prepared::{Prepared, prepare};
@@ -26,4 +29,4 @@ pub use secrets::Secrets;
 pub use session::RunOptions;
 pub use sharing::without_secrets;
 pub use status::{StatusCheck, StatusChecks, Verdict};
-pub use upgrade::components;
+pub use upgrade::{UpgradeStep, components};

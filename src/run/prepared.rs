@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::record::{Lease, NotStarted, Record, is_refusal, this_run, without_lock};
 use super::session::{Planned, Session, TargetNeighbours, folder_of, with_shared_reads};
-use super::{RunOptions, clusters};
+use super::{Cluster, RunOptions, clusters};
 use crate::answers::{Answers, Portable};
 use crate::engine::{
     Action, Address, ChangeSet, Event, Events, Failure, Fault, Finding, Job, Outcome, Plan,
@@ -73,6 +73,11 @@ pub async fn prepare(
 impl Prepared {
     pub fn plan(&self) -> &Plan {
         &self.planned.plan
+    }
+
+    /// The cluster, with its record as it was when the plan was made.
+    pub fn cluster(&self) -> Cluster {
+        Cluster { place: self.plan().place.clone(), record: self.record.contents(), lock: None }
     }
 
     /// Takes the cluster's lock and saves the answers, if the run has anything to write. A front

@@ -101,7 +101,7 @@ impl Session {
     }
 
     pub async fn compare(&mut self, request: &RunOptions) -> Result<Compared, Fault> {
-        let may_delete = request.consent.prune || !request.consent.replace.is_empty();
+        let may_delete = !request.consent.prune.is_empty() || !request.consent.replace.is_empty();
         let search = if may_delete { Search::Full } else { Search::Linked };
         let (inventory, (mut addons, about_addons)) = tokio::join!(
             Inventory::of_everything(&self.catalog, &self.connections, search),

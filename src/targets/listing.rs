@@ -93,19 +93,43 @@ impl ClusterName {
     }
 }
 
-/// Searches every cloud that has credentials, or only where `wanted` can be.
-pub async fn list(wanted: Option<&ClusterName>) -> Listing {
+/// A search with credentials of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClusterSource {
+    /// With Red Hat, whose clusters have their records there.
+    Aws,
+    Azure,
+    /// The contexts of the kubeconfig.
+    Contexts,
+}
+
+impl ClusterSource {
+    pub const ALL: [Self; 3] = [Self::Aws, Self::Azure, Self::Contexts];
+    pub const CLOUDS: [Self; 2] = [Self::Aws, Self::Azure];
+
+    pub fn of(target: TargetKind) -> Self {
+        match target {
+            TargetKind::Eks | TargetKind::Rosa => Self::Aws,
+            TargetKind::Aks => Self::Azure,
+            TargetKind::Existing => Self::Contexts,
+        }
+    }
+}
+
+/// Searches those of `sources` that have credentials, or only where `wanted` can be.
+pub async fn list(sources: &[ClusterSource], wanted: Option<&ClusterName>) -> Listing {
     let place = wanted.and_then(|it| it.place.as_ref());
-    let is_searched = |kinds: &[TargetKind]| place.is_none_or(|(target, _)| kinds.contains(target));
+    let is_searched = |source: &&ClusterSource| {
+        place.is_none_or(|(target, _)| ClusterSource::of(*target) == **source)
+    };
     let region = place.map(|(_, region)| region.as_str());
-    let searches = [
-        is_searched(&[TargetKind::Eks, TargetKind::Rosa]).then(|| on_aws(None, region).boxed()),
-        is_searched(&[TargetKind::Aks])
-            .then(|| aks::record::list(wanted.map(|it| it.name.as_str())).boxed()),
-        is_searched(&[TargetKind::Existing]).then(|| in_contexts(region).boxed()),
-    ];
+    let searches = sources.iter().filter(is_searched).map(|source| match source {
+        ClusterSource::Aws => on_aws(None, region).boxed(),
+        ClusterSource::Azure => aks::record::list(wanted.map(|it| it.name.as_str())).boxed(),
+        ClusterSource::Contexts => in_contexts(region).boxed(),
+    });
     let mut all = Listing::default();
-    for found in join_all(searches.into_iter().flatten()).await {
+    for found in join_all(Vec::from_iter(searches)).await {
         all.clusters.extend(found.clusters);
         all.failures.extend(found.failures);
         all.unreachable.extend(found.unreachable);

@@ -27,7 +27,7 @@ pub use aks::exec_credential as aks_credential;
 pub use client::{Discovery, GeneratedSecret, TargetClient};
 pub use eks::exec_credential as eks_credential;
 pub use layout::SubnetLayout;
-pub use listing::{ClusterName, Listing, Sighting, list, namesakes};
+pub use listing::{ClusterName, ClusterSource, Listing, Sighting, list, namesakes};
 pub use permissions::*;
 pub use rosa::exec_credential as rosa_credential;
 pub use shared_kubeconfig::{Plugin, PublicEndpoint, SharedKubeconfig};

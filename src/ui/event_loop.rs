@@ -1,17 +1,22 @@
 //! Feeds the app with keys, replies and reports, and carries out what it asks for.
 
+use std::time::Duration;
+
 use crossterm::event::{
     Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEventKind,
 };
 use futures::StreamExt;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::app::{App, Effect, Input};
 use super::terminal::FullScreen;
 use super::work::Work;
 use super::{Exit, WizardOutcome};
 use crate::form::DraftKeeper;
-use crate::run;
+
+/// How often the list of clusters is searched for again while it shows.
+const REFRESH: Duration = Duration::from_secs(30);
 
 /// Shows `app` until it ends.
 pub async fn run(
@@ -29,7 +34,8 @@ pub async fn run(
             app.cut_short()
         }
     };
-    Ok(WizardOutcome { exit, saved_to: app.saved_to(), is_draft_kept, remarks: app.remarks })
+    let (exit, saved_to) = app.ending(exit);
+    Ok(WizardOutcome { exit, saved_to, is_draft_kept, remarks: app.remarks })
 }
 
 /// Returns how the user chose to leave, or nothing after a signal or a hang-up.
@@ -46,15 +52,20 @@ async fn interact(
     let (mut events, mut late_reply) = (EventStream::new(), LateReply::default());
     screen.draw(|frame| app.draw(frame))?;
     let mut is_stale = false;
+    let mut refresh = interval_at(Instant::now() + REFRESH, REFRESH);
+    refresh.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         for effect in app.take_effects() {
             match effect {
                 Effect::FindCredentials => work.find_credentials(),
                 Effect::LookUp(lookup) => work.look_up(lookup),
                 Effect::Keep(copy) => drafts.keep(copy),
-                Effect::Preview(answers, given) => {
-                    app.update(Input::Sketched(run::preview_offline(&answers)));
-                    work.verify(*answers, *given);
+                Effect::Search(source) => work.search(source),
+                Effect::Read(place, answers) => work.read(place, answers),
+                Effect::AddToKubeconfig(answers, path) => work.add_to_kubeconfig(answers, path),
+                Effect::Preview(request) => {
+                    request.sketch().into_iter().for_each(|plan| app.update(Input::Sketched(plan)));
+                    work.verify(*request);
                 }
                 Effect::Release => work.release(),
                 Effect::Run => work.start(),
@@ -81,6 +92,7 @@ async fn interact(
                 Some(Err(_)) | None => return Ok(None),
             },
             update = work.update(app.is_animated()) => update?.into_iter().for_each(|input| app.update(input)),
+            _ = refresh.tick(), if app.shows_clusters() => app.update(Input::RefreshDue),
             _ = resumed.recv() => screen.take()?,
             _ = terminate.recv() => return Ok(None),
             _ = hangup.recv() => return Ok(None),

@@ -11,7 +11,9 @@ mod app;
 mod appearance;
 mod event_loop;
 mod follow;
+mod known_cluster;
 mod plain;
+mod request;
 #[cfg(test)]
 mod samples;
 mod screens;

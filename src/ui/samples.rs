@@ -2,11 +2,15 @@
 
 use serde_json::{Value, json};
 
+use super::known_cluster::KnownCluster;
 use crate::engine::{
     Action, Address, ClusterLocation, Entry, Event, Failure, Fault, FieldChange, FieldChanges,
-    Finding, KindId, Outcome, Output, Plan, Purpose, Reply, Status, StepInfo, StepUpdate, Syntax,
-    TimedEvent,
+    Finding, Hold, Holder, KindId, Outcome, Output, Plan, Purpose, Reply, Risk, Status, StepInfo,
+    StepUpdate, Syntax, TimedEvent,
 };
+use crate::providers::record_store::Stored;
+use crate::run::{Cluster, Contents, Inspection, Overview, StatusCheck, StatusChecks, Verdict};
+use crate::targets::{Component, ComponentKind};
 
 /// Each resource's address and kind, and the resources that it needs.
 const RESOURCES: [(&str, &str, &[usize]); 7] = [
@@ -35,6 +39,7 @@ fn entry(address: &str, label: &'static str) -> Entry {
         fields: FieldChanges::default(),
         risks: Vec::new(),
         to_accept: Vec::new(),
+        holds: Vec::new(),
         may_skip_drain: false,
         serves: None,
         requires: None,
@@ -85,9 +90,76 @@ pub fn update_plan() -> Plan {
     plan.entries[4].fields.0.push(change("disk_gib", json!(50), json!(100), true));
     plan.entries[4].note = Some("its pods are evicted".to_owned());
     plan.entries[4].requires = Some("--replace nodes.pool.general".to_owned());
+    plan.entries[4].holds.push(Hold::Replace);
     let warning = Finding::warning("leaves standard support in 40 days", "raise it to 1.36");
     plan.findings.push(warning.about("target.eks.version"));
     plan
+}
+
+/// With one change of each kind that needs consent.
+pub fn held_plan() -> Plan {
+    let mut plan = update_plan();
+    plan.entries[3].risks.push(Risk::exposes("the API becomes public"));
+    plan.entries[3].to_accept.push("--allow cluster.control-plane".to_owned());
+    let zone = &mut plan.entries[5];
+    (zone.action, zone.id, zone.requires) =
+        (Action::Delete, Some("Z1".into()), Some("--prune".into()));
+    zone.holds.push(Hold::Prune);
+    plan
+}
+
+/// It keeps the zone.
+pub fn destroy_plan() -> Plan {
+    let mut plan = Plan { purpose: Purpose::Destroy, ..verified_plan() };
+    plan.entries.iter_mut().for_each(|entry| entry.action = Action::Delete);
+    let zone = &mut plan.entries[5];
+    (zone.action, zone.id) = (Action::Keep, Some("Z1".into()));
+    zone.holds.push(Hold::Data("3 records".to_owned()));
+    plan
+}
+
+/// `run` names the run that saved the record, and `tags` are among its answers.
+pub fn recorded(name: &str, run: &str, tags: Value) -> Cluster {
+    let document = json!({
+        "format": 1,
+        "run": run,
+        "last_run": {"command": "apply", "who": "role/ops", "host": "build-3", "at": "2026-12-30T09:14:00Z", "keelup": "0.1.0"},
+        "answers": {
+            "name": name,
+            "tags": tags,
+            "target": {"eks": {"region": "us-east-1"}},
+            "dns": {"zones": {"main": {"domain": "shop.example.com", "create": true}}},
+        },
+    });
+    let stored = Stored { document: Some(document.to_string()), holder: None };
+    let place = ClusterLocation { cluster: name.to_owned(), caller: None, ..verified_plan().place };
+    Cluster { place, record: Contents::of(Some(&stored)), lock: None }
+}
+
+pub fn cluster(name: &str) -> KnownCluster {
+    recorded(name, "first", json!({"team": "web"})).into()
+}
+
+pub fn locked_cluster(name: &str) -> KnownCluster {
+    let (who, host, command) = ("role/ci".to_owned(), "runner".to_owned(), "apply".to_owned());
+    let mut known = cluster(name);
+    known.cluster.lock = Some(Holder { who, host, command, ..Holder::default() });
+    known
+}
+
+/// Of a cluster that has drifted, and can be upgraded.
+pub fn overview() -> Overview {
+    let mut plan = update_plan();
+    plan.entries[4..].iter_mut().for_each(|entry| entry.action = Action::Unchanged);
+    let nodes =
+        StatusCheck { link: "nodes", verdict: Verdict::Ok { detail: "2 of 2 are ready".into() } };
+    let inspection =
+        Inspection { plan, exists: true, chain: StatusChecks(vec![nodes]), outputs: Vec::new() };
+    let components = Ok(vec![
+        Component::new(ComponentKind::ControlPlane, "shop", "1.35", Some("1.36")),
+        Component::new(ComponentKind::Addon, "coredns", "v1.12.1", Some("v1.12.4")),
+    ]);
+    Overview { inspection, components, values: vec![("vpc_id".into(), "vpc-0a1b".into())] }
 }
 
 fn refusal() -> Fault {

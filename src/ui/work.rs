@@ -1,6 +1,8 @@
 //! Background tasks (look-ups, plan verification, the run), so that input never waits for a cloud.
 
 use std::future::pending;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -11,12 +13,15 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::app::Input;
-use crate::answers::{Answers, Portable};
+use super::known_cluster;
+use super::request::{RunRequest, Verified};
+use super::text::Tone;
+use crate::answers::Answers;
 use crate::engine::{
-    Consent, Events, Fault, Outcome, Purpose, RetryRequests, TimedEvent, reporting_delays,
+    ClusterLocation, Events, Fault, Outcome, RetryRequests, TimedEvent, reporting_delays,
 };
-use crate::run;
-use crate::run::{Prepared, RunOptions};
+use crate::run::{self, Prepared};
+use crate::targets::ClusterSource;
 use crate::targets::lookups::{Lookup, Provider};
 
 /// How often clocks and spinners move during a run.
@@ -29,7 +34,7 @@ const GRACE: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub struct Work {
     lookups: JoinSet<Input>,
-    verifying: Option<AbortOnDropHandle<Result<Prepared, Fault>>>,
+    verifying: Option<AbortOnDropHandle<Result<Verified, Fault>>>,
     /// Messages about the slow services that the verification is waiting for.
     delays: Option<UnboundedReceiver<String>>,
     /// Includes abandoned verifications, which hold the run lock until they have ended.
@@ -66,7 +71,27 @@ impl Work {
         });
     }
 
-    pub fn verify(&mut self, answers: Answers, given: Portable) {
+    pub fn search(&mut self, source: ClusterSource) {
+        self.lookups
+            .spawn(async move { Input::Clusters(source, known_cluster::search(source).await) });
+    }
+
+    pub fn read(&mut self, place: ClusterLocation, answers: Arc<Answers>) {
+        self.lookups.spawn(async move {
+            Input::Overview(place, Box::pin(run::overview(&answers)).await.map(Arc::new))
+        });
+    }
+
+    pub fn add_to_kubeconfig(&mut self, answers: Arc<Answers>, path: PathBuf) {
+        self.lookups.spawn(async move {
+            Input::Notice(match known_cluster::add_to_kubeconfig(&answers, &path).await {
+                Ok(words) => (Tone::Good, format!("✓ {words}")),
+                Err(error) => (Tone::Bad, format!("✗ {error:#}")),
+            })
+        });
+    }
+
+    pub fn verify(&mut self, request: RunRequest) {
         self.release();
         let earlier = std::mem::take(&mut self.verifiers);
         earlier.close();
@@ -74,10 +99,7 @@ impl Work {
         self.delays = Some(delays);
         self.verifying = Some(AbortOnDropHandle::new(self.verifiers.spawn(async move {
             earlier.wait().await;
-            let consent = Consent { is_interactive: true, ..Consent::default() };
-            let request = RunOptions { consent, ..RunOptions::default() };
-            let preparing = Box::pin(run::prepare(Purpose::Apply, &answers, given, &request));
-            Ok(reporting_delays(|words| drop(delayed.send(words)), preparing).await?)
+            reporting_delays(|words| drop(delayed.send(words)), Box::pin(request.verify())).await
         })));
     }
 
@@ -90,6 +112,7 @@ impl Work {
     pub fn start(&mut self) {
         let Some(prepared) = self.prepared.take() else { return };
         let ((events, reports), (sender, retries)) = (Events::channel(), RetryRequests::channel());
+        self.stop = CancellationToken::new();
         let task = tokio::spawn(prepared.run(events, self.stop.clone(), retries));
         let mut clock = interval(TICK);
         clock.set_missed_tick_behavior(MissedTickBehavior::Skip);
@@ -119,7 +142,11 @@ impl Work {
             Some(reply) = async { Some(self.verifying.as_mut()?.await) } => {
                 self.verifying = None;
                 let reply = reply.context("checking the account ended in an internal error")?;
-                Ok(vec![Input::Verified(reply.map(|it| self.prepared.insert(it).plan().clone()))])
+                Ok(vec![match reply {
+                    Ok(Verified::Ready(it)) => Input::Verified(Ok(self.prepared.insert(*it).plan().clone())),
+                    Ok(Verified::Overtaken(cluster)) => Input::Overtaken(cluster),
+                    Err(fault) => Input::Verified(Err(fault)),
+                }])
             }
             Some(words) = async { self.delays.as_mut()?.recv().await } => Ok(vec![Input::Delayed(words)]),
             update = Running::update(&mut self.running, ticks) => update,

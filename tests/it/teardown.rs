@@ -191,7 +191,7 @@ fn a_destroy_of_addons_names_the_zone_of_a_controller_that_was_pruned() {
 }
 
 /// `tags` is a Python dict, to which the driver's tag for the claim is added.
-fn add_volume(project: &Project, tags: &str) -> String {
+pub fn add_volume(project: &Project, tags: &str) -> String {
     let id = project.aws(&format!(
         "tags = {{'kubernetes.io/created-for/pvc/name': 'orders'}} | {tags}
         tags = [{{'ResourceType': 'volume', 'Tags': [{{'Key': key, 'Value': tags[key]}} for key in tags]}}]
@@ -200,7 +200,7 @@ fn add_volume(project: &Project, tags: &str) -> String {
     id.as_str().unwrap().to_owned()
 }
 
-fn volumes(project: &Project) -> Vec<String> {
+pub fn volumes(project: &Project) -> Vec<String> {
     let ids = project.aws("sorted(it['VolumeId'] for it in ec2.describe_volumes()['Volumes'])");
     serde_json::from_value(ids).unwrap()
 }

@@ -78,7 +78,72 @@ async fn an_update_that_only_disconnects_waits_with_the_deletion() {
     bench.apply(&wanted).await;
     assert!(bench.writes().iter().all(|write| write.starts_with("set y")));
 
-    bench.consent.prune = true;
+    bench.consent.prune = Selection::All;
     bench.apply(&wanted).await;
     assert!(bench.writes().ends_with(&["set x peer".into(), "delete certificate".into()]));
+}
+
+/// Plans, replies to each request with whether its id is in `granted`, and plans again until
+/// nothing is left to ask. Returns the flags of what was asked, and the last plan.
+async fn decide(
+    bench: &mut Bench,
+    wanted: &Blueprint,
+    granted: &[&str],
+) -> (Vec<String>, Decisions, Plan) {
+    let (mut decisions, mut asked) = (Decisions::default(), Vec::new());
+    loop {
+        bench.consent = decisions.consent();
+        let ChangeSet { entries, findings, .. } = bench.plan(Some(wanted)).await;
+        let place = ClusterLocation {
+            account: Some("1".into()),
+            ..ClusterLocation::offline("a", "eks", "b")
+        };
+        let plan = Plan { purpose: Purpose::Apply, place, entries, findings, record: None };
+        let open = decisions.open(&plan);
+        if open.is_empty() {
+            return (asked, decisions, plan);
+        }
+        for request in open {
+            asked.push(format!(
+                "{} {}",
+                request.hold.as_ref().map_or("risk", Hold::flag),
+                request.id
+            ));
+            let is_granted = granted.contains(&request.id.as_str());
+            decisions.decide(request, is_granted);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_consent_for_one_resource_releases_no_other() {
+    let mut bench = Bench::new();
+    for id in ["a", "b", "c"] {
+        bench.memory.put(0, id, id, json!({}));
+    }
+    bench.memory.state().with_data.insert("a".into());
+    let nothing = Blueprint::default();
+    let (asked, decisions, plan) = decide(&mut bench, &nothing, &["a", "c"]).await;
+    assert_eq!(asked, ["--prune a", "--prune b", "--prune c", "--delete-data a"]);
+    assert_eq!(decisions.flags(&plan), ["--delete-data"], "--prune would delete b too");
+
+    // The consent to lose the data of one does not cover data that another has gained since.
+    let changes = bench.plan(Some(&nothing)).await;
+    bench.memory.state().with_data.insert("c".into());
+    bench.run(changes).await;
+    assert_eq!(bench.writes(), ["delete a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_run_is_allowed_until_each_replacement_and_risk_is_accepted() {
+    let mut bench = Bench::new();
+    bench.memory.put(0, "x", "x", json!({ "size": 1 }));
+    bench.memory.put(0, "y", "y", json!({}));
+    let wanted =
+        blueprint([thing::<0>("x", json!({ "size": 2 })), thing("y", json!({ "public": true }))]);
+    for (granted, is_allowed) in [(&["x"][..], false), (&["y"], false), (&["x", "y"], true)] {
+        let (asked, decisions, plan) = decide(&mut bench, &wanted, granted).await;
+        assert_eq!(asked, ["--replace x", "risk y"]);
+        assert_eq!(decisions.allow_run(&plan), is_allowed, "{granted:?}");
+    }
 }

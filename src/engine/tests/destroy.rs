@@ -130,7 +130,7 @@ impl World {
             .iter()
             .for_each(|add| add(&mut catalog, self));
         let mut bench = Bench::with(catalog);
-        bench.consent.prune = true;
+        bench.consent.prune = Selection::All;
         for (index, resource) in self.resources.iter().enumerate() {
             bench.memory.put(
                 resource.kind,

@@ -27,11 +27,16 @@ impl RecordDocument {
         Self { format: FORMAT, run: run.to_owned(), last_run, answers, kept: Vec::new() }
     }
 
+    pub fn is_same_save(&self, other: &Self) -> bool {
+        self.run == other.run
+    }
+
     pub(super) fn keeping(self, kept: &[Item]) -> Self {
         Self { kept: kept.iter().map(|item| serde_json::json!(item)).collect(), ..self }
     }
 }
 
+#[derive(Debug, Clone)]
 pub enum Contents {
     /// There is no record, or no run got as far as saving one.
     Missing,

@@ -80,7 +80,7 @@ impl Record {
         self.stored()?.holder.as_ref()
     }
 
-    fn contents(&self) -> Contents {
+    pub fn contents(&self) -> Contents {
         Contents::of(self.stored())
     }
 }

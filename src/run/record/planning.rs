@@ -18,6 +18,7 @@ pub(in crate::run) fn offline(answers: &Answers) -> Option<RecordPlan> {
         last_run: None,
         lock: None,
         answer_changes: Vec::new(),
+        is_held: false,
     })
 }
 
@@ -29,6 +30,7 @@ impl Record {
             last_run: self.contents().readable().map(|it| it.last_run),
             lock: self.holder().cloned(),
             answer_changes,
+            is_held: false,
         }
     }
 
@@ -48,6 +50,7 @@ impl Record {
             let fix = "give the value again, in an answers file or with --set";
             findings.push(Finding::error(message, fix).about(key.to_string()));
         }
+        let may_prune = request.consent.prune.covers(RecordPlan::KIND, &self.store.name());
         let action = match &self.seen {
             Err(_) | Ok(None) if !is_wanted => None,
             Err(fault) => {
@@ -55,7 +58,7 @@ impl Record {
                 None
             }
             Ok(None) => Some(Action::Create),
-            Ok(Some(_)) if !is_wanted && request.consent.prune => Some(Action::Delete),
+            Ok(Some(_)) if !is_wanted && may_prune => Some(Action::Delete),
             Ok(Some(_)) => Some(Action::Update),
         };
         let (action, changes) = match (action, self.contents()) {
@@ -83,12 +86,14 @@ impl Record {
         if action == Some(Action::Create) && checks_rights {
             findings.extend(creation_findings(session).await);
         }
-        if !is_wanted && action.is_some_and(|it| it != Action::Delete) {
+        let is_held = !is_wanted && action.is_some_and(|it| it != Action::Delete);
+        if is_held {
             let message = "is false, but the cluster has a record, which this run still uses";
             findings.push(Finding::warning(message, "add --prune to delete it").about(SWITCH));
         }
         let change = |(key, old, new)| AnswerChange { key, old, new };
-        plan.record = action.map(|it| self.plan(it, changes.into_iter().map(change).collect()));
+        let changes = changes.into_iter().map(change).collect();
+        plan.record = action.map(|it| RecordPlan { is_held, ..self.plan(it, changes) });
         plan.add_findings(findings);
     }
 

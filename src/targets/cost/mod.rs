@@ -1,6 +1,7 @@
 //! A cluster's monthly cost at list prices, with every pool at its minimum size.
 
 mod bill;
+mod kept;
 mod prices;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use crate::answers::{Answers, Target};
 pub(super) use bill::Bill;
 use bill::in_cents;
 pub use bill::{Item, dollars};
+pub use kept::of_what_stays;
 pub(super) use prices::table;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -38,14 +40,19 @@ pub fn estimate(answers: &Answers) -> Option<Estimate> {
         bill.add("record.enabled", "Record and lock".to_owned(), Some(0.0));
         bill.note("a few kilobytes");
     }
-    let Bill { prices, items } = bill;
-    Some(Estimate {
-        monthly: in_cents(items.iter().filter_map(|item| item.monthly).sum()),
-        unpriced: items.iter().filter(|item| item.monthly.is_none()).count(),
-        price_region: &prices.region,
-        price_date: prices.date(),
-        items,
-    })
+    Some(bill.into())
+}
+
+impl From<Bill> for Estimate {
+    fn from(Bill { prices, items }: Bill) -> Self {
+        Self {
+            monthly: in_cents(items.iter().filter_map(|item| item.monthly).sum()),
+            unpriced: items.iter().filter(|item| item.monthly.is_none()).count(),
+            price_region: &prices.region,
+            price_date: prices.date(),
+            items,
+        }
+    }
 }
 
 /// The monthly price of an EC2 instance type or an Azure VM size.

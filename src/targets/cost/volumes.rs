@@ -13,6 +13,10 @@ const DISK_TIERS: [(u64, u8); 7] =
     [(32, 4), (64, 6), (128, 10), (256, 15), (512, 20), (1024, 30), (2048, 40)];
 
 pub fn ebs(volume: &Volume) -> String {
+    format!("{}, {}", volume.volume_type, monthly(&table().aws, ebs_price(volume)))
+}
+
+pub(super) fn ebs_price(volume: &Volume) -> Option<f64> {
     let Volume { volume_type, gib, iops, throughput, .. } = volume;
     let mut parts = vec![(volume_type.as_str(), *gib)];
     match volume_type.as_str() {
@@ -24,7 +28,7 @@ pub fn ebs(volume: &Volume) -> String {
     }
     let prices = &table().aws;
     let price = |(item, amount): (&str, i32)| Some(prices.item(item)? * f64::from(amount.max(0)));
-    format!("{volume_type}, {}", monthly(prices, parts.into_iter().map(price).sum()))
+    parts.into_iter().map(price).sum()
 }
 
 /// The price table's item for an Azure disk. Empty if it has no such SKU or size.

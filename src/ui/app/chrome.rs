@@ -47,9 +47,11 @@ impl App {
         Paragraph::new(banner).centered().style(theme.banner).render(top, canvas.buffer);
         self.draw_header(canvas, header);
         canvas.lines(above_keys, notice);
+        let can_go_home = self.can_go_home();
         let Some(screen) = self.screen() else { return };
         screen.draw(canvas, body);
         let (keys, mut hints) = (screen.keys(), screen.hints());
+        hints.extend(can_go_home.then_some(("Esc", "home")));
         hints.push((if screen.is_mid_text() { "F1" } else { "?" }, "help"));
 
         if let Some(popup) = &mut self.popup {
@@ -59,7 +61,7 @@ impl App {
         }
         key_bar(canvas, bar, &hints);
         // The second half of a double click on "run" would land on "start the run".
-        if let Some(Popup::Confirm(_)) = self.popup {
+        if self.popup.as_ref().is_some_and(Popup::is_binding) {
             canvas.hits = Hits::default();
         }
     }
@@ -67,7 +69,9 @@ impl App {
     fn draw_header(&self, canvas: &mut Canvas, area: Rect) {
         let theme = canvas.theme;
         let (stages, current): (&[&str], _) = match &self.stage {
-            Stage::Start => (&["Start", "Questions", "Preview", "Run"], 0),
+            Stage::Start => (&["Home", "Questions", "Preview", "Run"], 0),
+            Stage::Cluster(_) => (&["Home", "Cluster"], 1),
+            Stage::Preview(_) if self.form.is_none() => (&["Cluster", "Preview", "Run"], 1),
             Stage::Questions => (&["Questions", "Preview", "Run"], 0),
             Stage::Preview(_) => (&["Questions", "Preview", "Run"], 1),
             Stage::Run(run) => (&["Run", "Summary"], usize::from(run.shows_summary())),

@@ -2,27 +2,24 @@
 
 use secrecy::ExposeSecret;
 
-use super::popup::{AfterSaving, Asking, Confirmation, Popup};
+use super::popup::{AfterSaving, Asking, Leaving, Popup};
 use super::search::Search;
 use super::{App, Effect, Stage};
 use crate::form::Draft;
 use crate::ui::Exit;
-use crate::ui::screens::{Form, Intent};
+use crate::ui::request::Goal;
+use crate::ui::screens::Intent;
 use crate::ui::text::Tone;
 
 impl App {
     pub(super) fn follow(&mut self, intent: Intent) {
         match intent {
-            Intent::Open(draft) => {
-                (self.kept, self.stage) = (draft.revision(), Stage::Questions);
-                self.form = Some(Form::new(*draft));
-            }
+            Intent::Open(draft) => self.open_questions(*draft, Goal::Apply),
             Intent::Discard(copy) => self.open(Popup::Discard(copy)),
-            Intent::BackToStart => {
-                if self.start.is_some() && !self.draft().is_some_and(Draft::has_unsaved_edits) {
-                    (self.stage, self.form) = (Stage::Start, None);
-                }
-            }
+            Intent::BackToStart => self.back_to_start(),
+            Intent::OpenCluster => self.open_cluster(),
+            Intent::Manage(action) => self.manage(action),
+            Intent::Refresh => self.refresh(),
             Intent::Search => {
                 self.popup = self.draft().map(|draft| Popup::Search(Search::new(draft)))
             }
@@ -36,7 +33,9 @@ impl App {
                 let name = self.draft().map(|draft| draft.file_for(&key, contents.expose_secret()));
                 self.prompt(Asking::PrivateFile(key, contents), &name.unwrap_or_default());
             }
-            Intent::Preview => self.preview(),
+            Intent::Preview if matches!(self.stage, Stage::Preview(_)) => self.check_again(),
+            Intent::Preview => self.preview_answers(),
+            Intent::Edit(_) if self.form.is_none() => self.go_home(),
             Intent::Edit(key) => {
                 self.stage = Stage::Questions;
                 self.form.iter_mut().zip(key).for_each(|(form, key)| form.focus_on(key));
@@ -47,37 +46,11 @@ impl App {
                 self.notify(Tone::Good, "✓ Sent to the clipboard, if this terminal allows that.");
             }
             Intent::Run => self.offer_run(),
+            Intent::Withdraw => self.withdraw_consents(),
             Intent::Retry(steps) => self.effects.push(Effect::Retry(steps)),
             Intent::GiveUp => self.effects.push(Effect::GiveUp),
             Intent::Notify(notice) => self.notice = Some(notice),
             Intent::Quit => self.quit(),
-        }
-    }
-
-    fn preview(&mut self) {
-        let Some(form) = &mut self.form else { return };
-        match form.review() {
-            None => {
-                let given = form.draft.document().portable().into();
-                let answers = form.draft.answers().cloned();
-                self.effects.extend(answers.map(|it| Effect::Preview(it.into(), given)));
-            }
-            Some(problem) => {
-                self.notify(
-                    Tone::Bad,
-                    format!("✗ No preview yet: {} {}.", problem.key, problem.message),
-                );
-            }
-        }
-    }
-
-    /// Resuming, changing and destroying all require the answers, so no run starts without a file.
-    pub(super) fn offer_run(&mut self) {
-        let Stage::Preview(preview) = &self.stage else { return };
-        match (Confirmation::of(preview), self.saved_to()) {
-            (None, _) => {}
-            (Some(confirmation), Some(_)) => self.open(Popup::Confirm(confirmation)),
-            (Some(_), None) => self.ask_where_to_save(AfterSaving::Run),
         }
     }
 
@@ -116,9 +89,16 @@ impl App {
         }
     }
 
+    pub(super) fn go(&mut self, leaving: Leaving) {
+        match leaving {
+            Leaving::Home => self.go_home(),
+            Leaving::Exit(exit) => self.effects.push(Effect::Leave(exit)),
+        }
+    }
+
     fn leave(&mut self, exit: Exit) {
         match self.draft().is_some_and(Draft::has_unsaved_edits) {
-            true => self.open(Popup::Unsaved(exit)),
+            true => self.open(Popup::Unsaved(Leaving::Exit(exit))),
             false => self.effects.push(Effect::Leave(exit)),
         }
     }

@@ -1,27 +1,35 @@
 //! The full screen's state: which screen and popup show, and what each input leads to.
 
 mod chrome;
+mod confirmation;
+mod home;
 mod intents;
 mod popup;
 mod replies;
+mod review;
 mod search;
 mod suggestions;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::screens::{Commands, Form, Intent, Preview, Run, Screen, Start};
+use super::known_cluster::Found;
+use super::request::{Goal, RunRequest};
+use super::screens::{ClusterPage, Form, Intent, Preview, Run, Screen, Start};
 use super::text::{Tone, TonedText};
 use super::widgets::{Hit, Hits, control, plain};
 use super::{Appearance, Exit};
-use crate::answers::{Answers, Portable};
-use crate::engine::{Fault, Outcome, Plan, TimedEvent};
+use crate::answers::Answers;
+use crate::engine::{ClusterLocation, Fault, Outcome, Plan, TimedEvent};
 use crate::form::{Draft, DraftCopy, WizardEnv};
+use crate::run::{Cluster, Overview};
+use crate::targets::ClusterSource;
 use crate::targets::lookups::{Lookup, Offer, Provider, SignedIn};
 use popup::{AfterSaving, Popup};
 
@@ -34,12 +42,19 @@ pub enum Input {
     /// In reply to [`Effect::FindCredentials`], one for each provider.
     SignedIn(Provider, SignedIn),
     Offers(Lookup, Result<Vec<Offer>, Fault>),
+    Clusters(ClusterSource, Found),
+    Overview(ClusterLocation, Result<Arc<Overview>, Fault>),
+    /// It is time to search for clusters again.
+    RefreshDue,
+    Notice(TonedText),
     /// The offline plan, in reply to [`Effect::Preview`].
     Sketched(Plan),
     /// Which service the next reply is waiting for.
     Delayed(String),
     /// The plan as verified against the account, in a later reply to [`Effect::Preview`].
     Verified(Result<Plan, Fault>),
+    /// In place of that, if another run has changed the answers that are being edited.
+    Overtaken(Box<Cluster>),
     /// What has happened in the run, and the time since it started.
     Progress(Vec<TimedEvent>, Duration),
     Finished(Outcome),
@@ -51,7 +66,10 @@ pub enum Effect {
     FindCredentials,
     LookUp(Lookup),
     Keep(DraftCopy),
-    Preview(Box<Answers>, Box<Portable>),
+    Search(ClusterSource),
+    Read(ClusterLocation, Arc<Answers>),
+    AddToKubeconfig(Arc<Answers>, PathBuf),
+    Preview(Box<RunRequest>),
     /// Drop the verified plan, or the wait for it, and with it the run lock.
     Release,
     /// Carry out the verified plan.
@@ -72,6 +90,10 @@ pub struct App {
     /// None when the answers were named on the command line.
     start: Option<Start>,
     form: Option<Form>,
+    /// What the form's answers, or the preview, are for.
+    goal: Goal,
+    /// The last run that the user came home from, with its answers file.
+    last_run: Option<(Exit, Option<PathBuf>)>,
     /// The revision of the draft that was last sent for keeping.
     kept: u64,
     popup: Option<Popup>,
@@ -89,6 +111,7 @@ pub struct App {
 
 enum Stage {
     Start,
+    Cluster(Box<ClusterPage>),
     Questions,
     Preview(Box<Preview>),
     Run(Box<Run>),
@@ -117,6 +140,8 @@ impl App {
             stage,
             start: None,
             form: None,
+            goal: Goal::default(),
+            last_run: None,
             kept: 0,
             popup: None,
             notice: None,
@@ -135,6 +160,7 @@ impl App {
             (Input::Paste(text), _) => self.paste(&text),
             (Input::SignedIn(provider, state), _) => {
                 self.start.iter_mut().for_each(|start| start.signed_in(provider, state.clone()));
+                self.search();
             }
             (Input::Offers(lookup, reply), _) => {
                 if let Some(form) = &mut self.form {
@@ -142,7 +168,12 @@ impl App {
                 }
                 self.suggest();
             }
-            (Input::Sketched(plan), _) => self.show_preview(plan),
+            (Input::Clusters(source, found), _) => self.with_clusters(|it| it.found(source, found)),
+            (Input::Overview(place, reply), _) => self.with_clusters(|it| it.read(&place, reply)),
+            (Input::RefreshDue, _) => self.search(),
+            (Input::Notice(notice), _) => self.notice = Some(notice),
+            (Input::Sketched(plan), Stage::Preview(preview)) => preview.sketched(plan),
+            (Input::Overtaken(cluster), Stage::Preview(_)) => self.catch_up(*cluster),
             (Input::Delayed(words), Stage::Preview(preview)) => preview.delay = Some(words),
             (Input::Verified(reply), Stage::Preview(preview)) => preview.verified(reply),
             (Input::Progress(reports, now), Stage::Run(run)) => {
@@ -166,6 +197,7 @@ impl App {
             }
             _ => {}
         }
+        self.forget_applied_draft();
     }
 
     /// What the inputs so far call for, in order.
@@ -177,6 +209,7 @@ impl App {
             }
             effects.extend(form.lists.take_unasked().into_iter().map(Effect::LookUp));
         }
+        self.read_clusters();
         effects.append(&mut self.effects);
         effects
     }
@@ -198,7 +231,15 @@ impl App {
         }
     }
 
-    pub fn saved_to(&self) -> Option<PathBuf> {
+    /// What to report after `exit`, with the answers file. Leaving from home still reports a run.
+    pub fn ending(&mut self, exit: Exit) -> (Exit, Option<PathBuf>) {
+        match (&exit, self.last_run.take()) {
+            (Exit::Quit, Some(last_run)) if self.form.is_none() => last_run,
+            _ => (exit, self.saved_to()),
+        }
+    }
+
+    fn saved_to(&self) -> Option<PathBuf> {
         self.draft()?.saved_to().map(Path::to_owned)
     }
 
@@ -209,6 +250,7 @@ impl App {
     fn screen(&mut self) -> Option<&mut dyn Screen> {
         Some(match &mut self.stage {
             Stage::Start => self.start.as_mut()?,
+            Stage::Cluster(page) => &mut **page,
             Stage::Questions => self.form.as_mut()?,
             Stage::Preview(preview) => &mut **preview,
             Stage::Run(run) => &mut **run,
@@ -220,14 +262,6 @@ impl App {
         if let Some(intent) = self.screen().and_then(act) {
             self.follow(intent);
         }
-    }
-
-    fn show_preview(&mut self, sketch: Plan) {
-        let Some((draft, answers)) = self.draft().and_then(|it| Some((it, it.answers()?))) else {
-            return;
-        };
-        let preview = Preview::new(sketch, answers.clone(), draft.warnings(), Commands::of(draft));
-        self.stage = Stage::Preview(preview.into());
     }
 
     fn press(&mut self, key: KeyEvent) {
@@ -248,6 +282,7 @@ impl App {
             (_, KeyCode::Char('?')) if !is_mid_text => self.open(Popup::Help),
             (Some('q'), _) => self.follow(Intent::Quit),
             (Some('s'), _) => self.ask_where_to_save(AfterSaving::Stay),
+            (_, KeyCode::Esc) if self.can_go_home() => self.go_home(),
             _ => self.on_screen(|screen| screen.press(key)),
         }
     }

@@ -1,6 +1,7 @@
 //! The popups: what each holds and says.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ratatui::layout::Constraint::Length;
 use ratatui::layout::{Margin, Rect};
@@ -8,17 +9,15 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use secrecy::SecretString;
 
+use super::confirmation::{Confirmation, Consenting};
 use super::search::Search;
 use super::suggestions::Suggestions;
-use crate::answers::KeyPath;
-use crate::engine::ClusterLocation;
+use crate::answers::{Answers, KeyPath};
 use crate::form::{DraftCopy, IndexedOption, Question};
+use crate::run::UpgradeStep;
 use crate::ui::Exit;
-use crate::ui::screens::Preview;
-use crate::ui::text::{self, Subject, TonedText};
-use crate::ui::theme::Theme;
 use crate::ui::widgets::{
-    Canvas, Editor, Hint, cells, key_name, line, padded, span, toned, wrap_hanging,
+    Canvas, Cursor, Editor, Hint, cells, key_name, line, padded, span, wrap_hanging,
 };
 
 const WIDTH: u16 = 76;
@@ -33,8 +32,10 @@ pub enum Popup {
     Remove(KeyPath),
     Discard(Box<DraftCopy>),
     Overwrite(PathBuf, AfterSaving),
-    Unsaved(Exit),
-    /// Every run from the wizard starts here.
+    Unsaved(Leaving),
+    Upgrade(Vec<UpgradeStep>, Cursor),
+    Consent(Consenting),
+    /// Every run from the wizard starts here, or from [`Asking::ClusterName`].
     Confirm(Confirmation),
 }
 
@@ -53,61 +54,25 @@ pub enum Asking {
     Name(KeyPath),
     AnswersFile(AfterSaving),
     PrivateFile(KeyPath, SecretString),
-    /// The cluster's name, which accepts these risks and starts the run.
-    Consent {
-        cluster: String,
-        risks: Vec<TonedText>,
-    },
+    /// Where to save the answers of the cluster whose page is open.
+    RecordedAnswersFile,
+    Kubeconfig(Arc<Answers>),
+    /// It starts a destroy, or a run that needed consent.
+    ClusterName(Confirmation),
+}
+
+/// Where the user goes from the questions.
+#[derive(Clone)]
+pub enum Leaving {
+    Home,
+    Exit(Exit),
 }
 
 #[derive(Clone)]
 pub enum AfterSaving {
     Stay,
     Run,
-    Leave(Exit),
-}
-
-pub struct Confirmation {
-    place: ClusterLocation,
-    counts: String,
-    cost: Option<String>,
-    warnings: usize,
-}
-
-impl Confirmation {
-    /// None unless the preview can be run.
-    pub fn of(preview: &Preview) -> Option<Self> {
-        let plan = preview.runnable()?;
-        let (cost, warnings) = (preview.estimate().map(text::total), preview.warning_count());
-        Some(Self { place: plan.place.clone(), counts: text::counts(plan), cost, warnings })
-    }
-
-    fn lines(&self, theme: &Theme) -> Vec<Line<'static>> {
-        let Self { place, counts, cost, warnings } = self;
-        let subject = Subject::of(place);
-        let [name, account, region] = subject.labels();
-        let facts = [
-            (account, place.account.clone()),
-            (region, Some(place.region.clone())),
-            (name, Some(format!("{} ({})", place.cluster, place.target))),
-            ("As", place.caller.clone()),
-            ("Changes", Some(counts.trim_end_matches('.').to_owned())),
-            ("Cost", cost.clone()),
-        ];
-        let row = |(name, value): (&str, Option<String>)| {
-            Some(Line::from(vec![padded(name, 10, theme.muted), span(value?, theme.strong)]))
-        };
-        let mut lines: Vec<Line> = facts.into_iter().filter_map(row).collect();
-        let billing = match subject {
-            Subject::Cluster => "! These resources are billed until you destroy them.",
-            Subject::Addons => "! The cluster's provider may bill for a load balancer.",
-        };
-        lines.extend([Line::default(), line(billing, theme.warning)]);
-        let unread =
-            format!("! The preview has {}, under Checks.", text::counted(*warnings, "warning"));
-        lines.extend((*warnings > 0).then(|| line(unread, theme.warning)));
-        lines
-    }
+    Leave(Leaving),
 }
 
 impl Popup {
@@ -117,9 +82,10 @@ impl Popup {
             Self::Search(_) => &[("Enter", "go there"), ("↑↓", "select"), ("Esc", "cancel")],
             Self::Prompt(prompt) => match prompt.asking {
                 Asking::Entry(..) => &[("Enter", "add"), ("Esc", "cancel")],
-                Asking::Consent { .. } => &[("Enter", "start the run"), ("Esc", "go back")],
+                Asking::ClusterName(_) => &[("Enter", "start the run"), ("Esc", "go back")],
+                Asking::Kubeconfig(_) => &[("Enter", "add"), ("Esc", "cancel")],
                 Asking::Name(_) => &[("Enter", "rename"), ("Esc", "cancel")],
-                Asking::AnswersFile(_) | Asking::PrivateFile(..) => {
+                Asking::AnswersFile(_) | Asking::RecordedAnswersFile | Asking::PrivateFile(..) => {
                     &[("Enter", "save"), ("Esc", "cancel")]
                 }
             },
@@ -129,8 +95,20 @@ impl Popup {
             Self::Unsaved(_) => {
                 &[("s", "save"), ("k", "keep the draft"), ("d", "discard"), ("Esc", "stay")]
             }
+            Self::Upgrade(..) => &[("Enter", "preview"), ("↑↓", "select"), ("Esc", "cancel")],
+            Self::Consent(_) => &[("y", "yes"), ("n", "no"), ("Esc", "decide later")],
             Self::Confirm(_) => &[("y", "start the run"), ("n", "go back")],
         }
+    }
+
+    /// Whether a reply to it can change a cluster.
+    pub fn is_binding(&self) -> bool {
+        matches!(
+            self,
+            Self::Confirm(_)
+                | Self::Consent(_)
+                | Self::Prompt(Prompt { asking: Asking::ClusterName(_), .. })
+        )
     }
 
     /// `keys` are those of the screen beneath, for the help.
@@ -141,8 +119,18 @@ impl Popup {
         let (theme, outer_width) = (canvas.theme, WIDTH.min(bounds.width));
         let width = usize::from(outer_width.saturating_sub(4));
         let (title, lines) = self.wording(keys, canvas);
-        let hang = if matches!(self, Self::Help | Self::Confirm(_)) { 10 } else { 0 };
+        let hang = match self {
+            Self::Consent(_) => 2,
+            Self::Help => 10,
+            _ if self.is_binding() => 10,
+            _ => 0,
+        };
         let mut lines = wrap_hanging(lines, width, hang);
+        let room = usize::from(bounds.height.saturating_sub(2));
+        if matches!(self, Self::Consent(_)) && lines.len() > room {
+            lines.truncate(room.saturating_sub(1));
+            lines.push(line("… The preview has the rest.", theme.warning));
+        }
         let typed_row = lines.len() + 1;
         if let Self::Prompt(prompt) = self {
             lines.extend([Line::default(), Line::default()]);
@@ -158,6 +146,11 @@ impl Popup {
         canvas.lines(inner, lines);
         if let Self::Prompt(prompt) = self {
             canvas.input(inner, typed_row, "> ", &prompt.editor);
+        }
+        if let Self::Upgrade(_, cursor) = self {
+            canvas.select(
+                Rect { y: inner.y + cells(cursor.at), height: 1, ..inner }.intersection(inner),
+            );
         }
         let hint = |(key, action): &Hint| {
             [span(format!(" {key}"), theme.lead()), span(format!(" {action} "), theme.muted)]
@@ -191,19 +184,18 @@ impl Popup {
                     ];
                     (format!("{}: add", collection.label), lines)
                 }
-                Asking::Consent { cluster, risks } => {
-                    const SHOWN: usize = 6;
-                    let mut lines =
-                        toned(Vec::from_iter(risks.iter().take(SHOWN).cloned()), canvas.theme);
-                    let more =
-                        format!("  and {} more, in the preview", risks.len().saturating_sub(SHOWN));
-                    lines.extend((risks.len() > SHOWN).then(|| line(more, canvas.theme.warning)));
-                    lines.extend([
-                        Line::default(),
-                        line(format!("To accept these, type {cluster}:"), Style::new()),
-                    ]);
-                    ("Risks".to_owned(), lines)
+                Asking::ClusterName(confirmation) => {
+                    let (title, mut lines) = confirmation.wording(canvas.theme);
+                    lines.push(line(
+                        format!("To go ahead, type {}:", confirmation.place.cluster),
+                        Style::new(),
+                    ));
+                    (title, lines)
                 }
+                Asking::Kubeconfig(_) => said(
+                    "Get a kubeconfig",
+                    "The cluster is added to this file, and its other entries stay.",
+                ),
                 Asking::Name(entry) => said(
                     "Rename",
                     &format!(
@@ -214,7 +206,7 @@ impl Popup {
                     "Save the answers first",
                     "You need the file to resume the run, and later to change or remove what it creates.",
                 ),
-                Asking::AnswersFile(_) => said(
+                Asking::AnswersFile(_) | Asking::RecordedAnswersFile => said(
                     "Save the answers",
                     "`keelup edit` reopens the file, and `--answers` replays it.",
                 ),
@@ -236,9 +228,12 @@ impl Popup {
                 "Unsaved answers",
                 "Your latest answers are not saved. If you keep the draft, you can resume it at the next start. Ctrl-C also keeps it.",
             ),
-            Self::Confirm(confirmation) => {
-                ("Start the run?".to_owned(), confirmation.lines(canvas.theme))
-            }
+            Self::Upgrade(steps, _) => (
+                "Upgrade".to_owned(),
+                steps.iter().map(|it| line(it.label(), Style::new())).collect(),
+            ),
+            Self::Consent(consenting) => consenting.wording(canvas.theme),
+            Self::Confirm(confirmation) => confirmation.wording(canvas.theme),
         }
     }
 }

@@ -10,8 +10,8 @@ use super::search::Found;
 use super::{App, Effect, Stage};
 use crate::files::with_home;
 use crate::form::{IndexedOption, JumpResult, Saved};
-use crate::ui::screens::{Commands, Run};
-use crate::ui::text::{self, Tone};
+use crate::ui::screens::{Commands, Start};
+use crate::ui::text::Tone;
 use crate::ui::widgets::{Editor, plain};
 
 impl App {
@@ -22,10 +22,21 @@ impl App {
             (Popup::Overwrite(path, then), Char('n' | 'N') | Esc) => {
                 self.prompt(Asking::AnswersFile(then), &path.to_string_lossy());
             }
+            (Popup::Consent(consenting), Esc) => self.stop_asking(&consenting),
             (Popup::Help, _) | (_, Esc) => {}
             (Popup::Confirm(_) | Popup::Remove(_) | Popup::Discard(_), Char('n' | 'N')) => {}
 
-            (Popup::Confirm(_), Char('y' | 'Y')) => self.ask_for_consent_or_run(),
+            (Popup::Confirm(_), Char('y' | 'Y')) => self.start_run(),
+            (Popup::Consent(consenting), Char(reply @ ('y' | 'Y' | 'n' | 'N'))) => {
+                self.decide(consenting, reply.eq_ignore_ascii_case(&'y'));
+            }
+            (Popup::Upgrade(mut steps, cursor), Enter) => {
+                self.upgrade(steps.swap_remove(cursor.at))
+            }
+            (Popup::Upgrade(steps, mut cursor), code) => {
+                cursor.press(code, steps.len());
+                self.open(Popup::Upgrade(steps, cursor));
+            }
             (Popup::Remove(entry), Char('y' | 'Y')) => {
                 self.form.iter_mut().for_each(|form| form.remove(&entry))
             }
@@ -38,11 +49,11 @@ impl App {
                     self.notify(Tone::Bad, format!("✗ {advice}"));
                 }
             }
-            (Popup::Unsaved(exit), Char('s')) => self.ask_where_to_save(AfterSaving::Leave(exit)),
-            (Popup::Unsaved(exit), Char('k')) => self.effects.push(Effect::Leave(exit)),
-            (Popup::Unsaved(exit), Char('d')) => {
-                let discarded = self.draft().map(|draft| Effect::Keep(draft.copy().discarded()));
-                self.effects.extend(discarded.into_iter().chain([Effect::Leave(exit)]));
+            (Popup::Unsaved(to), Char('s')) => self.ask_where_to_save(AfterSaving::Leave(to)),
+            (Popup::Unsaved(to), Char('k')) => self.go(to),
+            (Popup::Unsaved(to), Char('d')) => {
+                self.effects.extend(self.draft().map(|it| Effect::Keep(it.copy().discarded())));
+                self.go(to);
             }
 
             (Popup::Search(search), Enter) => match search.selected() {
@@ -89,51 +100,39 @@ impl App {
         }
     }
 
-    fn ask_for_consent_or_run(&mut self) {
-        let Stage::Preview(preview) = &self.stage else { return };
-        match preview.runnable().filter(|plan| !plan.to_accept().is_empty()) {
-            Some(plan) => {
-                let (cluster, risks) = (plan.place.cluster.clone(), text::risk_lines(plan));
-                self.prompt(Asking::Consent { cluster, risks }, "");
-            }
-            None => self.start_run(),
-        }
-    }
-
-    fn start_run(&mut self) {
-        if let Stage::Preview(preview) = &self.stage
-            && let Some(plan) = preview.runnable()
-        {
-            self.stage = Stage::Run(Run::new(plan, self.saved_to()).into());
-            self.effects.push(Effect::Run);
-        }
-    }
-
     /// Acts on what was typed into a prompt, or gives advice.
     fn take_reply(&mut self, asking: &Asking, typed: &str) -> Result<(), String> {
-        let Some(form) = &mut self.form else { return Ok(()) };
-        match asking {
-            Asking::Entry(collection, then) => {
+        let path = with_home(typed.trim());
+        match (asking, &mut self.form) {
+            (Asking::Entry(collection, then), Some(form)) => {
                 let entry = form.add(&collection.path, typed)?;
                 then.iter().for_each(|option| self.jump_to(&option.through(&entry)));
             }
-            Asking::Name(entry) => {
+            (Asking::Name(entry), Some(form)) => {
                 let renamed = form.draft.rename(entry, typed)?;
                 form.focus_on(renamed);
             }
-            Asking::PrivateFile(key, contents) => {
-                let kept = form.draft.keep_in_file(
-                    key,
-                    &with_home(typed.trim()),
-                    contents.expose_secret(),
-                );
+            (Asking::PrivateFile(key, contents), Some(form)) => {
+                let kept = form.draft.keep_in_file(key, &path, contents.expose_secret());
                 kept.map_err(|error| format!("{error:#}"))?;
                 form.focus_on(key.clone());
                 self.notify(Tone::Good, format!("✓ Saved to {typed}, which only you can read."));
             }
-            Asking::Consent { cluster, .. } if typed.trim() == cluster => self.start_run(),
-            Asking::Consent { cluster, .. } => return Err(format!("That is not {cluster}.")),
-            Asking::AnswersFile(then) => self.save(&with_home(typed.trim()), false, then)?,
+            (Asking::Entry(..) | Asking::Name(_) | Asking::PrivateFile(..), None) => {}
+            (Asking::ClusterName(it), _) if typed.trim() == it.place.cluster => self.start_run(),
+            (Asking::ClusterName(it), _) => {
+                return Err(format!("That is not {}.", it.place.cluster));
+            }
+            (Asking::AnswersFile(then), _) => self.save(&path, false, then)?,
+            (Asking::RecordedAnswersFile, _) => {
+                let Some(known) = self.shown_cluster() else { return Ok(()) };
+                let words = known.save_answers(&path).map_err(|error| format!("{error:#}"))?;
+                self.notify(Tone::Good, format!("✓ {words}"));
+                self.start.iter_mut().for_each(Start::list_starting_points);
+            }
+            (Asking::Kubeconfig(answers), _) => {
+                self.effects.push(Effect::AddToKubeconfig(answers.clone(), path));
+            }
         }
         Ok(())
     }
@@ -168,7 +167,7 @@ impl App {
             return Ok(());
         };
         if let Stage::Preview(preview) = &mut self.stage {
-            preview.saved(Commands::of(&form.draft));
+            preview.saved(Commands::of(&self.goal, Some(&form.draft)));
         }
         let (tone, mark) =
             if remarks.is_empty() { (Tone::Good, "✓") } else { (Tone::Warning, "!") };
@@ -177,7 +176,7 @@ impl App {
         match then {
             AfterSaving::Stay => {}
             AfterSaving::Run => self.offer_run(),
-            AfterSaving::Leave(exit) => self.effects.push(Effect::Leave(exit.clone())),
+            AfterSaving::Leave(to) => self.go(to.clone()),
         }
         Ok(())
     }

@@ -1,7 +1,9 @@
 //! The same questions, one prompt after another, for screen readers and simple terminals.
 
 mod asking;
+mod clusters;
 mod prompts;
+mod review;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +12,7 @@ use inquire::InquireError;
 use inquire::error::InquireResult;
 use tokio::runtime::Handle;
 
+use super::request::Goal;
 use super::{Exit, WizardOutcome, banner, text, wizard_env};
 use crate::answers::{KeyPath, Problem};
 use crate::files::with_home;
@@ -17,7 +20,7 @@ use crate::form::{
     Draft, DraftKeeper, JumpResult, Question, QuestionFilter, STEPS, Saved, StartingPoint,
     indexed_options, questions,
 };
-use crate::run;
+use crate::run::{self, Prepared};
 use crate::targets::lookups::{Lookup, Provider};
 use crate::targets::{self, cost};
 use prompts::{Offers, agrees, choose, say, type_in};
@@ -26,8 +29,8 @@ use prompts::{Offers, agrees, choose, say, type_in};
 const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub enum PlainOutcome {
-    /// The answers are in this file, and the user wants to go on to a run.
-    Run(PathBuf),
+    /// The user has confirmed this run. The file holds its answers, if one does.
+    Run(Box<Prepared>, Option<PathBuf>),
     Left(WizardOutcome),
 }
 
@@ -68,31 +71,53 @@ async fn list_credentials() {
 
 fn converse(draft: Option<Draft>, runtime: Handle) -> anyhow::Result<PlainOutcome> {
     let drafts = DraftKeeper::start(wizard_env().drafts);
-    let (result, saved_to) = match draft.map_or_else(begin, Ok) {
+    let beginning = match draft {
+        Some(draft) => Ok(Beginning::Questions(draft.into(), Goal::Apply)),
+        None => begin(&runtime),
+    };
+    let (result, saved_to) = match beginning {
         Err(error) => (Err(error), None),
-        Ok(draft) => {
-            let mut wizard = PlainWizard { draft, drafts: &drafts, runtime, lists: Vec::new() };
+        Ok(Beginning::Confirmed(prepared)) => (Ok(Some(prepared)), None),
+        Ok(Beginning::Questions(draft, goal)) => {
+            let lists = Vec::new();
+            let mut wizard = PlainWizard { draft: *draft, goal, drafts: &drafts, runtime, lists };
             (wizard.go_on(), wizard.draft.saved_to().map(PathBuf::from))
         }
     };
     let is_draft_kept = drafts.finish();
-    let exit = match (result, &saved_to) {
-        (Ok(Next::Run), Some(file)) => return Ok(PlainOutcome::Run(file.clone())),
-        (Ok(_) | Err(InquireError::OperationCanceled), _) => Exit::Quit,
-        (Err(InquireError::OperationInterrupted), _) => Exit::Interrupted,
-        (Err(error), _) => return Err(error.into()),
+    let exit = match result {
+        Ok(Some(prepared)) => return Ok(PlainOutcome::Run(prepared, saved_to)),
+        Ok(None) | Err(InquireError::OperationCanceled) => Exit::Quit,
+        Err(InquireError::OperationInterrupted) => Exit::Interrupted,
+        Err(error) => return Err(error.into()),
     };
     Ok(PlainOutcome::Left(WizardOutcome { exit, saved_to, is_draft_kept, remarks: Vec::new() }))
 }
 
-fn begin() -> InquireResult<Draft> {
+/// Where the first prompts lead.
+enum Beginning {
+    Questions(Box<Draft>, Goal),
+    /// An upgrade or a destroy, which has no questions.
+    Confirmed(Box<Prepared>),
+}
+
+fn begin(runtime: &Handle) -> InquireResult<Beginning> {
+    const CLUSTERS: &str =
+        "Your clusters: See how they are, and edit, upgrade, copy or destroy one.";
     let wizard_env = wizard_env();
-    let all = StartingPoint::all(&wizard_env);
+    // After the blank sheet, which is the default.
+    let mut all = Vec::from_iter(StartingPoint::all(&wizard_env).into_iter().map(Some));
+    all.insert(1, None);
+    let named = |it: &StartingPoint| format!("{}: {}", it.name(), it.summary());
     loop {
-        let named = all.iter().map(|it| format!("{}: {}", it.name(), it.summary()));
-        match all[choose("Start from", named, 0)?].open(&wizard_env) {
-            Ok(draft) => return Ok(draft),
-            Err(problems) => say(format!("Error: {problems}")),
+        let named = all.iter().map(|it| it.as_ref().map_or_else(|| CLUSTERS.to_owned(), named));
+        match all[choose("Start from", named, 0)?].as_ref().map(|it| it.open(&wizard_env)) {
+            Some(Ok(draft)) => return Ok(Beginning::Questions(draft.into(), Goal::Apply)),
+            Some(Err(problems)) => say(format!("Error: {problems}")),
+            None => match clusters::manage(runtime) {
+                Err(InquireError::OperationCanceled) => {}
+                ending => return ending,
+            },
         }
     }
 }
@@ -108,7 +133,7 @@ enum Next {
 }
 
 const MENU: [(&str, Next); 6] = [
-    ("Save, run the checks, then confirm the run", Next::Run),
+    ("Run the checks, then confirm the run", Next::Run),
     ("Show the preview and the cost", Next::Preview),
     ("Change an answer, or find any option", Next::Change),
     ("Go through the advanced options of a step", Next::Advanced),
@@ -118,34 +143,40 @@ const MENU: [(&str, Next); 6] = [
 
 struct PlainWizard<'a> {
     draft: Draft,
+    goal: Goal,
     drafts: &'a DraftKeeper,
     runtime: Handle,
     lists: Vec<(Lookup, Offers)>,
 }
 
 impl PlainWizard<'_> {
-    fn go_on(&mut self) -> InquireResult<Next> {
+    /// Returns the run, if the user confirms one.
+    fn go_on(&mut self) -> InquireResult<Option<Box<Prepared>>> {
         prompts::say_wrapped(
             "Enter takes the default. Escape goes back one question. Ctrl-C quits, and keeps a draft.",
         );
-        self.walk(false, |_| true)?;
+        // Whoever edits a cluster comes for one answer, not for all.
+        if self.goal.cluster().is_none() {
+            self.walk(false, |_| true)?;
+        }
         loop {
             self.print_problems_and_cost();
             let chosen = choose("What next?", MENU.iter().map(|(words, _)| *words), 0);
-            match chosen.and_then(|index| self.act(MENU[index].1)) {
-                Ok(Some(last)) => return Ok(last),
+            let confirmed = match chosen.map(|index| MENU[index].1) {
+                Ok(Next::Quit) => return Ok(None),
+                chosen => chosen.and_then(|next| self.act(next)),
+            };
+            match confirmed {
                 Ok(None) | Err(InquireError::OperationCanceled) => {}
-                Err(error) => return Err(error),
+                ending => return ending,
             }
         }
     }
 
-    /// Returns `next` if it ends the wizard.
-    fn act(&mut self, next: Next) -> InquireResult<Option<Next>> {
+    fn act(&mut self, next: Next) -> InquireResult<Option<Box<Prepared>>> {
         match (next, self.draft.answers()) {
             (Next::Run | Next::Preview, None) => self.fix_errors()?,
-            (Next::Run, _) if self.draft.is_saved() => return Ok(Some(next)),
-            (Next::Run, _) => return self.save().map(|()| Some(next)),
+            (Next::Run, _) => return self.review(),
             (Next::Preview, Some(answers)) => {
                 say(text::plan(&run::preview_offline(answers), false));
                 cost::estimate(answers).iter().map(text::estimate).for_each(say);
@@ -160,7 +191,7 @@ impl PlainWizard<'_> {
                 self.walk(true, |question| question.step() == step && question.idle.is_none())?;
             }
             (Next::Save, _) => self.save()?,
-            (Next::Quit, _) => return Ok(Some(next)),
+            (Next::Quit, _) => {}
         }
         Ok(None)
     }

@@ -1,5 +1,7 @@
 //! The screens. Each keeps its own state, lists its own keys, and asks the app for the rest.
 
+mod cluster;
+mod cluster_list;
 mod form;
 mod preview;
 mod run;
@@ -9,6 +11,8 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 use secrecy::SecretString;
 
+pub use cluster::{ClusterAction, ClusterPage};
+pub use cluster_list::ClusterList;
 pub use form::Form;
 pub use preview::{Commands, Preview};
 pub use run::Run;
@@ -53,6 +57,11 @@ pub enum Intent {
     Open(Box<Draft>),
     Discard(Box<DraftCopy>),
     BackToStart,
+    /// Show the page of the selected cluster.
+    OpenCluster,
+    Manage(ClusterAction),
+    /// Search for clusters, and read those on the screen, again.
+    Refresh,
     Search,
     AddTo(Box<Question>),
     Rename(KeyPath),
@@ -64,6 +73,8 @@ pub enum Intent {
     Edit(Option<KeyPath>),
     Copy(String),
     Run,
+    /// Forget every consent that was given for the preview.
+    Withdraw,
     Retry(Vec<usize>),
     /// End a run that waits for a retry.
     GiveUp,

@@ -1,4 +1,4 @@
-//! The first screen: what to start from, and whose credentials were found.
+//! The home screen: the clusters that exist, what to start from, and whose credentials were found.
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Constraint::{Fill, Length};
@@ -6,10 +6,11 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use super::cluster_list::ClusterList;
 use super::{Intent, Screen, WIDE};
 use crate::form::{StartingPoint, WizardEnv};
-use crate::targets::cost;
 use crate::targets::lookups::{Provider, SignedIn};
+use crate::targets::{ClusterSource, cost};
 use crate::ui::text::{self, Tone};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{
@@ -20,6 +21,9 @@ use crate::ui::widgets::{
 const KIND_WIDTH: usize = 12;
 const NAME_WIDTH: usize = 20;
 
+/// What the clusters leave for the starting points, with the borders.
+const LEAST_BELOW: u16 = 5;
+
 const TOUR: [(&str, &str); 3] = [
     ("1 Questions", "Account, network, nodes, DNS, ingress and sign-in. Enter takes the default."),
     ("2 Preview", "Every resource, its cost, and the preflight checks on your account."),
@@ -27,6 +31,9 @@ const TOUR: [(&str, &str); 3] = [
 ];
 
 pub struct Start {
+    pub clusters: ClusterList,
+    /// Whether the selection is a cluster. A search that ends never moves it there.
+    is_in_clusters: bool,
     wizard_env: WizardEnv,
     starting_points: Vec<StartingPoint>,
     cursor: Cursor,
@@ -41,10 +48,61 @@ impl Start {
     pub fn new(wizard_env: WizardEnv) -> Self {
         let (starting_points, accounts) = (StartingPoint::all(&wizard_env), Vec::new());
         let (cursor, scroll) = Default::default();
-        Self { wizard_env, starting_points, cursor, accounts, about: None, scroll }
+        let clusters = ClusterList::default();
+        Self {
+            clusters,
+            is_in_clusters: false,
+            wizard_env,
+            starting_points,
+            cursor,
+            accounts,
+            about: None,
+            scroll,
+        }
     }
 
+    /// Looks for drafts and files again.
+    pub fn list_starting_points(&mut self) {
+        self.starting_points = StartingPoint::all(&self.wizard_env);
+        self.select(0);
+    }
+
+    fn is_at_cluster(&self) -> bool {
+        self.is_in_clusters && self.clusters.has_any()
+    }
+
+    fn press_in_clusters(&mut self, code: KeyCode) -> Option<Intent> {
+        let is_at_last = self.clusters.cursor.at + 1 >= self.clusters.len();
+        match code {
+            KeyCode::Enter | KeyCode::Right => return Some(Intent::OpenCluster),
+            KeyCode::Esc => self.clusters.clear_filter(),
+            KeyCode::Down | KeyCode::Char('j') if is_at_last => {
+                self.is_in_clusters = false;
+                self.select(0);
+            }
+            code => drop(self.clusters.cursor.press(code, self.clusters.len())),
+        }
+        None
+    }
+
+    /// What to say in place of an empty list.
+    fn search_state(&self) -> Option<&'static str> {
+        let is_looking = self.clusters.is_searching() || self.accounts.len() < Provider::ALL.len();
+        match (is_looking, self.clusters.has_any()) {
+            (true, false) => Some("… looking for your clusters"),
+            (false, false) => Some("no clusters found"),
+            (_, true) => None,
+        }
+    }
+
+    /// A cloud is searched unasked only with credentials that were found. Any other search could
+    /// ask the instance metadata service, or start a context's credential plugin.
     pub fn signed_in(&mut self, provider: Provider, state: SignedIn) {
+        match (provider, &state) {
+            (Provider::Aws, SignedIn::As(_)) => self.clusters.include(ClusterSource::Aws),
+            (Provider::Azure, SignedIn::As(_)) => self.clusters.include(ClusterSource::Azure),
+            _ => {}
+        }
         self.accounts.push((provider, state));
     }
 
@@ -103,7 +161,9 @@ impl Start {
                 span(words, theme.tone(tone)),
             ])
         };
-        Provider::ALL.map(row).into()
+        let failures =
+            self.clusters.failures().map(|words| line(format!("! {words}"), theme.warning));
+        Provider::ALL.map(row).into_iter().chain(failures).collect()
     }
 }
 
@@ -117,25 +177,75 @@ impl Screen for Start {
     fn keys(&self) -> &'static [Hint] {
         &[
             ("↑↓ j k", "select"),
-            ("Enter", "open the questions"),
-            ("PgUp PgDn", "scroll the answers"),
+            ("Enter", "open the cluster's page, or the questions"),
+            ("Tab", "switch between clusters and starting points"),
+            ("/", "filter the clusters by name, target or region"),
+            ("r", "search for clusters, and read them, again"),
+            ("x", "also search the contexts of your kubeconfig"),
+            ("PgUp PgDn", "scroll the clusters, or the answers"),
             ("d", "discard an unfinished draft"),
             ("q Ctrl-C", "quit"),
+            ("", ""),
+            ("↑ after a version", "an upgrade is available"),
+            ("+ after a cost", "some items have no price"),
         ]
     }
 
     fn hints(&self) -> Vec<Hint> {
+        if self.clusters.is_filtering {
+            return vec![("Enter", "open"), ("↑↓", "select"), ("Esc", "clear")];
+        }
         let is_draft = matches!(self.selected(), Some(StartingPoint::Unfinished(_)));
         let mut hints = vec![("Enter", "open"), ("↑↓", "select")];
-        hints.extend(is_draft.then_some(("d", "discard")));
+        hints.extend((is_draft && !self.is_at_cluster()).then_some(("d", "discard")));
+        if self.clusters.has_any() {
+            let other = if self.is_at_cluster() { "new" } else { "clusters" };
+            hints.extend([("Tab", other), ("/", "filter")]);
+        }
         hints.push(("q", "quit"));
+        let has_contexts = self.clusters.includes(ClusterSource::Contexts);
+        hints.extend((!has_contexts).then_some(("x", "contexts")));
+        hints.push(("r", "refresh"));
         hints
     }
 
+    fn is_mid_text(&self) -> bool {
+        self.clusters.is_filtering
+    }
+
+    fn paste(&mut self, text: &str) -> Option<Intent> {
+        self.clusters.paste(text);
+        None
+    }
+
     fn press(&mut self, key: KeyEvent) -> Option<Intent> {
+        let has_clusters = self.clusters.has_any();
+        self.is_in_clusters &= has_clusters;
         match (plain(key), self.selected()) {
-            (KeyCode::Enter, _) => return self.open(),
+            (KeyCode::Enter, _) if self.clusters.is_filtering => {
+                self.clusters.is_filtering = false;
+                return Some(Intent::OpenCluster);
+            }
+            _ if self.clusters.is_filtering => self.clusters.filter_with(key),
             (KeyCode::Char('q'), _) => return Some(Intent::Quit),
+            (KeyCode::Char('r'), _) => {
+                ClusterSource::CLOUDS.into_iter().for_each(|it| self.clusters.include(it));
+                return Some(Intent::Refresh);
+            }
+            (KeyCode::Char('x'), _) => {
+                self.clusters.include(ClusterSource::Contexts);
+                return Some(Intent::Refresh);
+            }
+            (KeyCode::Char('/'), _) if has_clusters => {
+                (self.is_in_clusters, self.clusters.is_filtering) = (true, true);
+            }
+            (KeyCode::Tab | KeyCode::BackTab, _) if has_clusters => self.is_in_clusters ^= true,
+            (code, _) if self.is_in_clusters => return self.press_in_clusters(code),
+            (KeyCode::Up | KeyCode::Char('k'), _) if has_clusters && self.cursor.at == 0 => {
+                self.is_in_clusters = true;
+                self.clusters.cursor.press(KeyCode::End, self.clusters.len());
+            }
+            (KeyCode::Enter, _) => return self.open(),
             (KeyCode::Char('d') | KeyCode::Delete, Some(StartingPoint::Unfinished(copy))) => {
                 return Some(Intent::Discard(copy.clone().into()));
             }
@@ -151,8 +261,17 @@ impl Screen for Start {
 
     fn click(&mut self, hit: Hit) -> Option<Intent> {
         match hit {
-            Hit::Row(index) if index == self.cursor.at => return self.open(),
-            Hit::Row(index) => self.select(index),
+            Hit::Row(index) if index == self.cursor.at && !self.is_at_cluster() => {
+                return self.open();
+            }
+            Hit::Row(index) => {
+                (self.is_in_clusters, self.clusters.is_filtering) = (false, false);
+                self.select(index);
+            }
+            Hit::Cluster(index) if index == self.clusters.cursor.at && self.is_at_cluster() => {
+                return Some(Intent::OpenCluster);
+            }
+            Hit::Cluster(index) => (self.is_in_clusters, self.clusters.cursor.at) = (true, index),
             _ => {}
         }
         None
@@ -170,15 +289,25 @@ impl Screen for Start {
         let accounts_width = usize::from(area.width.saturating_sub(4));
         let accounts = wrap_hanging(self.account_lines(theme), accounts_width, 11);
         let accounts_height = cells(accounts.len() + 2).min(area.height / 3);
-        let [top, body] = Layout::vertical([Length(accounts_height), Fill(1)]).areas(area);
+        let room = (area.height - accounts_height).saturating_sub(LEAST_BELOW);
+        let clusters_height =
+            if self.clusters.has_any() { cells(self.clusters.full_height()).min(room) } else { 0 };
+        let heights = [Length(accounts_height), Length(clusters_height), Fill(1)];
+        let [top, clusters, body] = Layout::vertical(heights).areas(area);
         let [list, about] = Layout::horizontal([Length(list_width), Fill(1)]).areas(body);
 
         let inner = canvas.pane(top, "Credentials on this machine", false);
         canvas.lines(inner, accounts);
 
-        let inner = canvas.pane(list, "Start from", true);
+        let is_at_cluster = self.is_at_cluster();
+        match self.search_state() {
+            Some(words) => canvas.bottom_right(top, line(words, theme.muted)),
+            None => self.clusters.draw(canvas, clusters, is_at_cluster),
+        }
+
+        let inner = canvas.pane(list, "Start from", !is_at_cluster);
         let all = &self.starting_points;
-        self.cursor.draw(canvas, inner, (all.len(), Hit::Row), true, |index| {
+        self.cursor.draw(canvas, inner, (all.len(), Hit::Row), !is_at_cluster, |index| {
             let (this, before) = (&all[index], index.checked_sub(1).map(|at| all[at].kind()));
             let kind = if before == Some(this.kind()) { "" } else { this.kind() };
             let mut row = vec![padded(kind, KIND_WIDTH, theme.accent)];

@@ -5,14 +5,24 @@ use crate::targets::cost::{Estimate, Item, dollars};
 
 /// Each item and the sum, without a final line break.
 pub fn estimate(estimate: &Estimate) -> String {
+    itemised("Cost", estimate, basis(estimate))
+}
+
+/// The same for what a destroy keeps. None if it keeps nothing.
+pub fn what_stays(estimate: &Estimate) -> Option<String> {
+    let basis = format!("List prices for {}.", estimate.price_region);
+    (!estimate.items.is_empty()).then(|| itemised("What stays costs", estimate, basis))
+}
+
+fn itemised(title: &str, estimate: &Estimate, basis: String) -> String {
     let width = estimate.items.iter().map(|item| item.what.chars().count()).max().unwrap_or(0);
     let row = |item: &Item| {
         let note = item.note.as_deref().unwrap_or_default();
         format!("  {:width$}  {:>8}  {note}", item.what, price(item)).trim_end().to_owned()
     };
-    let head = format!("Cost: {}", total(estimate));
+    let head = format!("{title}: {}", total(estimate));
     let lines = std::iter::once(head).chain(estimate.items.iter().map(row));
-    let lines = lines.chain([format!("  {}", basis(estimate))]);
+    let lines = lines.chain([format!("  {basis}")]);
     without_tones(lines.map(|line| (Tone::Plain, line)).collect())
 }
 
@@ -39,4 +49,12 @@ pub(in crate::ui) fn basis(estimate: &Estimate) -> String {
     format!(
         "List prices for {price_region} (nodes as of {price_date}), with pools at minimum size."
     )
+}
+
+/// How much a destroy keeps, and what that costs.
+pub(in crate::ui) fn staying(estimate: &Estimate) -> String {
+    match estimate.items.len() {
+        0 => "nothing that keelup created".to_owned(),
+        count => format!("{}, {}", counted(count, "resource"), total(estimate)),
+    }
 }

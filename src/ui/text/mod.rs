@@ -1,12 +1,15 @@
 //! The wording for plans and outcomes, shared by plain output and the full screen.
 
 mod ascii;
+mod cluster;
+mod consent;
 mod cost;
 mod markdown;
 mod outcome;
 mod place;
 mod plan;
 mod record;
+mod status;
 mod upgrade;
 mod values;
 
@@ -17,16 +20,19 @@ use crate::targets::lookups::SignedIn;
 
 pub(super) use ascii::ascii_fallback;
 pub use ascii::in_ascii;
-pub use cost::estimate;
-pub(super) use cost::{basis, brief, price, total};
+pub(super) use cluster::{COLUMNS, cluster_row, cluster_sections, facts};
+pub(super) use consent::consent_question;
+pub(super) use cost::{basis, brief, price, staying, total};
+pub use cost::{estimate, what_stays};
 pub use markdown::markdown;
 pub(super) use outcome::{failure_lines, headline, is_echo, summary_lines, update};
 pub use outcome::{outputs, summary, with_status_command};
 pub(super) use place::place_title;
 pub use place::{Subject, location};
-pub(super) use plan::{counts, document, finding_lines, notes, risk_lines, sign, verb};
+pub(super) use plan::{counts, document, finding_lines, notes, sign, verb};
 pub use plan::{finding, plan, risks};
 pub(super) use record::{answer_lines, record_action};
+pub use status::status;
 pub use upgrade::components;
 pub(super) use values::differing_items;
 pub use values::table;

@@ -67,7 +67,7 @@ pub fn risks(plan: &Plan) -> String {
     without_tones(lines)
 }
 
-pub(in crate::ui) fn risk_lines(plan: &Plan) -> Vec<TonedText> {
+pub(super) fn risk_lines(plan: &Plan) -> Vec<TonedText> {
     // A held-back change does not run, and its risks are shown on its own entry.
     let is_held = |entry: &Entry| {
         entry.serves.is_some() || (entry.action == Action::Delete && !entry.is_work())
@@ -82,7 +82,7 @@ pub(in crate::ui) fn risk_lines(plan: &Plan) -> Vec<TonedText> {
     all.into_iter().map(line).collect()
 }
 
-fn tone_of(risk: &Risk) -> Tone {
+pub(super) fn tone_of(risk: &Risk) -> Tone {
     if risk.kind.needs_consent() { Tone::Bad } else { Tone::Warning }
 }
 
@@ -149,7 +149,7 @@ pub(in crate::ui) fn notes(entry: &Entry) -> Vec<TonedText> {
     remarks
 }
 
-fn field_change(change: &FieldChange) -> String {
+pub(super) fn field_change(change: &FieldChange) -> String {
     let text = format!("{}: {}", change.field, value_change(&change.old, &change.new));
     if change.forces_replacement { format!("{text} (forces replacement)") } else { text }
 }

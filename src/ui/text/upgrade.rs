@@ -1,9 +1,8 @@
 //! What is out of date, as a table.
 
-use indexmap::IndexSet;
-
 use super::{printable, table};
-use crate::answers::{Answers, TargetKind};
+use crate::answers::Answers;
+use crate::run::UpgradeStep;
 use crate::targets::{Component, ComponentKind};
 
 impl ComponentKind {
@@ -17,15 +16,15 @@ impl ComponentKind {
     }
 }
 
-/// The flag that upgrades it. None if it is up to date.
-fn flag(component: &Component) -> Option<String> {
-    let available = component.available.as_ref()?;
-    Some(match component.kind {
-        ComponentKind::ControlPlane => format!("--control-plane {available}"),
-        ComponentKind::Pool => "--pools".to_owned(),
-        ComponentKind::NodeImage => "--node-images".to_owned(),
-        ComponentKind::Addon => "--addons".to_owned(),
-    })
+impl UpgradeStep {
+    pub(in crate::ui) fn label(&self) -> String {
+        match self {
+            Self::ControlPlane { version } => format!("The control plane, to {version}"),
+            Self::Pools => "The pools, to the control plane's version".to_owned(),
+            Self::NodeImages => "The nodes, to the newest image".to_owned(),
+            Self::Addons => "The add-ons, to the versions of a new cluster".to_owned(),
+        }
+    }
 }
 
 pub fn components(all: &[Component], answers: &Answers) -> String {
@@ -41,11 +40,8 @@ pub fn components(all: &[Component], answers: &Answers) -> String {
     let rows = [["PART", "VERSION", "AVAILABLE"].map(str::to_owned)]
         .into_iter()
         .chain(all.iter().map(row));
-    let can_move = |it: &&Component| {
-        it.kind == ComponentKind::Addon || answers.target.kind() != TargetKind::Existing
-    };
-    let flags =
-        Vec::from_iter(all.iter().filter(can_move).filter_map(flag).collect::<IndexSet<_>>());
+    let steps = UpgradeStep::available(all, answers.target.kind());
+    let flags = Vec::from_iter(steps.iter().map(UpgradeStep::flag));
     let advice = match (all.iter().all(|it| it.available.is_none()), flags.is_empty()) {
         (true, _) => "Everything is up to date.".to_owned(),
         (false, true) => "Upgrade the nodes with the tool that created the cluster.".to_owned(),

@@ -17,6 +17,8 @@ pub enum Hit {
     Key(KeyEvent),
     /// Of the screen's or popup's list.
     Row(usize),
+    /// Of the list of clusters.
+    Cluster(usize),
     /// Of a question: by its row, and its place in that row.
     Alternative(usize, usize),
     Offer(usize),

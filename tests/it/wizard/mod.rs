@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod files;
+mod home;
 mod plain;
 mod reference;
 mod targets;

@@ -7,7 +7,7 @@ use super::*;
 impl Pty {
     /// Waits until the prompt that starts with `label` is the open one, and types `keys` there.
     #[track_caller]
-    fn reply(&mut self, label: &str, keys: &str) -> &mut Self {
+    pub(super) fn reply(&mut self, label: &str, keys: &str) -> &mut Self {
         let is_open = |pty: &Self| {
             let written = pty.written();
             // A prompt turns bracketed pastes on once it has the keyboard.
@@ -45,7 +45,7 @@ fn the_questions_lead_to_a_run_in_ascii_and_defaults_add_nothing() {
     pty.reply("What next?", "Change an\r").reply("find an option", "target.aks.build_info\r");
     pty.reply("yes", "no\r").reply("What next?", "Show the\r").wait_for("--set name=atlas");
     pty.reply("What next?", "\r").reply("Save the answers as", &"\x7f".repeat(10));
-    pty.send("answers.yaml\r").wait_for("[y/N]");
+    pty.send("answers.yaml\r").wait_for("(y/N)");
     assert!(project.sandbox.writes().is_empty());
 
     assert_eq!(pty.send("y\r").wait_for_exit(), 0);

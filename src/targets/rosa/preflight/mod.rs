@@ -16,6 +16,7 @@ use super::facts::Facts;
 use super::permissions::needs;
 use super::{RosaTarget, key, names};
 use crate::engine::{Action, ChangeSet, Entry, Finding, Inventory};
+use crate::providers::aws::leftovers::Volume;
 use crate::providers::aws::{Partition, kms};
 use crate::providers::kubernetes::ApiServer;
 use crate::providers::ocm::Cluster;
@@ -58,8 +59,20 @@ pub(super) async fn before_apply(
         workload_policies(&target.aws, &target.answers),
         disruption::blocked_drains(context),
     );
-    [always, deleting, organization, roles, subnets, machines, references, of_workloads, drains]
-        .concat()
+    let volumes = volumes_that_cannot_stay(context.changes);
+    [
+        always,
+        deleting,
+        organization,
+        roles,
+        subnets,
+        machines,
+        references,
+        of_workloads,
+        drains,
+        volumes,
+    ]
+    .concat()
 }
 
 pub(super) async fn before_destroy(
@@ -78,7 +91,24 @@ pub(super) async fn before_destroy(
         Check::Permissions.unless_among(skipped, permissions::check(&target.aws, None, needs)),
         Check::Permissions.unless_among(skipped, rights::check(target, changes, inventory)),
     );
-    [kept, in_aws, in_ocm, Vec::from_iter(unawaited_replacement(target, changes))].concat()
+    let replacement = Vec::from_iter(unawaited_replacement(target, changes));
+    [kept, volumes_that_cannot_stay(changes), in_aws, in_ocm, replacement].concat()
+}
+
+/// Consent can be given for the cluster and not for a volume, but ROSA deletes both.
+fn volumes_that_cannot_stay(changes: &ChangeSet) -> Vec<Finding> {
+    let mut going =
+        [Action::Delete, Action::Replace].into_iter().flat_map(|it| changes.planned::<Cluster>(it));
+    let takes_volumes = going.any(|cluster| changes.may_lose_data(cluster));
+    let kept =
+        changes.planned::<Volume>(Action::Keep).filter(|it| takes_volumes && !it.holds.is_empty());
+    let refusal = |volume: &Entry| {
+        let id = volume.id.as_deref().unwrap_or_default();
+        let message =
+            format!("the volume {id} cannot stay, since ROSA deletes it with the cluster");
+        Finding::error(message, "take a snapshot of it, and pass --delete-data").about_usage()
+    };
+    kept.map(refusal).collect()
 }
 
 async fn references(context: PreflightContext<'_>) -> Vec<Finding> {

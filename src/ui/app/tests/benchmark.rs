@@ -1,10 +1,10 @@
-//! How long a frame takes with 1,000 resources. `docs/wizard.md` has the command and the figures.
+//! How long a frame takes with 1,000 resources, or 200 clusters. `docs/wizard.md` has the command and the figures.
 
 use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;
 
-use super::{App, Driver, Input, appearance, samples};
+use super::{App, ClusterSource, Driver, Found, Input, appearance, samples};
 use crate::engine::{Action, Address, Entry, Event, Plan, StepInfo, StepUpdate, TimedEvent};
 
 const RESOURCES: usize = 1000;
@@ -78,4 +78,24 @@ fn a_frame_with_a_thousand_resources() {
         medians.push(median("dashboard, next step", &mut run, down));
     }
     assert!(medians.iter().all(|median| *median <= BUDGET), "over {BUDGET:?}");
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn a_frame_with_two_hundred_clusters() {
+    let known = Vec::from_iter((0..200).map(|it| samples::cluster(&format!("cluster-{it}"))));
+    for (columns, rows) in [(80, 24), (160, 50)] {
+        let mut home = Driver::at_home(known.clone());
+        home.resize(columns, rows).press(KeyCode::Tab).shows("200 clusters");
+        assert!(
+            median("home, next cluster", &mut home, |_| Input::Key(KeyCode::Down.into())) <= BUDGET
+        );
+        let found = |_| {
+            Input::Clusters(
+                ClusterSource::Aws,
+                Found { clusters: known.clone(), failures: Vec::new() },
+            )
+        };
+        assert!(median("home, a search ends", &mut home, found) <= BUDGET);
+    }
 }

@@ -2,6 +2,7 @@
 
 mod answering;
 mod benchmark;
+mod home;
 mod monkey;
 mod pictures;
 mod running;
@@ -18,7 +19,10 @@ use super::{App, Appearance, Effect, Input};
 use crate::answers::{Answers, KeyPath};
 use crate::engine::{Plan, TimedEvent};
 use crate::form::WizardEnv;
+use crate::targets::ClusterSource;
 use crate::targets::lookups::Offer;
+use crate::ui::known_cluster::{Found, KnownCluster};
+use crate::ui::request::RunRequest;
 use crate::ui::samples;
 use crate::ui::theme::Theme;
 
@@ -52,6 +56,33 @@ impl Driver {
         Self::of(App::starting(WizardEnv::default(), appearance()))
     }
 
+    fn at_home(clusters: Vec<KnownCluster>) -> Self {
+        let mut driver = Self::starting();
+        driver.find_clusters(clusters);
+        driver
+    }
+
+    /// On the page of `shop`, once it has been read.
+    fn on_page() -> Self {
+        let mut driver = Self::at_home(vec![samples::cluster("shop")]);
+        driver.read_clusters().press(KeyCode::Tab).keys("\n");
+        driver
+    }
+
+    fn find_clusters(&mut self, clusters: Vec<KnownCluster>) -> &mut Self {
+        self.send(Input::Clusters(ClusterSource::Aws, Found { clusters, failures: Vec::new() }))
+    }
+
+    /// Answers every reading so far.
+    fn read_clusters(&mut self) -> &mut Self {
+        for aside in std::mem::take(&mut self.asides) {
+            if let Effect::Read(place, _) = aside {
+                self.send(Input::Overview(place, Ok(samples::overview().into())));
+            }
+        }
+        self
+    }
+
     fn blank() -> Self {
         let mut driver = Self::starting();
         driver.keys("\n");
@@ -80,11 +111,13 @@ impl Driver {
     fn send(&mut self, input: Input) -> &mut Self {
         self.app.update(input);
         for effect in self.app.take_effects() {
-            if let Effect::Preview(..) = effect {
+            if matches!(&effect, Effect::Preview(request) if request.goal.cluster().is_none()) {
                 self.app.update(Input::Sketched(samples::offline_plan()));
             }
             match effect {
-                Effect::Keep(_) | Effect::LookUp(_) => self.asides.push(effect),
+                Effect::Keep(_) | Effect::LookUp(_) | Effect::Search(_) | Effect::Read(..) => {
+                    self.asides.push(effect)
+                }
                 _ => self.effects.push(effect),
             }
         }
@@ -191,8 +224,13 @@ impl Driver {
 
     #[track_caller]
     fn previewed(&self) -> &Answers {
+        &self.requested().answers
+    }
+
+    #[track_caller]
+    fn requested(&self) -> &RunRequest {
         match self.effects.last() {
-            Some(Effect::Preview(answers, _)) => answers,
+            Some(Effect::Preview(request)) => request,
             other => panic!("{other:?} on:\n{}", self.screen()),
         }
     }

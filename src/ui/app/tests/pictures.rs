@@ -31,6 +31,20 @@ fn start() {
 }
 
 #[test]
+fn home() {
+    let clusters = vec![samples::locked_cluster("analytics"), samples::cluster("shop")];
+    picture("home", Driver::at_home(clusters).read_clusters().press(KeyCode::Up));
+    let mut driver = Driver::on_page();
+    picture("cluster", &mut driver);
+    picture("cluster_wide", driver.resize(160, 50));
+    picture("upgrade", driver.resize(80, 24).keys("u"));
+    driver.press(KeyCode::Esc).keys("D").send(Input::Verified(Ok(samples::destroy_plan())));
+    picture("destroy", &mut driver);
+    picture("consent", driver.keys("\n"));
+    picture("destroy_confirm", driver.keys("n"));
+}
+
+#[test]
 fn questions() {
     let mut driver = Driver::named();
     picture("target", &mut driver);

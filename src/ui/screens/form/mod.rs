@@ -359,7 +359,7 @@ impl Screen for Form {
                     _ => {}
                 }
             }
-            Hit::Key(_) | Hit::Document => {}
+            Hit::Key(_) | Hit::Cluster(_) | Hit::Document => {}
         }
         None
     }

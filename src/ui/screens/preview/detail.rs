@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Check, Page, Preview};
 use crate::answers::yaml;
-use crate::engine::{Entry, FieldChange};
+use crate::engine::{Action, Entry, FieldChange, Hold, Purpose};
 use crate::ui::text;
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{highlight, line, span, toned};
@@ -19,7 +19,7 @@ impl Preview {
             Page::Cost => self.cost_lines(theme),
             Page::Replay => {
                 let command = self.replays().into_iter().nth(self.command.at);
-                Vec::from_iter(command.map(|command| line(command, theme.strong)))
+                Vec::from_iter(command.map(|(_, command)| line(command, theme.strong)))
             }
         }
     }
@@ -54,7 +54,7 @@ impl Preview {
             span(format!("{sign} {}", text::verb(entry)), theme.tone(tone)),
             span(format!("  {}{id}", entry.kind), theme.strong),
         ])];
-        lines.extend(toned(text::notes(entry), theme));
+        lines.extend(self.notes(entry, theme));
         lines.extend(entry.fields.0.iter().flat_map(|change| diff(change, theme)));
         lines.push(Line::default());
         lines.extend(highlight(&text::document(entry), theme));
@@ -71,8 +71,37 @@ impl Preview {
         }
     }
 
+    /// Why the selected resource stays.
+    fn staying_lines(&self, theme: &Theme) -> Vec<Line<'static>> {
+        let kept =
+            self.plan.entries.iter().filter(|it| it.action == Action::Keep).nth(self.cost.at);
+        let mut lines = kept.map(|entry| self.notes(entry, theme)).unwrap_or_default();
+        let total = self.estimate.iter().filter(|_| kept.is_some());
+        lines.extend(total.map(|it| {
+            line(
+                format!("Total: {}, at list prices for {}.", text::total(it), it.price_region),
+                theme.strong,
+            )
+        }));
+        lines.push(line("What keelup never deletes is under Checks.", theme.muted));
+        lines
+    }
+
+    /// Without the flags, since the wizard asks for consent itself.
+    fn notes(&self, entry: &Entry, theme: &Theme) -> Vec<Line<'static>> {
+        let mut shown = Entry { requires: None, ..entry.clone() };
+        if let (Action::Keep, [.., Hold::Data(data)]) = (entry.action, &entry.holds[..]) {
+            shown.note = Some(format!("holds {data}"));
+        }
+        let mut lines = toned(text::notes(&shown), theme);
+        let is_held = entry.requires.is_some() || !entry.holds.is_empty();
+        lines.extend(is_held.then(|| line("held back until you consent", theme.warning)));
+        lines
+    }
+
     fn cost_lines(&self, theme: &Theme) -> Vec<Line<'static>> {
         match &self.estimate {
+            _ if self.plan.purpose == Purpose::Destroy => self.staying_lines(theme),
             Some(estimate) => vec![
                 line(format!("Total: {}.", text::total(estimate)), theme.strong),
                 line(text::basis(estimate), theme.muted),

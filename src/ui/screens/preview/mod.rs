@@ -1,27 +1,30 @@
 //! The preview: everything that a run would do, what it would cost, and whether it may start.
 
+mod commands;
 mod detail;
+mod status;
 mod tree;
 mod view;
-
-use std::path::PathBuf;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::{Intent, Screen};
-use crate::answers::{Answers, KeyPath, Problem, Shape};
-use crate::engine::{Cause, Fault, Finding, Plan};
-use crate::form::{Draft, apply_command};
+use crate::answers::{KeyPath, Problem, Shape};
+use crate::engine::{Cause, ConsentRequest, Fault, Finding, Plan, Purpose};
 use crate::targets::answer_warnings;
-use crate::targets::cost::{self, Estimate};
+use crate::targets::cost::Estimate;
+use crate::ui::request::RunRequest;
 use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, control, plain};
+pub use commands::Commands;
 use tree::Tree;
 
 pub struct Preview {
-    answers: Answers,
+    pub request: RunRequest,
     plan: Plan,
+    /// What the plan needs consent for, and has had no reply to.
+    requests: Vec<ConsentRequest>,
     check: Check,
     /// Why the check is taking long.
     pub delay: Option<String>,
@@ -62,35 +65,18 @@ enum Page {
 
 const PAGES: [Page; 4] = [Page::Resources, Page::Checks, Page::Cost, Page::Replay];
 
-/// The commands that repeat this run without the wizard.
-pub struct Commands {
-    /// The file that holds exactly these answers, if one does.
-    saved_to: Option<PathBuf>,
-    usual_file: PathBuf,
-    spelt_out: String,
-}
-
-impl Commands {
-    pub fn of(draft: &Draft) -> Self {
-        let saved_to = draft.saved_to().map(PathBuf::from);
-        Self { saved_to, usual_file: draft.usual_file(), spelt_out: draft.spelt_out_command() }
-    }
-
-    fn with_file(&self, flags: &[&str]) -> String {
-        apply_command(&self.usual_file, flags)
-    }
-}
-
 impl Preview {
-    pub fn new(sketch: Plan, answers: Answers, warnings: &[Problem], commands: Commands) -> Self {
+    pub fn new(request: RunRequest, warnings: &[Problem], commands: Commands) -> Self {
         let finding = |problem: &Problem| {
             Finding::warning(&problem.message, &problem.fix).about(problem.key.to_string())
         };
+        let plan = request.empty_plan();
         let mut preview = Self {
-            estimate: cost::estimate(&answers),
-            answers,
-            tree: Tree::of(&sketch),
-            plan: sketch,
+            estimate: request.estimate(&plan).filter(|_| plan.purpose == Purpose::Apply),
+            request,
+            tree: Tree::default(),
+            plan,
+            requests: Vec::new(),
             check: Check::Waiting,
             delay: None,
             warnings: warnings.iter().map(finding).collect(),
@@ -109,18 +95,38 @@ impl Preview {
         preview
     }
 
+    /// Shows the offline plan, unless there is a better one.
+    pub fn sketched(&mut self, sketch: Plan) {
+        if self.plan.entries.is_empty() {
+            (self.tree, self.plan) = (Tree::of(&sketch), sketch);
+            self.gather_findings();
+        }
+    }
+
+    /// Returns what to plan.
+    pub fn await_new_plan(&mut self) -> RunRequest {
+        (self.check, self.delay, self.requests) = (Check::Waiting, None, Vec::new());
+        self.request.clone()
+    }
+
     pub fn verified(&mut self, reply: Result<Plan, Fault>) {
         match reply {
             Ok(plan) => {
                 self.tree.replan(&self.plan, &plan);
-                (self.plan, self.check) = (plan, Check::Done);
+                self.estimate = self.request.estimate(&plan);
+                self.requests = self.request.decisions.open(&plan);
+                (self.plan, self.check, self.cost) = (plan, Check::Done, Cursor::default());
             }
-            Err(fault) => self.check = Check::Failed(fault),
+            Err(fault) => (self.check, self.requests) = (Check::Failed(fault), Vec::new()),
         }
         self.gather_findings();
         // Someone who is reading is not pulled away.
-        if self.plan.is_blocked() && !self.is_searching && !self.is_reading {
-            self.page = Page::Checks;
+        if !self.is_searching && !self.is_reading {
+            if self.plan.is_blocked() && self.requests.is_empty() {
+                self.page = Page::Checks;
+            } else if self.plan.purpose == Purpose::Destroy && self.keeps_something() {
+                self.page = Page::Cost;
+            }
         }
         self.document = None;
     }
@@ -131,8 +137,35 @@ impl Preview {
 
     /// The plan, if a run may be offered for it.
     pub fn runnable(&self) -> Option<&Plan> {
-        let is_checked = self.check == Check::Done && self.plan.is_verified();
-        (is_checked && !self.plan.is_blocked() && self.plan.has_work()).then_some(&self.plan)
+        (self.check == Check::Done && self.request.decisions.allow_run(&self.plan))
+            .then_some(&self.plan)
+    }
+
+    /// The open requests, or else the refused ones if nothing can run without them.
+    pub fn requests_to_ask(&mut self) -> Vec<ConsentRequest> {
+        if self.requests.is_empty() && self.needs_consent() {
+            self.request.decisions.reconsider();
+            self.requests = self.request.decisions.open(&self.plan);
+        }
+        self.requests.clone()
+    }
+
+    pub fn decide(&mut self, request: ConsentRequest, is_granted: bool) {
+        self.requests.retain(|it| *it != request);
+        self.request.decisions.decide(request, is_granted);
+        self.document = None;
+    }
+
+    /// Whether Enter would ask for a consent, for the first time or again.
+    fn needs_consent(&self) -> bool {
+        let mut afresh = self.request.decisions.clone();
+        afresh.reconsider();
+        let is_stuck = || self.check == Check::Done && self.runnable().is_none();
+        !self.requests.is_empty() || (is_stuck() && !afresh.open(&self.plan).is_empty())
+    }
+
+    fn keeps_something(&self) -> bool {
+        self.estimate.as_ref().is_some_and(|it| !it.items.is_empty())
     }
 
     pub fn estimate(&self) -> Option<&Estimate> {
@@ -143,13 +176,9 @@ impl Preview {
         self.findings.iter().filter(|finding| !finding.is_error()).count()
     }
 
-    /// With a file and without, each with the flags that accept the risks.
-    fn replays(&self) -> [String; 2] {
-        let flags: Vec<&str> = self.plan.to_accept().into_iter().chain(["--yes"]).collect();
-        [
-            self.commands.with_file(&flags),
-            format!("{} {}", self.commands.spelt_out, flags.join(" ")),
-        ]
+    /// Each way to repeat the run, with the flags that stand for the consents.
+    fn replays(&self) -> Vec<(&'static str, String)> {
+        self.commands.with(&self.request.decisions.flags(&self.plan))
     }
 
     fn gather_findings(&mut self) {
@@ -159,13 +188,19 @@ impl Preview {
             all.insert(0, Finding::error(fault.to_string(), advice));
         }
         all.extend(self.warnings.iter().filter(|it| !self.plan.findings.contains(it)).cloned());
-        all.extend(answer_warnings(&self.answers, &all));
+        if self.plan.purpose == Purpose::Apply {
+            all.extend(answer_warnings(&self.request.answers, &all));
+        }
+        all.iter_mut().for_each(|finding| self.request.decisions.reword(finding, &self.plan));
         all.sort_by_key(|finding| !finding.is_error());
         (self.findings, self.finding) = (all, Cursor::default());
     }
 
     /// The answer behind the selected finding or price. From other pages, behind the first finding.
     fn cause(&self) -> Option<KeyPath> {
+        if !self.request.goal.has_questions() {
+            return None;
+        }
         if self.page == Page::Cost {
             return KeyPath::parse(&self.estimate.as_ref()?.items.get(self.cost.at)?.key);
         }
@@ -186,7 +221,7 @@ impl Preview {
             Page::Resources => (&mut self.tree.cursor, self.tree.rows.len()),
             Page::Checks => (&mut self.finding, self.findings.len()),
             Page::Cost => (&mut self.cost, self.estimate.as_ref().map_or(0, |it| it.items.len())),
-            Page::Replay => (&mut self.command, 2),
+            Page::Replay => (&mut self.command, self.commands.len()),
         }
     }
 
@@ -230,7 +265,7 @@ impl Preview {
 impl Screen for Preview {
     fn keys(&self) -> &'static [Hint] {
         &[
-            ("Enter", "run, after a confirmation"),
+            ("Enter", "run, after any consents and a confirmation"),
             ("Tab 1 2 3 4", "resources, checks, cost, replay"),
             ("↑↓ j k Home End", "select, or scroll the document"),
             ("←→", "fold a group, or read the document"),
@@ -239,7 +274,8 @@ impl Screen for Preview {
             ("e", "go to the answer behind a finding or a price"),
             ("c", "copy the replay command"),
             ("r", "run the checks again"),
-            ("Esc", "back to the questions"),
+            ("u", "withdraw the consents that you gave"),
+            ("Esc", "back to the questions, or to the cluster"),
             ("Ctrl-S", "save the answers"),
             ("q Ctrl-C", "quit"),
         ]
@@ -249,10 +285,13 @@ impl Screen for Preview {
         if self.is_searching {
             return vec![("Enter", "keep"), ("↑↓", "select"), ("Esc", "clear")];
         }
-        let mut hints = Vec::from_iter(self.runnable().map(|_| ("Enter", "run")));
-        if self.check != Check::Waiting && self.runnable().is_none() {
-            hints.push(("r", "check again"));
-        }
+        let mut hints = Vec::from_iter(match (self.runnable(), self.plan.purpose) {
+            _ if self.needs_consent() => Some(("Enter", "decide")),
+            (Some(_), Purpose::Apply) => Some(("Enter", "run")),
+            (Some(_), Purpose::Destroy) => Some(("Enter", "destroy")),
+            (None, _) => (self.check != Check::Waiting).then_some(("r", "check again")),
+        });
+        hints.extend(self.request.decisions.granted().first().map(|_| ("u", "withdraw")));
         hints.push(("Tab", "next page"));
         match self.page {
             Page::Resources if self.is_reading => hints.extend([("↑↓", "scroll"), ("←", "list")]),
@@ -262,7 +301,8 @@ impl Screen for Preview {
             }
             Page::Replay => hints.push(("c", "copy")),
         }
-        hints.extend([("Esc", "back"), ("q", "quit"), ("^S", "save")]);
+        hints.extend([("Esc", "back"), ("q", "quit")]);
+        hints.extend(self.request.goal.has_questions().then_some(("^S", "save")));
         hints
     }
 
@@ -281,9 +321,14 @@ impl Screen for Preview {
             KeyCode::Enter => return Some(Intent::Run),
             KeyCode::Char('q') => return Some(Intent::Quit),
             KeyCode::Char('r') => return Some(Intent::Preview),
+            KeyCode::Char('u') => return Some(Intent::Withdraw),
             KeyCode::Char('e') => return self.cause().map(|key| Intent::Edit(Some(key))),
             KeyCode::Char('c') => {
-                return self.replays().into_iter().nth(self.command.at).map(Intent::Copy);
+                return self
+                    .replays()
+                    .into_iter()
+                    .nth(self.command.at)
+                    .map(|(_, it)| Intent::Copy(it));
             }
             KeyCode::Char('/') => {
                 self.turn_to(0);

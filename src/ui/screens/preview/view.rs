@@ -7,10 +7,10 @@ use ratatui::text::Line;
 
 use super::tree::Row;
 use super::{Check, Page, Preview};
-use crate::engine::{Cause, Entry, Finding};
+use crate::engine::{Cause, Entry, Finding, Purpose};
 use crate::targets::cost::dollars;
 use crate::ui::screens::WIDE;
-use crate::ui::text::{self, Subject, Tone, TonedText, place_title};
+use crate::ui::text::{self, Tone, place_title};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hit, cells, line, padded, span, toned, wrap, wrap_hanging};
 
@@ -56,67 +56,6 @@ impl Preview {
         self.draw_detail(canvas, detail);
     }
 
-    fn status(&self) -> Vec<TonedText> {
-        let errors = self.findings.len() - self.warning_count();
-        let verdict = match &self.check {
-            Check::Waiting => {
-                let asked = match Subject::of(&self.plan.place) {
-                    Subject::Cluster => "account",
-                    Subject::Addons => "cluster",
-                };
-                let words = match &self.delay {
-                    Some(delay) => format!("… Checking the {asked}: {delay}."),
-                    None => {
-                        format!("… Checking the {asked}. Placeholders are shown until then.")
-                    }
-                };
-                (Tone::Warning, words)
-            }
-            Check::Failed(fault) => (Tone::Bad, format!("✗ Cannot run: {}", fault.message)),
-            Check::Done if errors > 0 => (
-                Tone::Bad,
-                format!("✗ Fix {} to continue. See Checks.", text::counted(errors, "error")),
-            ),
-            Check::Done => {
-                let caller = self.plan.place.caller.as_ref().map(|caller| format!(" as {caller}"));
-                (Tone::Good, format!("✓ Checked{}", caller.unwrap_or_default()))
-            }
-        };
-        let record = text::record_action(&self.plan)
-            .filter(|_| self.plan.entries.iter().any(Entry::is_work))
-            .map(|action| format!(" Record: {action}."));
-        let mut lines =
-            vec![(Tone::Strong, text::counts(&self.plan) + &record.unwrap_or_default()), verdict];
-        let missing = self.plan.record.iter().flat_map(|it| &it.answer_changes);
-        let missing = Vec::from_iter(missing.filter(|it| it.is_missing()).map(|it| &*it.key));
-        if !missing.is_empty() {
-            lines.push((
-                Tone::Bad,
-                format!("! Set in the last run, and now missing: {}", missing.join(", ")),
-            ));
-        }
-        let risky = self
-            .plan
-            .entries
-            .iter()
-            .filter(|it| !it.to_accept.is_empty())
-            .map(|it| it.address.as_str());
-        if let Some(risky) = Some(Vec::from_iter(risky).join(", ")).filter(|it| !it.is_empty()) {
-            lines.push((Tone::Bad, format!("! You will be asked to accept the risks of {risky}.")));
-        }
-        let flags = self.plan.entries.iter().filter_map(|entry| entry.requires.as_deref());
-        let flags: Vec<&str> = flags.collect::<indexmap::IndexSet<_>>().into_iter().collect();
-        if !flags.is_empty() {
-            let first = if self.commands.saved_to.is_some() { "" } else { "save the answers, " };
-            lines.push((
-                Tone::Warning,
-                format!("! To apply held-back changes, {first}quit and run:"),
-            ));
-            lines.push((Tone::Plain, format!("  {}", self.commands.with_file(&flags))));
-        }
-        lines
-    }
-
     fn draw_tabs(&self, canvas: &mut Canvas, area: Rect) {
         let theme = canvas.theme;
         let warnings = self.warning_count();
@@ -132,7 +71,10 @@ impl Preview {
         let tabs = [
             ("Resources", span(format!("{} ", self.plan.entries.len()), theme.muted)),
             ("Checks", checks),
-            ("Cost", span(cost.unwrap_or_default(), theme.muted)),
+            (
+                if self.plan.purpose == Purpose::Destroy { "Stays" } else { "Cost" },
+                span(cost.unwrap_or_default(), theme.muted),
+            ),
             ("Replay", span("", theme.muted)),
         ];
         let mut x = area.x + 1;
@@ -202,7 +144,11 @@ impl Preview {
     }
 
     fn draw_costs(&mut self, canvas: &mut Canvas, area: Rect) {
-        let (inner, theme) = (canvas.pane(area, "Monthly cost in US dollars", true), canvas.theme);
+        let title = match self.plan.purpose {
+            Purpose::Apply => "Monthly cost in US dollars",
+            Purpose::Destroy => "What stays, and its monthly cost in US dollars",
+        };
+        let (inner, theme) = (canvas.pane(area, title, true), canvas.theme);
         let items = self.estimate.as_ref().map_or(&[][..], |estimate| &estimate.items);
         let widest = items
             .iter()
@@ -232,14 +178,10 @@ impl Preview {
 
     fn draw_commands(&mut self, canvas: &mut Canvas, area: Rect) {
         let inner = canvas.pane(area, "The same run, without the wizard", true);
-        let file = if self.commands.saved_to.is_some() {
-            "From the saved answers"
-        } else {
-            "From the answers, once Ctrl-S has saved them"
-        };
-        let ways = [file, "Without a file, with every answer spelt out"];
-        self.command
-            .draw(canvas, inner, (ways.len(), Hit::Row), true, |row| line(ways[row], Style::new()));
+        let ways = self.replays();
+        self.command.draw(canvas, inner, (ways.len(), Hit::Row), true, |row| {
+            line(ways[row].0, Style::new())
+        });
     }
 
     fn draw_detail(&mut self, canvas: &mut Canvas, area: Rect) {
@@ -273,16 +215,21 @@ impl Preview {
 fn entry_row(entry: &Entry, width: usize, theme: &Theme) -> Line<'static> {
     let ((tone, sign), address) = (text::sign(entry), entry.address.as_str());
     let name = address.split_once('.').map_or(address, |(_, name)| name);
-    let held = match (&entry.requires, entry.to_accept.is_empty()) {
-        (Some(_), _) => " (held)",
-        (None, false) => " (risk)",
-        (None, true) => "",
+    // The most serious risk stands beside the change, and is the last thing to be cut.
+    let risk = entry.risks.iter().map(|risk| risk.kind).min();
+    let mark = match (&entry.requires, risk) {
+        (Some(_), _) => span(" held", theme.warning),
+        (None, Some(risk)) => {
+            span(format!(" {risk}"), if risk.needs_consent() { theme.bad } else { theme.warning })
+        }
+        (None, None) => span("", theme.muted),
     };
     let kind_width = if width >= 2 * KIND_WIDTH { KIND_WIDTH } else { 0 };
     let style = if tone == Tone::Muted { theme.muted } else { Style::new() };
     let mut row = vec![
         span(format!("  {sign} "), theme.tone(tone)),
-        padded(format!("{name}{held}"), width.saturating_sub(4 + kind_width), style),
+        padded(name, width.saturating_sub(4 + kind_width + mark.width()), style),
+        mark,
     ];
     row.extend((kind_width > 0).then(|| span(format!(" {}", entry.kind), theme.muted)));
     row.into()
