@@ -187,6 +187,8 @@ pub struct KindInfo {
     pub repeat: Repeat,
     /// Its create call sets every field, so one that reads back differently is only a warning.
     pub is_created_whole: bool,
+    /// It belongs to the account, which may have it before there is any cluster.
+    pub is_prerequisite: bool,
     /// Fields that cannot be changed without replacing the resource.
     pub fixed: &'static [&'static str],
     /// The risk of changing each other field. An unlisted field requires the user's consent.
@@ -209,6 +211,7 @@ impl KindInfo {
             recovery: Duration::from_mins(15),
             repeat: Repeat::Safe,
             is_created_whole: false,
+            is_prerequisite: false,
             fixed: &[],
             fields: &[],
             replacement: Replacement::DeleteFirst,

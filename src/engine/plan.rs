@@ -116,6 +116,9 @@ pub struct Entry {
     /// It is a secret that the caller may not read, or has a value that follows from one.
     #[serde(skip)]
     pub withheld: bool,
+    /// See [`KindInfo::is_prerequisite`].
+    #[serde(skip)]
+    pub is_prerequisite: bool,
     /// All its settings, with values that are not known yet shown by name.
     pub document: Value,
     #[serde(skip)]
@@ -193,6 +196,7 @@ impl Entry {
             note: None,
             unread: false,
             withheld: false,
+            is_prerequisite: kind.is_prerequisite,
             document: with_names(document),
             syntax: kind.syntax,
         }

@@ -46,6 +46,7 @@ fn entry(address: &str, label: &'static str) -> Entry {
         note: None,
         unread: false,
         withheld: false,
+        is_prerequisite: false,
         document,
         syntax,
     }

@@ -33,6 +33,7 @@ impl Kind for Registration {
 
     const INFO: KindInfo = KindInfo {
         typical: Duration::from_secs(5),
+        is_prerequisite: true,
         fixed: &["namespace"],
         permissions: Permissions {
             read: &["Microsoft.Resources/subscriptions/providers/read"],

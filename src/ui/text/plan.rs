@@ -117,7 +117,10 @@ pub(in crate::ui) fn counts(plan: &Plan) -> String {
         Action::Unchanged => (7, "unchanged"),
     };
     let mut tally = std::collections::BTreeMap::new();
-    for entry in &plan.entries {
+    // Counted in a new cluster's plan, the account's own settings would read as a takeover.
+    let is_new = plan.entries.iter().all(|it| it.is_prerequisite || it.action == Action::Create);
+    let is_met = |it: &&Entry| it.is_prerequisite && it.action == Action::Unchanged;
+    for entry in plan.entries.iter().filter(|it| !(is_new && is_met(it))) {
         *tally.entry(wording(entry)).or_insert(0_usize) += 1;
     }
     let parts: Vec<String> = tally.iter().map(|((_, words), n)| format!("{n} {words}")).collect();
