@@ -16,7 +16,7 @@ use super::saved_plan::SavedPlan;
 use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop};
 use super::{log, print};
 use crate::engine::{Events, Outcome, Plan, Purpose, RetryRequests, Status, jittered};
-use crate::form::apply_command;
+use crate::form::{apply_command, program};
 use crate::run;
 use crate::run::{NotStarted, Prepared, RunOptions};
 use crate::ui::text::{self, Subject};
@@ -253,11 +253,14 @@ pub fn conclude(ending: WizardOutcome, file: Option<&Path>) -> ExitCode {
         .for_each(|remark| print::note(&format!("warning: about the saved file: {remark}")));
     if let Some(file) = &ending.saved_to {
         print::note(&format!(
-            "The answers are saved. To use them again: {}",
+            "The answers are saved. To use them again:\n  {}",
             apply_command(file, &[])
         ));
     } else if ending.is_draft_kept {
-        print::note("The answers are kept as a draft. Run `keelup` again to resume it.");
+        let program = program();
+        print::note(&format!(
+            "The answers are kept as a draft. Run `{program}` again to resume it."
+        ));
     }
     // What was just printed would otherwise read like the end of a real run.
     if let Some(banner) = ui::banner() {
@@ -273,7 +276,9 @@ fn summarise(
     format: Format,
     file: Option<&Path>,
 ) -> ExitCode {
-    let summary = text::summary(purpose, subject, &text::with_status_command(outcome, file));
+    let size = stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
+    let width = size.map(|(columns, _)| usize::from(columns)).filter(|columns| *columns > 0);
+    let summary = text::summary(purpose, subject, outcome, file, width);
     match (outcome.status, format) {
         (Status::Done, Format::Text) => print::result(&summary),
         (Status::Done, Format::Json) => {}

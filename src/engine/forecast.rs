@@ -1,9 +1,25 @@
 //! When each step of a run ran or is likely to, going by typical durations.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::{RunState, StepState};
+use super::{RunState, StepInfo, StepState};
+
+/// How long the cloud's operations take, as a fraction of the usual. Emulators are faster.
+static PACE: LazyLock<f64> = LazyLock::new(|| {
+    let pace = std::env::var("KEELUP_PACE").ok().and_then(|pace| pace.parse().ok());
+    pace.filter(|pace| (0.0..=1.0).contains(pace)).unwrap_or(1.0)
+});
+
+impl StepInfo {
+    /// The source of every estimate that is shown.
+    pub fn expected(&self) -> Duration {
+        let typical = Duration::from_secs(self.typical_seconds);
+        // The calls themselves take time at any pace.
+        typical.mul_f64(*PACE).max(typical.min(Duration::from_secs(1)))
+    }
+}
 
 /// The estimated timeline of a run, with its critical path.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +41,7 @@ impl Forecast {
             let begun =
                 step.info.needs_started.iter().filter_map(|at| Some((bars.get(*at)?.start, *at)));
             let last_input = finished.chain(begun).max();
-            let typical = Duration::from_secs(step.info.typical_seconds);
+            let typical = step.info.expected();
             let start =
                 step.started.unwrap_or_else(|| last_input.map_or(now, |(time, _)| time.max(now)));
             let end = match step.state {
@@ -49,7 +65,7 @@ impl Forecast {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Action, Address, StepInfo, StepProgress};
+    use crate::engine::{Action, Address, StepProgress};
 
     #[test]
     fn the_end_follows_the_longest_path_and_moves_when_a_step_overruns() {

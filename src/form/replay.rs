@@ -7,15 +7,22 @@ use serde_json::Value;
 use super::Draft;
 use crate::answers::{Format, KeyPath, Secret, Shape, default_pool_path, file_paths};
 
-/// The command that applies the answers in `file`, with `flags` added.
-pub fn apply_command(file: &Path, flags: &[&str]) -> String {
-    let file = quoted(&file.to_string_lossy());
-    [&["keelup apply --answers", &*file], flags].concat().join(" ")
+/// What a printed command calls keelup. The sandbox gives a name that exists only inside it, so a
+/// command that is pasted elsewhere cannot reach a real account.
+pub fn program() -> String {
+    let name = std::env::var("KEELUP_COMMAND").ok().filter(|name| !name.is_empty());
+    quoted(name.as_deref().unwrap_or("keelup"))
 }
 
-/// The command that waits for the status checks of the answers in `file` to pass.
-pub fn status_command(file: &Path) -> String {
-    format!("keelup status --answers {} --wait 15m", quoted(&file.to_string_lossy()))
+/// The command that runs `subcommand` on the answers in `file`, with `flags` added.
+pub fn command_on(file: &Path, subcommand: &str, flags: &[&str]) -> String {
+    let (program, file) = (program(), quoted(&file.to_string_lossy()));
+    [&[&program, subcommand, "--answers", &file], flags].concat().join(" ")
+}
+
+/// The command that applies the answers in `file`, with `flags` added.
+pub fn apply_command(file: &Path, flags: &[&str]) -> String {
+    command_on(file, "apply", flags)
 }
 
 impl Draft {
@@ -23,7 +30,7 @@ impl Draft {
     pub fn spelt_out_command(&self) -> String {
         let flags =
             self.settings().into_iter().map(|setting| format!(" --set {}", quoted(&setting)));
-        format!("keelup apply{}", flags.collect::<String>())
+        format!("{} apply{}", program(), flags.collect::<String>())
     }
 
     pub(super) fn settings(&self) -> Vec<String> {
@@ -40,7 +47,8 @@ impl Draft {
     }
 }
 
-fn quoted(word: &str) -> String {
+/// `word` as a shell reads it.
+pub fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "=,./:_-@+".contains(c);
     match !word.is_empty() && word.chars().all(is_plain) {
         true => word.to_owned(),

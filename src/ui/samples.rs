@@ -11,6 +11,7 @@ use crate::engine::{
 use crate::providers::record_store::Stored;
 use crate::run::{Cluster, Contents, Inspection, Overview, StatusCheck, StatusChecks, Verdict};
 use crate::targets::{Component, ComponentKind};
+use crate::targets::outputs::TO_DELEGATE;
 
 /// Each resource's address and kind, and the resources that it needs.
 const RESOURCES: [(&str, &str, &[usize]); 7] = [
@@ -174,17 +175,20 @@ fn refusal() -> Fault {
 }
 
 pub fn outcome(status: Status) -> Outcome {
-    let output = |label: &str, value: &str, hint: &str| Output {
-        key: label.to_lowercase(),
+    let output = |key: &str, label: &str, value: &str, hint: Option<&str>| Output {
+        key: key.to_owned(),
         label: label.to_owned(),
         value: value.to_owned(),
-        hint: Some(hint.to_owned()),
+        hint: hint.map(str::to_owned),
     };
+    let (export, servers) =
+        ("export KUBECONFIG=/state/shop/kubeconfig", "ns-1.example.net\nns-2.example.org");
     let mut outcome = Outcome::new(status, Vec::new());
     match status {
         Status::Done => outcome.outputs.extend([
-            output("Kubeconfig", "state/shop/kubeconfig", "Set KUBECONFIG to this file."),
-            output("Name servers", "ns-1.example.net\nns-2.example.org", "Delegate to these."),
+            output("kubeconfig", "Kubeconfig", "/state/shop/kubeconfig", Some(export)),
+            output("api_endpoint", "Kubernetes API", "https://api.example.net", None),
+            output("name_servers.main", "Name servers for example.com", servers, Some(TO_DELEGATE)),
         ]),
         Status::Failed => {
             outcome

@@ -8,3 +8,4 @@ pub use map::{OutputMap, OutputValue};
 pub use request::OutputRequest;
 pub(super) use request::{OutputSource, Reading};
 pub(super) use summary::Resources;
+pub use summary::TO_DELEGATE;

@@ -8,6 +8,9 @@ use crate::providers::ocm::RouterRecord;
 use crate::providers::openid::REDIRECT_URLS;
 use crate::targets::addresses;
 
+/// The hint of a zone's name servers while only the user can delegate to them.
+pub const TO_DELEGATE: &str = "delegate to these at the registrar or in the parent zone";
+
 const FOR_MORE: &str = "`keelup output` prints this, and the ids that other tools attach to";
 
 #[derive(Clone, Copy)]
@@ -120,7 +123,7 @@ impl<'a> Resources<'a> {
             let output = self.output(&key, &label, &addresses::zone(name), "name_servers")?;
             let hint = match self.has(&addresses::delegation(name)) {
                 true => "the parent zone delegates to these",
-                false => "delegate to these at the registrar or in the parent zone",
+                false => TO_DELEGATE,
             };
             Some(Output { hint: Some(hint.to_owned()), ..output })
         })

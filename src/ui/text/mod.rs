@@ -5,6 +5,7 @@ mod cluster;
 mod consent;
 mod cost;
 mod markdown;
+mod next;
 mod outcome;
 mod place;
 mod plan;
@@ -25,8 +26,9 @@ pub(super) use consent::consent_question;
 pub(super) use cost::{basis, brief, price, staying, total};
 pub use cost::{estimate, what_stays};
 pub use markdown::markdown;
+pub(super) use next::{NextStep, next_steps};
 pub(super) use outcome::{failure_lines, headline, is_echo, summary_lines, update};
-pub use outcome::{outputs, summary, with_status_command};
+pub use outcome::{outputs, summary};
 pub(super) use place::place_title;
 pub use place::{Subject, location};
 pub(super) use plan::{counts, document, finding_lines, notes, sign, verb};
@@ -84,6 +86,15 @@ pub(super) fn clock(time: Duration) -> String {
     match seconds / 3600 {
         0 => format!("{}:{:02}", seconds / 60, seconds % 60),
         hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
+    }
+}
+
+/// `45s`, `4m 5s` or `1h 4m`, for where [`clock`] could pass for a time of day.
+pub(super) fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
     }
 }
 

@@ -2,14 +2,25 @@
 
 use std::path::Path;
 
+use super::next::{NextStep, next_lines, next_steps, with_program};
 use super::{Subject, Tone, TonedText, counted, finding_lines, without_tones};
 use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepUpdate};
-use crate::form::status_command;
 
-/// How a run ended and what to do now, without a final line break.
-pub fn summary(purpose: Purpose, subject: Subject, outcome: &Outcome) -> String {
+/// A value goes on its label's line if the two fit a narrow terminal.
+const NARROW: usize = 78;
+
+/// How a run ended and what to do now, without a final line break. `file` holds the answers, and
+/// `width` is that of the terminal, if it goes to one.
+pub fn summary(
+    purpose: Purpose,
+    subject: Subject,
+    outcome: &Outcome,
+    file: Option<&Path>,
+    width: Option<usize>,
+) -> String {
+    let (next, rest) = next_steps(&outcome.outputs, file);
     let mut lines = vec![headline(purpose, subject, outcome)];
-    lines.extend(summary_lines(outcome));
+    lines.extend(summary_lines(outcome, &next, &rest, width));
     if outcome.status != Status::Done {
         let resume = "Nothing was rolled back. Running the same command again resumes the work.";
         lines.extend([blank(), (Tone::Plain, resume.to_owned())]);
@@ -17,20 +28,9 @@ pub fn summary(purpose: Purpose, subject: Subject, outcome: &Outcome) -> String 
     without_tones(lines)
 }
 
-/// `outcome` with the exact status command as the URL's hint, if the answers `file` is known.
-pub fn with_status_command(outcome: &Outcome, file: Option<&Path>) -> Outcome {
-    let mut outcome = outcome.clone();
-    if let Some(file) = file {
-        for output in outcome.outputs.iter_mut().filter(|output| output.key == "url") {
-            output.hint = Some(format!("to wait until it works, run: {}", status_command(file)));
-        }
-    }
-    outcome
-}
-
 /// Each output with its hint, without a final line break.
 pub fn outputs(outputs: &[Output]) -> String {
-    without_tones(output_lines(outputs))
+    without_tones(outputs.iter().flat_map(output_lines).collect())
 }
 
 pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outcome) -> TonedText {
@@ -44,7 +44,7 @@ pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outc
         Status::Done if outcome.found_nothing => {
             let what = if subject == Subject::Cluster { "cluster was" } else { "add-ons were" };
             let words = format!("No such {what} found, so nothing was deleted. Try `keelup list`.");
-            (Tone::Warning, words)
+            (Tone::Warning, with_program(&words))
         }
         Status::Done => (Tone::Good, achieved.to_owned()),
         Status::Failed => match outcome.failures.len() {
@@ -58,16 +58,25 @@ pub(in crate::ui) fn headline(purpose: Purpose, subject: Subject, outcome: &Outc
     }
 }
 
-/// The parts below the headline, each after a blank line.
-pub(in crate::ui) fn summary_lines(outcome: &Outcome) -> Vec<TonedText> {
+/// The parts below the headline, each after a blank line. Of the outputs it lists the `rest`, which
+/// `next` does not show. Commands are made to fit the `width`.
+pub(in crate::ui) fn summary_lines(
+    outcome: &Outcome,
+    next: &[NextStep],
+    rest: &[&Output],
+    width: Option<usize>,
+) -> Vec<TonedText> {
     let failures = outcome.failures.iter();
-    (failures.map(|failure| failure_lines(&failure.address, &failure.error)))
+    let parts = (failures.map(|failure| failure_lines(&failure.address, &failure.error)))
         .chain([
-            output_lines(&outcome.outputs),
+            outcome.warnings.iter().flat_map(finding_lines).collect(),
+            rest.iter().flat_map(|output| brief_lines(output)).collect(),
             item_lines("Kept on purpose", &outcome.kept),
             item_lines("Not deleted", &outcome.remaining),
-            outcome.warnings.iter().flat_map(finding_lines).collect(),
         ])
+        .map(|part| part.into_iter().map(|(tone, words)| (tone, with_program(&words))).collect());
+    std::iter::once(next_lines(next, width))
+        .chain(parts)
         .filter(|part| !part.is_empty())
         .flat_map(|part| std::iter::once(blank()).chain(part))
         .collect()
@@ -80,15 +89,23 @@ pub(in crate::ui) fn failure_lines(address: &Address, fault: &Fault) -> Vec<Tone
     lines
 }
 
-fn output_lines(outputs: &[Output]) -> Vec<TonedText> {
-    let mut lines = Vec::new();
-    for output in outputs {
-        lines.push((Tone::Strong, output.label.clone()));
-        lines.extend(output.value.lines().map(|line| (Tone::Plain, format!("  {line}"))));
-        let hint = output.hint.iter().flat_map(|hint| hint.lines());
-        lines.extend(hint.map(|line| (Tone::Muted, format!("  {line}"))));
-    }
+fn output_lines(output: &Output) -> Vec<TonedText> {
+    let mut lines = vec![(Tone::Strong, output.label.clone())];
+    lines.extend(output.value.lines().map(|line| (Tone::Plain, format!("  {line}"))));
+    lines.extend(hint_lines(output));
     lines
+}
+
+fn brief_lines(output: &Output) -> Vec<TonedText> {
+    let line = format!("{}: {}", output.label, output.value);
+    match line.len() <= NARROW && !line.contains('\n') {
+        true => std::iter::once((Tone::Plain, line)).chain(hint_lines(output)).collect(),
+        false => output_lines(output),
+    }
+}
+
+fn hint_lines(output: &Output) -> impl Iterator<Item = TonedText> {
+    output.hint.iter().flat_map(|hint| hint.lines()).map(|line| (Tone::Muted, format!("  {line}")))
 }
 
 fn item_lines(title: &str, items: &[Item]) -> Vec<TonedText> {
@@ -136,19 +153,21 @@ mod tests {
     use crate::ui::samples;
 
     #[test]
-    fn the_urls_hint_gives_the_command_only_if_the_file_is_known() {
+    fn the_url_gets_its_command_only_if_the_file_is_known() {
         let mut outcome = samples::outcome(Status::Done);
         outcome.outputs[0].key = "url".to_owned();
-        assert_eq!(with_status_command(&outcome, None).outputs, outcome.outputs);
-        let shown = with_status_command(&outcome, Some(Path::new("shop.yaml"))).outputs;
-        assert!(outputs(&shown[..1]).ends_with("keelup status --answers shop.yaml --wait 15m"));
-        assert_eq!(shown[1], outcome.outputs[1]);
+        let said = |file| summary(Purpose::Apply, Subject::Cluster, &outcome, file, None);
+        assert!(
+            said(Some(Path::new("a b.yaml"))).contains("status --answers 'a b.yaml' --wait 15m")
+        );
+        assert!(!said(None).contains("status --answers"));
     }
 
     #[test]
     fn each_ending_says_what_to_do_next() {
-        let endings = [Status::Done, Status::Failed, Status::Interrupted]
-            .map(|status| summary(Purpose::Apply, Subject::Cluster, &samples::outcome(status)));
+        let endings = [Status::Done, Status::Failed, Status::Interrupted].map(|status| {
+            summary(Purpose::Apply, Subject::Cluster, &samples::outcome(status), None, None)
+        });
         insta::assert_snapshot!(endings.join("\n-----\n"));
     }
 }

@@ -100,3 +100,17 @@ fn ctrl_c_stops_a_run_and_then_leaves() {
     };
     assert_eq!((outcome.status, outcome.failures.len()), (Status::Interrupted, 1));
 }
+
+#[test]
+fn a_failed_steps_advice_names_the_retry_key_while_that_works() {
+    let mut driver = Driver::running(samples::failing_run());
+    driver.shows("CreateHostedZone, then press r to retry").control('c').hides("press r to retry");
+}
+
+#[test]
+fn the_summarys_commands_are_copied() {
+    let mut driver = Driver::running(samples::run_under_way());
+    driver.send(Input::Finished(samples::outcome(Status::Done))).shows("Next:").keys("c");
+    let Some(Effect::Copy(commands)) = driver.effects.last() else { panic!("nothing was copied") };
+    assert_eq!(commands, "export KUBECONFIG=/state/shop/kubeconfig");
+}

@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Run;
-use crate::engine::{LogLine, Purpose, StepProgress, StepState};
+use crate::engine::{Fault, LogLine, Purpose, StepProgress, StepState};
 use crate::ui::text::{self, Subject, place_title};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, cells, line, span, toned, wrap, wrap_hanging};
@@ -79,7 +79,7 @@ impl Run {
                 theme.bad,
             )),
             Some(step) => {
-                let typical = Duration::from_secs(step.info.typical_seconds);
+                let typical = step.info.expected();
                 let usual = if typical.as_secs() >= 60 {
                     format!(", which takes {}", roughly(typical))
                 } else {
@@ -113,11 +113,13 @@ impl Run {
     }
 
     fn draw_step_log(&mut self, canvas: &mut Canvas, area: Rect, step: usize) {
+        let can_retry = self.to_retry().contains(&step);
         let (step, theme) = (&self.state.steps[step], canvas.theme);
         let inner = canvas.pane(area, &format!("Log of {}", step.info.address), false);
         canvas.top_right(area, line(step.info.kind.as_str(), theme.muted));
         let (mut lines, mut entries) = (Vec::new(), step.log.len());
         if let StepState::Failed(fault) = &step.state {
+            let fault = &if can_retry { with_retry_key(fault) } else { fault.clone() };
             // The cause and the fix come first, in place of the last entry, which is the same.
             lines =
                 toned(text::failure_lines(&step.info.address, fault).into_iter().skip(1), theme);
@@ -157,6 +159,24 @@ impl Run {
             span(words, theme.tone(tone)),
         ]))
     }
+}
+
+/// The advice is written for a command that has ended, and this run is still waiting.
+fn with_retry_key(fault: &Fault) -> Fault {
+    const RETRY: &str = "press r to retry";
+    const REPEATS: [&str; 5] = [
+        "run the same command again",
+        "run the same command",
+        "run again",
+        "apply again",
+        "try again",
+    ];
+    let advice = fault.remedy();
+    let advice = match REPEATS.iter().find_map(|words| advice.strip_suffix(words)) {
+        Some(start) => format!("{start}{RETRY}"),
+        None => format!("{advice} ({RETRY})"),
+    };
+    fault.clone().advise(advice)
 }
 
 /// Rounded to minutes, since typical durations are only estimates.

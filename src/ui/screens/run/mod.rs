@@ -1,6 +1,7 @@
 //! A run: the dashboard while it lasts, and then its summary.
 
 mod dashboard;
+mod summary;
 mod timeline;
 
 use std::path::PathBuf;
@@ -8,19 +9,16 @@ use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::Line;
 
 use super::{Intent, Screen};
 use crate::engine::{
     ClusterLocation, Event, Failure, Fault, Forecast, Outcome, Plan, Purpose, RunState, Status,
     TimedEvent,
 };
-use crate::form::apply_command;
+use crate::form::command_on;
 use crate::ui::Exit;
-use crate::ui::text::{self, Subject, Tone, place_title};
-use crate::ui::theme::Theme;
-use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, cells, line, plain, toned, wrap};
+use crate::ui::text::Subject;
+use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, plain};
 
 pub struct Run {
     purpose: Purpose,
@@ -109,9 +107,13 @@ impl Run {
         self.is_over() && !self.is_looking_back
     }
 
+    fn resume_command(&self) -> Option<String> {
+        Some(command_on(self.file.as_ref()?, self.purpose.command(), &[]))
+    }
+
     fn how_to_resume(&self) -> String {
-        match &self.file {
-            Some(file) => format!("To resume, run: {}", apply_command(file, &[])),
+        match self.resume_command() {
+            Some(command) => format!("To resume, run: {command}"),
             None => "To resume, run the same command again.".to_owned(),
         }
     }
@@ -146,27 +148,6 @@ impl Run {
             self.select(if self.selection.is_some() { Some(cursor.at) } else { first() });
         }
     }
-
-    fn summary_lines(&self, outcome: &Outcome, theme: &Theme) -> Vec<Line<'static>> {
-        let (tone, headline) = text::headline(self.purpose, Subject::of(&self.place), outcome);
-        let mark = match tone {
-            Tone::Good => "✓",
-            Tone::Bad => "✗",
-            _ => "!",
-        };
-        let steps = text::counted(self.state.steps.len(), "step");
-        let tally = format!("  {} of {steps} done in {}", self.state.done(), text::clock(self.now));
-        let mut lines = vec![
-            line(format!("{mark} {headline}"), theme.tone(tone).patch(theme.strong)),
-            line(tally, theme.muted),
-        ];
-        if outcome.status != Status::Done {
-            lines.push(line(format!("  {}", self.how_to_resume()), Style::new()));
-        }
-        let outcome = text::with_status_command(outcome, self.file.as_deref());
-        lines.extend(toned(text::summary_lines(&outcome), theme));
-        lines
-    }
 }
 
 impl Screen for Run {
@@ -179,6 +160,7 @@ impl Screen for Run {
             ("Ctrl-C", "start no more steps and stop; the run can be resumed"),
             ("Ctrl-C twice", "exit now"),
             ("d", "after the run: switch between summary and timeline"),
+            ("c", "after the run: copy the summary's commands"),
             ("q", "after the run: quit"),
             ("", ""),
             ("■ ╌", "time taken, and time expected"),
@@ -188,7 +170,9 @@ impl Screen for Run {
 
     fn hints(&self) -> Vec<Hint> {
         if self.shows_summary() {
-            return vec![("q", "quit"), ("↑↓", "scroll"), ("d", "timeline")];
+            let mut hints = vec![("q", "quit"), ("↑↓", "scroll"), ("d", "timeline")];
+            hints.extend((!self.next_commands().is_empty()).then_some(("c", "copy the commands")));
+            return hints;
         }
         let mut hints = Vec::from_iter((!self.to_retry().is_empty()).then_some(("r", "try again")));
         hints.push(("↑↓", "select a step"));
@@ -209,6 +193,10 @@ impl Screen for Run {
             KeyCode::Enter if self.is_stalled => return Some(Intent::GiveUp),
             KeyCode::Char('r') => {
                 return Some(self.to_retry()).filter(|it| !it.is_empty()).map(Intent::Retry);
+            }
+            KeyCode::Char('c') if self.shows_summary() => {
+                let commands = self.next_commands();
+                return (!commands.is_empty()).then(|| Intent::Copy(commands.join("\n")));
             }
             KeyCode::Char('d') if self.is_over() => {
                 (self.is_looking_back, self.scroll) = (!self.is_looking_back, Scroll::default());
@@ -234,21 +222,9 @@ impl Screen for Run {
     }
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
-        let Some(outcome) = self.state.outcome.as_ref().filter(|_| !self.is_looking_back) else {
-            return self.draw_dashboard(canvas, area);
-        };
-        let mut lines =
-            wrap(self.summary_lines(outcome, canvas.theme), area.width.saturating_sub(4).into());
-        lines.insert(0, Line::default());
-        // What room is left shows where the time went.
-        let spare = usize::from(area.height).saturating_sub(lines.len() + 3);
-        let below = if spare >= 8 { cells(spare) } else { 0 };
-        let summary = Rect { height: area.height - below, ..area };
-        let inner = canvas.pane(summary, &place_title(&self.place), true);
-        self.scroll.draw(canvas, inner, &lines);
-        if below > 0 {
-            self.selection = None;
-            self.draw_timeline(canvas, Rect { y: summary.bottom(), height: below, ..area });
+        match self.shows_summary() {
+            true => self.draw_summary(canvas, area),
+            false => self.draw_dashboard(canvas, area),
         }
     }
 }

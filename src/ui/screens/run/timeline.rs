@@ -54,13 +54,13 @@ impl Axis {
     }
 
     fn ruler(self, is_running: bool) -> String {
-        let label = if is_running {
-            format!("≈{}", text::clock(self.end))
-        } else {
-            text::clock(self.now)
+        let label = match self.end.as_secs() {
+            _ if !is_running => text::duration(self.now),
+            ..60 => format!("≈{}", text::duration(self.end)),
+            seconds => format!("≈{} min", (seconds + 30) / 60),
         };
         let mut ruler =
-            format!("{:<1$}{label}", "0:00", self.width.saturating_sub(label.chars().count()));
+            format!("{:<1$}{label}", "0s", self.width.saturating_sub(label.chars().count()));
         if is_running && (6..self.width.saturating_sub(label.len() + 1)).contains(&self.today) {
             ruler.replace_range(self.today - 1..self.today + 2, "now");
         }
