@@ -23,6 +23,9 @@ pub struct Signals {
     interrupt: unix::Signal,
     terminate: unix::Signal,
     hangup: unix::Signal,
+    /// What SIGTERM is passed on as.
+    termination: Signal,
+    was_told_to_end: bool,
 }
 
 impl Signals {
@@ -31,21 +34,34 @@ impl Signals {
             interrupt: unix::signal(SignalKind::interrupt())?,
             terminate: unix::signal(SignalKind::terminate())?,
             hangup: unix::signal(SignalKind::hangup())?,
+            termination: Signal::TERM,
+            was_told_to_end: false,
         })
     }
 
+    /// An interactive shell ignores SIGTERM, and ends on SIGHUP.
+    pub fn for_shell(self) -> Self {
+        Self { termination: Signal::HUP, ..self }
+    }
+
+    pub fn was_told_to_end(&self) -> bool {
+        self.was_told_to_end
+    }
+
     async fn next(&mut self) -> Signal {
-        tokio::select! {
+        let signal = tokio::select! {
             _ = self.interrupt.recv() => Signal::INT,
-            _ = self.terminate.recv() => Signal::TERM,
+            _ = self.terminate.recv() => self.termination,
             _ = self.hangup.recv() => Signal::HUP,
-        }
+        };
+        self.was_told_to_end |= signal != Signal::INT;
+        signal
     }
 }
 
 pub async fn run(
-    mut command: Command,
-    mut signals: Signals,
+    command: &mut Command,
+    signals: &mut Signals,
     watchdog: &mut Watchdog,
 ) -> anyhow::Result<ExitCode> {
     // On a terminal the command must share our process group to read keys. Without one it gets its

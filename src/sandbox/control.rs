@@ -40,8 +40,7 @@ pub fn router(sandbox: Arc<Sandbox>) -> Router {
 }
 
 async fn calls(sandbox: SharedSandbox) -> Json<Vec<Call>> {
-    let audited = sandbox.kubernetes.audited_writes().await;
-    Json(sandbox.calls.merged_with(audited).await)
+    Json(sandbox.all_calls().await)
 }
 
 async fn clear_calls(sandbox: SharedSandbox) {

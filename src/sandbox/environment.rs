@@ -11,6 +11,9 @@ use super::{aws, azure::sign_in, ocm, releases, sandbox::Sandbox};
 
 const BANNER: &str = "This is the sandbox: nothing real is created, and nothing is billed.";
 
+/// A name for keelup that is on the `PATH` only inside the sandbox.
+pub const ALIAS: &str = "sandbox-keelup";
+
 const HIDDEN_PREFIXES: [&str; 11] = [
     "ARM_",
     "AWS_",
@@ -45,6 +48,7 @@ pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyho
         fs::write(&certificate, public.server.pem() + &public.server_key.serialize_pem())?;
         fs::create_dir(&state)?;
         fs::create_dir(&programs)?;
+        std::os::unix::fs::symlink(keelup, programs.join(ALIAS))?;
         std::os::unix::fs::symlink(host.tools.program("kubectl"), programs.join("kubectl"))
     };
     write_files().with_context(|| format!("cannot write in {}", host.folder.display()))?;
@@ -60,6 +64,7 @@ pub fn prepare(command: &mut Command, sandbox: &Sandbox, keelup: &Path) -> anyho
         ("AWS_REGION", aws::HOME_REGION),
         ("AWS_DEFAULT_REGION", aws::HOME_REGION),
         ("KEELUP_BANNER", BANNER),
+        ("KEELUP_PACE", &sandbox.settings.borrow().pace.to_string()),
         ("KEELUP_SANDBOX_URL", &sandbox.control_url),
         ("KEELUP_CHECKIP_URL", &format!("{}/checkip", sandbox.control_url)),
         ("KEELUP_DNS_SERVER", &sandbox.dns_address.to_string()),

@@ -21,9 +21,14 @@ mod record;
 mod releases;
 mod sandbox;
 mod settings;
+mod shell;
 mod timer;
 
-use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Context;
 
@@ -50,7 +55,7 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let recorder = options.record.as_deref().map(Recorder::open).transpose()?;
     let tools = install::ensure_installed().await?;
 
-    let signals = command::Signals::listen()?;
+    let mut signals = command::Signals::listen()?;
     let folder = tempfile::Builder::new()
         .prefix("keelup-sandbox-")
         .tempdir()
@@ -61,10 +66,26 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let mut command = tokio::process::Command::new(program);
     command.args(arguments);
     environment::prepare(&mut command, &sandbox, &keelup)?;
-    let outcome = command::run(command, signals, &mut watchdog).await;
+    // Nothing follows keelup in here, so the commands that it prints would be pasted outside.
+    if Path::new(program).file_name().is_some_and(|name| name == "keelup") || program == keelup {
+        command.env("KEELUP_COMMAND", environment::ALIAS);
+    }
+    let outcome = command::run(&mut command, &mut signals, &mut watchdog).await;
+    let offers_shell = options.command.is_empty()
+        && !signals.was_told_to_end()
+        && shell::can_offer()
+        && sandbox.was_written_to().await;
+    if offers_shell {
+        // The exit status stays the wizard's.
+        let mut shell = shell::offer(&command);
+        command::run(&mut shell, &mut signals.for_shell(), &mut watchdog).await.ok();
+    }
 
     sandbox.stop().await;
     drop(folder);
     watchdog.dismiss().await;
+    if offers_shell {
+        shell::say_it_is_gone();
+    }
     outcome
 }

@@ -18,7 +18,7 @@ use tokio::{
 use super::{
     aws::{self, Account, AwsError, Eks, Moto},
     azure::{self, Azure},
-    calls::CallLog,
+    calls::{Call, CallLog},
     control, dns,
     faults::Faults,
     https::HttpsListener,
@@ -161,6 +161,16 @@ impl Sandbox {
         let state = self.state_folder();
         let _ = fs::remove_dir_all(&state);
         fs::create_dir_all(&state).map_err(AwsError::internal)
+    }
+
+    /// The cloud calls and the Kubernetes writes.
+    pub async fn all_calls(&self) -> Vec<Call> {
+        self.calls.merged_with(self.kubernetes.audited_writes().await).await
+    }
+
+    /// Whether a cloud or a cluster has had a write since the start.
+    pub async fn was_written_to(&self) -> bool {
+        self.all_calls().await.iter().any(|call| call.write)
     }
 
     /// Where keelup keeps its state while it runs in the sandbox.
