@@ -58,8 +58,8 @@ pub use path::KeyPath;
 pub use portable::*;
 pub use problem::{Origin, Problem, Problems};
 pub use rules::{
-    INGRESS_PRIORITY, PODS_PRIORITY, POOL_VERSION_LAG, address_shortage, cluster_ranges, overlap,
-    range_problems, version_floors,
+    INGRESS_PRIORITY, PODS_PRIORITY, POOL_VERSION_LAG, RETENTION_DAYS, address_shortage,
+    cluster_ranges, overlap, range_problems, version_floors,
 };
 pub use secret::Secret;
 pub use shape::{Choice, Field, Shape};

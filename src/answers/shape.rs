@@ -50,6 +50,8 @@ pub struct Field {
     /// Whether everyone is asked, rather than only those who open the advanced options.
     pub basic: bool,
     pub default: Option<Value>,
+    /// Whether giving the default says more than leaving it out.
+    pub wants_decision: bool,
     pub example: Option<Value>,
     pub condition: Option<Condition>,
     /// The only targets that the option is for.
@@ -302,6 +304,7 @@ impl Shape {
             required,
             basic: hint(schema, "x-basic").unwrap_or(false),
             default: schema.get("default").filter(|value| !value.is_null()).cloned(),
+            wants_decision: hint(schema, "x-decide").unwrap_or(false),
             example: schema["examples"].get(0).cloned(),
             condition: hint(schema, "x-when"),
             target: hint(schema, "x-target"),

@@ -24,6 +24,16 @@ impl TargetKind {
         }
     }
 
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Eks => "EKS",
+            Self::Rosa => "ROSA",
+            Self::Aks => "AKS",
+            Self::Existing => "an existing cluster",
+        }
+    }
+
     pub fn from_key(key: &str) -> Option<Self> {
         [Self::Eks, Self::Rosa, Self::Aks, Self::Existing].into_iter().find(|it| it.key() == key)
     }

@@ -26,6 +26,8 @@ pub struct Draft {
     pub(super) layer: Option<OwnLayer>,
     /// What the wizard filled in, and nobody has typed since.
     pub(super) suggested: Vec<(KeyPath, Value)>,
+    /// The zones that the account's list answers for.
+    pub(super) new_zones: Vec<KeyPath>,
     aws_region: Option<String>,
     stash: TargetStash,
     revision: u64,
@@ -41,6 +43,7 @@ impl Draft {
             file: None,
             layer: None,
             suggested: Vec::new(),
+            new_zones: Vec::new(),
             aws_region: aws_region.and_then(|region| Format::AwsRegion.clean(region).ok()),
             stash: TargetStash::default(),
             revision: 0,
@@ -131,6 +134,7 @@ impl Draft {
     /// Takes `text` as the answer. Blank text goes back to the default, where there can be one.
     pub fn type_in(&mut self, path: &KeyPath, text: &str) {
         self.suggested.retain(|(suggested, _)| suggested != path);
+        self.note_answered(path);
         if text.trim().is_empty() && matches!(parent_shape(path), Some(Shape::Group(_))) {
             self.remove(path);
         } else {
@@ -140,6 +144,7 @@ impl Draft {
 
     /// Takes one alternative's value as the answer.
     pub fn choose(&mut self, path: &KeyPath, value: Value) {
+        self.note_answered(path);
         match (Shape::root().at(path), value) {
             (Some(Shape::OneOf(_)), Value::String(key))
                 if self.get(&path.child(&key)).is_some() => {}
@@ -168,6 +173,7 @@ impl Draft {
         let renamed =
             |(key, value)| (if map.child(&key) == *entry { name.clone() } else { key }, value);
         self.put(&map, entries.into_iter().map(renamed).collect::<Map<_, _>>().into());
+        self.new_zones.iter_mut().filter(|it| *it == entry).for_each(|it| *it = map.child(&name));
         Ok(map.child(name))
     }
 
@@ -180,7 +186,7 @@ impl Draft {
                 if current.is_some_and(|entries| entries.get(&key).is_some()) {
                     return Err(format!("`{key}` already exists; choose another name"));
                 }
-                (collection.child(key), blank(entry, self.target()))
+                (collection.child(&key), blank(entry, self.target(), &key))
             }
             Some(Shape::List { item, .. }) => {
                 let word = match **item {
@@ -198,6 +204,7 @@ impl Draft {
 
     /// Removes an entry, or resets an answer to its default.
     pub fn remove(&mut self, path: &KeyPath) {
+        self.note_answered(path);
         if let Some(Shape::Map { .. } | Shape::List { .. }) = parent_shape(path) {
             self.adopt_defaults_above(path);
         }
@@ -294,7 +301,7 @@ impl Draft {
             let path = path.child(&field.key);
             if field.required && self.get(&path).is_none() {
                 let suggestion = match field.shape {
-                    Shape::OneOf(_) => Some(blank(&field.shape, self.target())),
+                    Shape::OneOf(_) => Some(blank(&field.shape, self.target(), "")),
                     Shape::Text(Format::AwsRegion) => {
                         self.aws_region.clone().map(Value::from).or(field.example.clone())
                     }
@@ -321,16 +328,16 @@ fn default_at(path: &KeyPath) -> Option<&'static Value> {
     parent_shape(path)?.field(path.keys().last()?)?.default.as_ref()
 }
 
-/// What a new entry starts as.
-fn blank(shape: &Shape, target: Option<TargetKind>) -> Value {
+/// What a new entry starts as. Of several types, it is the one that its `name` has, or the first.
+fn blank(shape: &Shape, target: Option<TargetKind>, name: &str) -> Value {
     match shape {
         Shape::OneOf(variants) => {
             let suits = |it: &&Field| {
                 it.target.as_ref().zip(target).is_none_or(|(only, target)| only.contains(target))
             };
-            let first =
-                variants.iter().find(suits).map(|it| (it.key.clone(), blank(&it.shape, target)));
-            Map::from_iter(first).into()
+            let is_named = |it: &Field| name.to_lowercase().split(['-', '_']).any(|w| w == it.key);
+            let variant = variants.iter().filter(suits).min_by_key(|it| !is_named(it));
+            Map::from_iter(variant.map(|it| (it.key.clone(), blank(&it.shape, target, "")))).into()
         }
         Shape::Group(_) | Shape::Map { .. } => json!({}),
         _ => json!(""),

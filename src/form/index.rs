@@ -13,7 +13,7 @@ pub struct IndexedOption {
     pub path: KeyPath,
     pub label: &'static str,
     pub help: &'static str,
-    /// The target to change to, if the present one lacks the option.
+    /// A target that has the option, if the present one lacks it.
     pub other_target: Option<TargetKind>,
     /// The positions in `path` at which an entry has to be added.
     gaps: Vec<usize>,
@@ -103,6 +103,13 @@ impl IndexedOption {
         format!("{} {}", self.label, self.path)
     }
 
+    /// Why it cannot be set on `target`, if it belongs to another.
+    pub fn unavailable_on(&self, target: Option<TargetKind>) -> Option<String> {
+        let (other, here) =
+            (self.other_target?.title(), target.map_or("this target", |it| it.title()));
+        Some(format!("Not available on {here}. It is an option for {other}."))
+    }
+
     /// The same option, within the entry that was just added for it.
     pub fn through(&self, entry: &KeyPath) -> Self {
         let rest = self.path.keys().iter().skip(entry.keys().len());
@@ -112,11 +119,8 @@ impl IndexedOption {
 }
 
 impl Draft {
-    /// Makes the choices that lead to `option`.
+    /// Makes the choices that lead to `option`, which is one of the present target's.
     pub fn jump_to(&mut self, option: &IndexedOption) -> JumpResult {
-        if let Some(target) = option.other_target {
-            self.choose(&KeyPath::dotted("target"), target.key().into());
-        }
         let mut path = KeyPath::root();
         for (depth, key) in option.path.keys().iter().enumerate() {
             if option.gaps.contains(&depth) {

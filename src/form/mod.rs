@@ -3,9 +3,11 @@
 //! Nothing here knows a terminal, and nothing lists options: a new one in the answer types is
 //! asked without further work.
 
+mod adding;
 mod draft;
 mod fuzzy;
 mod index;
+mod needed;
 mod question;
 mod questionnaire;
 mod recorded;
@@ -17,7 +19,9 @@ mod start;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod zones;
 
+pub use adding::EntryStart;
 pub use draft::Draft;
 pub use fuzzy::{best_first, best_offers};
 pub use index::{IndexedOption, JumpResult, indexed_options};
@@ -28,3 +32,4 @@ pub use replay::{apply_command, command_on, program, quoted};
 pub use saving::{Saved, is_pem};
 pub use start::{StartingPoint, WizardEnv};
 pub use steps::STEPS;
+pub use zones::ZoneStanding;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::EntryStart;
 use super::steps::Position;
 use crate::answers::{Format, KeyPath, Problem, Secret, Shape};
 
@@ -16,6 +17,10 @@ pub struct Question {
     pub help: String,
     pub ask: Ask,
     pub required: bool,
+    /// The schema allows a blank, but with the other answers a rule does not.
+    pub is_needed: bool,
+    /// It is what was typed to add its entry.
+    pub starts_entry: bool,
     pub given: Option<Value>,
     pub default: Option<Value>,
     pub example: Option<Value>,
@@ -36,6 +41,7 @@ pub enum Ask {
     /// A map or list, whose entries follow.
     Collection {
         size: usize,
+        start: EntryStart,
     },
     /// Names the questions that follow.
     Heading,
@@ -89,7 +95,39 @@ impl Question {
         match &self.ask {
             Ask::Heading => false,
             Ask::One(alternatives) => !self.is_entry() || alternatives.len() > 1,
-            _ => true,
+            _ => !self.starts_entry || self.error.is_some(),
+        }
+    }
+
+    /// What to ask for when adding to this collection.
+    pub fn entry_prompt(&self) -> &'static str {
+        match self.ask {
+            Ask::Collection { start, .. } => start.prompt(),
+            _ => EntryStart::Name.prompt(),
+        }
+    }
+
+    pub fn is_api_ranges(&self) -> bool {
+        self.path.keys().ends_with(&["endpoint", "allowed_cidrs"].map(String::from))
+    }
+
+    /// What to say in place of a blank that has no default.
+    pub fn placeholder(&self) -> String {
+        match self.example_text() {
+            _ if self.is_api_ranges() => "any address".to_owned(),
+            _ if !self.required && !self.is_needed && !self.is_entry() => "optional".to_owned(),
+            example if example.is_empty() => "type an answer".to_owned(),
+            example => format!("such as {example}"),
+        }
+    }
+
+    /// The ways to give a secret that its help leaves out, since only the wizard has them.
+    pub fn secret_advice(&self) -> &'static str {
+        match self.help.contains("env:NAME") {
+            true => "Or paste the secret, to keep it in a private file.",
+            false => {
+                "Write env:NAME or file:PATH. Or paste the secret, to keep it in a private file."
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::question::items_of;
 use super::steps::Position;
-use super::{Alternative, Ask, Draft, Question};
+use super::{Alternative, Ask, Draft, EntryStart, Question, needed};
 use crate::answers::{Choice, Field, KeyPath, Problem, Shape, TargetSet, is_aside};
 
 /// Which questions to show besides the basic ones, the answered ones and the invalid ones.
@@ -26,6 +26,8 @@ pub fn questions(draft: &Draft, filter: QuestionFilter) -> Vec<Question> {
         help: String::new(),
         ask: Ask::Heading,
         required: true,
+        is_needed: false,
+        starts_entry: false,
         given: None,
         default: None,
         example: None,
@@ -46,6 +48,7 @@ pub fn questions(draft: &Draft, filter: QuestionFilter) -> Vec<Question> {
         let asked = nearest(&mut questions, warning).filter(is_about);
         asked.map(|asked| asked.warning.get_or_insert(warning.clone()));
     }
+    needed::mark(draft, &mut questions);
     questions.sort_by_key(|question| question.position);
     questions
 }
@@ -76,6 +79,8 @@ impl SchemaWalker<'_> {
             help: parent.help.clone(),
             ask: Ask::Heading,
             required: false,
+            is_needed: false,
+            starts_entry: false,
             default: None,
             example: None,
             entry: parent.entry.clone(),
@@ -100,7 +105,7 @@ impl SchemaWalker<'_> {
                 label: field.label.clone(),
                 help: field.help.clone(),
                 required: field.required && !is_optional,
-                default: field.default_on(target).cloned(),
+                default: field.default_on(target).filter(|_| !field.wants_decision).cloned(),
                 example: field.example.clone(),
                 idle: field.condition.as_ref().filter(|_| !has_effect).map(|it| it.describe()),
                 ..self.below(group, &field.key, depth)
@@ -130,6 +135,8 @@ impl SchemaWalker<'_> {
             Shape::Integer(range) if range.start() == range.end() => false,
             // Its own fields decide, unless some are required only once the group is wanted.
             Shape::Group(fields) if fields.iter().all(|it| !it.required) => true,
+            // Other targets have a default for it, and this one has none.
+            _ if !field.target_defaults.is_empty() && question.default.is_none() => true,
             _ => field.basic || field.required || is_given || self.filter.advanced,
         }
     }
@@ -223,18 +230,25 @@ impl SchemaWalker<'_> {
         let entries = question.given.as_ref().or(question.default.as_ref());
         let keys: Vec<&String> =
             entries.and_then(Value::as_object).into_iter().flat_map(|map| map.keys()).collect();
-        let ask = Ask::Collection { size: keys.len() };
+        let start = EntryStart::of(&question.path, self.draft.target());
+        let ask = Ask::Collection { size: keys.len(), start };
         self.questions.push(Question { ask, ..question.clone() });
         for key in keys {
             let row = self.below(&question, key, question.depth + 1);
+            let typed_first = start.answer_in(&row.path);
             self.ask(Question { entry: Some(row.path.clone()), ..row }, entry);
+            if let Some(path) = typed_first
+                && let Some(first) = self.questions.iter_mut().rfind(|it| it.path == path)
+            {
+                first.starts_entry = true;
+            }
         }
     }
 
     /// A row for each item, since the items may hold commas themselves.
     fn list(&mut self, question: Question) {
         let items = items_of(question.given.as_ref().or(question.default.as_ref()));
-        let ask = Ask::Collection { size: items.len() };
+        let ask = Ask::Collection { size: items.len(), start: EntryStart::Item };
         self.questions.push(Question { ask, ..question.clone() });
         for (index, item) in items.into_iter().enumerate() {
             let row = self.below(&question, &index.to_string(), question.depth + 1);

@@ -8,11 +8,21 @@ pub struct Offer {
     pub detail: String,
     /// Whether the detail is a warning.
     pub is_doubtful: bool,
+    /// Set for a DNS zone.
+    pub zone: Option<ZoneFacts>,
+}
+
+/// What the answers have to say about an existing zone, besides its domain.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ZoneFacts {
+    pub is_private: bool,
+    /// Only on Azure.
+    pub resource_group: Option<String>,
 }
 
 impl Offer {
     pub fn new(value: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { value: value.into(), detail: detail.into(), is_doubtful: false }
+        Self { value: value.into(), detail: detail.into(), is_doubtful: false, zone: None }
     }
 
     /// The detail is the non-empty `facts`, joined with commas.

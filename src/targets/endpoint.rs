@@ -25,7 +25,9 @@ pub(super) async fn check_allowed(
     allowed: &[Ipv4Net],
     has_custom_endpoint: bool,
 ) -> Option<Finding> {
-    allowed.first()?;
+    if allowed.is_empty() || allowed.iter().any(|range| range.prefix_len() == 0) {
+        return None;
+    }
     match own_address(has_custom_endpoint).await {
         Ok(address) if allowed.iter().any(|range| range.contains(&address)) => None,
         Ok(address) => {

@@ -6,6 +6,8 @@ use super::eks::is_in_extended_support;
 use crate::answers::{AksTier, Answers, EndpointAccess, Target};
 use crate::engine::Finding;
 
+const OPEN_BY_DEFAULT: &str = "is not set, so the API is open to the whole internet";
+
 /// Omits warnings about answers that a `known` finding already covers.
 pub fn answer_warnings(answers: &Answers, known: &[Finding]) -> Vec<Finding> {
     let mut all: Vec<Finding> =
@@ -31,30 +33,31 @@ fn extended_support(answers: &Answers) -> Option<Finding> {
     }
 }
 
+/// An API that is open because the answers say so, and say nothing else, is the user's decision.
 fn open_api(answers: &Answers) -> Option<Finding> {
-    const NARROW_IT: &str = "allow only your own ranges, or make it private";
-    let admits_all =
-        |ranges: &[Ipv4Net]| ranges.is_empty() || ranges.iter().any(|it| it.prefix_len() == 0);
-    let (key, is_unset, fix) = match &answers.target {
-        Target::Eks(eks)
-            if eks.endpoint.access == EndpointAccess::Public
-                && admits_all(&eks.endpoint.allowed_cidrs) =>
-        {
-            ("target.eks.endpoint.allowed_cidrs", eks.endpoint.allowed_cidrs.is_empty(), NARROW_IT)
+    match &answers.target {
+        Target::Eks(eks) if eks.endpoint.access == EndpointAccess::Public => {
+            open_ranges("target.eks.endpoint.allowed_cidrs", &eks.endpoint.allowed_cidrs)
         }
-        Target::Aks(aks) if !aks.endpoint.private && admits_all(&aks.endpoint.allowed_cidrs) => {
-            ("target.aks.endpoint.allowed_cidrs", aks.endpoint.allowed_cidrs.is_empty(), NARROW_IT)
+        Target::Aks(aks) if !aks.endpoint.private => {
+            open_ranges("target.aks.endpoint.allowed_cidrs", &aks.endpoint.allowed_cidrs)
         }
-        Target::Rosa(rosa) if !rosa.endpoint.is_private() => (
-            "target.rosa.endpoint.access",
-            false,
-            "make it private, if you have network access to the VPC",
+        Target::Rosa(rosa) if rosa.endpoint.access.is_none() => {
+            let fix = "choose private if you can reach the VPC, or public to accept that";
+            Some(Finding::warning(OPEN_BY_DEFAULT, fix).about("target.rosa.endpoint.access"))
+        }
+        _ => None,
+    }
+}
+
+fn open_ranges(key: &str, ranges: &[Ipv4Net]) -> Option<Finding> {
+    let (message, fix) = match ranges {
+        [] => (OPEN_BY_DEFAULT, "list your own ranges, or 0.0.0.0/0 to accept that"),
+        [_, _, ..] if ranges.iter().any(|it| it.prefix_len() == 0) => (
+            "has 0.0.0.0/0, so the API is open to the whole internet despite the other ranges",
+            "remove 0.0.0.0/0, or the others",
         ),
         _ => return None,
-    };
-    let message = match is_unset {
-        true => "is not set, so the API is open to the whole internet",
-        false => "opens the API to the whole internet",
     };
     Some(Finding::warning(message, fix).about(key))
 }

@@ -125,7 +125,7 @@ fn is_valid_surge(surge: &str) -> bool {
 /// Nodes with public IPs use them for egress, and those addresses are not known in advance.
 fn check_own_addresses(aks: &Aks, path: &KeyPath, report: &mut Report) {
     let has_closed_registry = aks.registry.as_ref().is_some_and(|it| !it.allowed_cidrs.is_empty());
-    if !aks.endpoint.allowed_cidrs.is_empty() {
+    if !aks.endpoint.authorized_ranges().is_empty() {
         report.error(
             path,
             "puts these nodes outside endpoint.allowed_cidrs, so they could not join",
@@ -266,7 +266,7 @@ fn check_storage(aks: &Aks, report: &mut Report) {
             );
         }
     };
-    if !aks.endpoint.allowed_cidrs.is_empty() {
+    if !aks.endpoint.authorized_ranges().is_empty() {
         unknown_egress(&key("endpoint.allowed_cidrs"), report);
     }
     if let Some(registry) = &aks.registry {

@@ -22,6 +22,7 @@ use super::problem::Report;
 use super::{Answers, KeyPath, Target};
 
 pub use aks_network::{INGRESS_PRIORITY, PODS_PRIORITY, address_shortage, cluster_ranges};
+pub use eks::RETENTION_DAYS;
 pub use rosa::{POOL_VERSION_LAG, version_floors};
 pub use rosa_network::range_problems;
 

@@ -14,7 +14,7 @@ pub type Zones = IndexMap<String, Zone>;
 #[serde(default, deny_unknown_fields)]
 pub struct Dns {
     /// # DNS zones
-    /// List zones for the cluster's host names, each under a short name of your choice.
+    /// List zones for the cluster's host names. HTTPS with Let's Encrypt needs a public one.
     #[schemars(extend("x-basic" = true, "x-key" = Format::Name))]
     pub zones: Zones,
 

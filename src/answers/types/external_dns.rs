@@ -21,7 +21,6 @@ pub struct ExternalDns {
     /// Choose who hosts the zones. If it is the cluster's own cloud, keelup creates the
     /// controller's identity.
     #[schemars(extend(
-        "x-basic" = true,
         "x-default-on" = serde_json::json!({"eks": "aws", "rosa": "aws", "aks": "azure"})
     ))]
     pub provider: Option<DnsProvider>,
@@ -49,7 +48,7 @@ pub struct ExternalDns {
 
     /// # Record policy
     /// Choose what the controller may do to the records it owns.
-    #[schemars(extend("x-basic" = true, "x-when" = while_enabled()))]
+    #[schemars(extend("x-when" = while_enabled()))]
     pub policy: RecordPolicy,
 
     /// # Workload identity

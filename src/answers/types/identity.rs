@@ -12,8 +12,8 @@ use crate::answers::{Format, Secret};
 #[serde(default, deny_unknown_fields)]
 pub struct Identity {
     /// # Identity providers
-    /// List where people sign in, each under a short name of your choice. EKS and AKS allow one,
-    /// ROSA several. The cluster's creator has access without any.
+    /// List where people sign in. EKS and AKS allow one provider, ROSA several. The cluster's
+    /// creator has access without any.
     #[schemars(extend("x-basic" = true, "x-key" = Format::Name))]
     pub providers: IndexMap<String, IdentityProvider>,
 

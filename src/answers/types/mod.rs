@@ -5,6 +5,7 @@
 //! | Hint | Meaning |
 //! |---|---|
 //! | `x-basic` | One of the few questions that everyone is asked. |
+//! | `x-decide` | Giving the default is a decision that leaving it out is not, so a form starts with no choice. |
 //! | `x-format` | The [`Format`] of the text, or of each text in a list or map. |
 //! | `x-key` | The [`Format`] of a map's keys. |
 //! | `x-when` | The [`Condition`](super::shape::Condition) on a sibling under which the option applies. |

@@ -29,7 +29,7 @@ pub struct Github {
     pub client_id: String,
 
     /// # Client secret
-    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`.
     #[schemars(example = &"env:GITHUB_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
@@ -75,7 +75,7 @@ pub struct Gitlab {
     pub client_id: String,
 
     /// # Client secret
-    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`.
     #[schemars(example = &"env:GITLAB_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
@@ -99,7 +99,7 @@ pub struct Google {
     pub client_id: String,
 
     /// # Client secret
-    /// Say where to read the secret: `env:NAME` or `file:PATH`. A literal secret is refused.
+    /// Say where to read the secret: `env:NAME` or `file:PATH`.
     #[schemars(example = &"env:GOOGLE_CLIENT_SECRET", extend("x-basic" = true))]
     pub client_secret: Secret,
 
@@ -155,7 +155,7 @@ pub struct Ldap {
     pub bind_dn: Option<String>,
 
     /// # Bind password
-    /// Say where to read the password: `env:NAME` or `file:PATH`. A literal password is refused.
+    /// Say where to read the password: `env:NAME` or `file:PATH`.
     #[schemars(example = &"env:LDAP_BIND_PASSWORD", extend("x-basic" = true))]
     pub bind_password: Option<Secret>,
 

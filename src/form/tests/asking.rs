@@ -38,7 +38,7 @@ fn a_secret_typed_in_place_of_its_reference_is_neither_shown_nor_saved() {
 fn a_newcomer_gets_few_questions_and_needs_only_a_name() {
     let questions = questions(&Draft::new(Document::default(), None), QuestionFilter::default());
     let to_answer = |q: &&Question| matches!(q.ask, Ask::Text | Ask::One(_));
-    assert!(questions.iter().filter(to_answer).count() <= 15);
+    assert!(questions.iter().filter(to_answer).count() <= 17);
     let wrong = questions.iter().filter(|question| question.error.is_some());
     assert_eq!(wrong.map(|question| question.path.to_string()).collect::<Vec<_>>(), ["name"]);
 }
@@ -63,5 +63,42 @@ fn what_a_file_got_wrong_has_a_row_to_put_it_right_on() {
     for path in ["ingress.controler", "dns"] {
         let question = asked(&draft, QuestionFilter::default(), path).unwrap();
         assert!(question.error.is_some() && question.takes_focus(), "{path}");
+    }
+}
+
+#[test]
+fn a_provider_named_after_a_type_starts_as_that_type_and_says_what_it_needs() {
+    let mut draft = named();
+    draft.choose(&path("target"), json!("rosa"));
+    draft.add_typed(&path("identity.providers"), "github").unwrap();
+    let below = |key| format!("identity.providers.github.github.{key}");
+    let question = |key| asked(&draft, ADVANCED, &below(key)).unwrap();
+    assert_eq!(question("organizations").placeholder(), "such as example-org");
+    assert_eq!(question("hostname").placeholder(), "optional");
+    let secret = question("client_secret");
+    let help = format!("{} {}", secret.help, secret.secret_advice());
+    assert!(!help.contains("generate") && !help.contains("refused"), "{help}");
+}
+
+#[test]
+fn an_open_api_that_was_chosen_stays_chosen_in_the_file_and_the_record() {
+    for (target, key, typed) in [
+        ("eks", "allowed_cidrs", "0.0.0.0/0"),
+        ("aks", "allowed_cidrs", "0.0.0.0/0"),
+        ("rosa", "access", "public"),
+    ] {
+        let warnings = |document: &Document| {
+            crate::targets::answer_warnings(&document.check().unwrap().answers, &[]).len()
+        };
+        let mut draft = named();
+        draft.choose(&path("target"), json!(target));
+        assert_eq!(warnings(draft.document()), 1, "{target}");
+        draft.type_in(&path(&format!("target.{target}.endpoint.{key}")), typed);
+
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("shop.yaml");
+        draft.save(&file, false).unwrap();
+        let recorded = draft.document().portable().for_record().document("the record").unwrap();
+        assert_eq!([opened(&file).document(), &recorded].map(warnings), [0, 0], "{target}");
     }
 }

@@ -2,6 +2,7 @@ mod asking;
 mod editing;
 mod layers;
 mod saving;
+mod zones;
 
 use serde_json::json;
 

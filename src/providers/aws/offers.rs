@@ -10,7 +10,7 @@ use super::ec2::{discovery, filter};
 use super::{Aws, route53, text};
 use crate::answers::version_numbers;
 use crate::engine::Fault;
-use crate::providers::offer::{Offer, by_family_and_size, ec2_family};
+use crate::providers::offer::{Offer, ZoneFacts, by_family_and_size, ec2_family};
 
 /// The user's configuration and credentials files, as the SDK reads them.
 pub async fn profile_set() -> Result<ProfileSet, Fault> {
@@ -124,7 +124,8 @@ pub async fn hosted_zones(aws: &Aws, by_id: bool) -> Result<Vec<Offer>, Fault> {
     let describe = |zone: &route53::ListedZone| {
         let (value, other) =
             if by_id { (&zone.id, &zone.domain) } else { (&zone.domain, &zone.id) };
-        Offer::with(value, &[if zone.private { "private" } else { "public" }, other])
+        let offer = Offer::with(value, &[if zone.private { "private" } else { "public" }, other]);
+        Offer { zone: Some(ZoneFacts { is_private: zone.private, resource_group: None }), ..offer }
     };
     Ok(sorted(route53::all_zones(aws).await?.iter().map(describe)))
 }

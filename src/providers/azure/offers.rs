@@ -7,7 +7,7 @@ use super::types::{Group, PrivateZone, PublicZone, Vnet};
 use super::{Azure, Cloud, ResourceType, SignIn, discovery, fault, items, same, text};
 use crate::answers::version_numbers;
 use crate::engine::Fault;
-use crate::providers::offer::{Offer, by_family_and_size};
+use crate::providers::offer::{Offer, ZoneFacts, by_family_and_size};
 
 const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 
@@ -121,9 +121,14 @@ pub async fn subnets(azure: &Azure, network: &str) -> Result<Vec<Offer>, Fault> 
 pub async fn dns_zones(azure: &Azure) -> Result<Vec<Offer>, Fault> {
     let (public, private) =
         tokio::try_join!(everywhere::<PublicZone>(azure), everywhere::<PrivateZone>(azure))?;
-    let zones =
-        public.iter().map(|it| (it, "public")).chain(private.iter().map(|it| (it, "private")));
-    Ok(zones.map(|(it, reach)| Offer::with(text(it, "/name"), &[reach, &group_of(it)])).collect())
+    let describe = |(it, is_private): (&Value, bool)| {
+        let reach = if is_private { "private" } else { "public" };
+        let resource_group = group_name(it).map(str::to_owned);
+        let offer = Offer::with(text(it, "/name"), &[reach, &group_of(it)]);
+        Offer { zone: Some(ZoneFacts { is_private, resource_group }), ..offer }
+    };
+    let zones = public.iter().map(|it| (it, false)).chain(private.iter().map(|it| (it, true)));
+    Ok(zones.map(describe).collect())
 }
 
 async fn local_networks(azure: &Azure) -> Result<Vec<Value>, Fault> {
@@ -136,6 +141,10 @@ async fn everywhere<T: ResourceType>(azure: &Azure) -> Result<Vec<Value>, Fault>
     T::API.list(azure).await
 }
 
+fn group_name(resource: &Value) -> Option<&str> {
+    text(resource, "/id").split('/').nth(4)
+}
+
 fn group_of(resource: &Value) -> String {
-    text(resource, "/id").split('/').nth(4).map(|group| format!("in {group}")).unwrap_or_default()
+    group_name(resource).map(|group| format!("in {group}")).unwrap_or_default()
 }

@@ -67,7 +67,7 @@ pub fn for_answer(context: &LookupContext<'_>) -> Option<Lookup> {
     let list = match (context.format, context.keys) {
         (_, ["target", _, "subscription"]) => return Some(Lookup::AzureSubscriptions(sign_in)),
         (_, ["target", _, "version"]) => AzureList::Versions,
-        (_, ["dns", "zones", _, "domain"]) => AzureList::Domains,
+        (_, ["dns", "zones"] | ["dns", "zones", _, "domain"]) => AzureList::Domains,
         (_, [.., "network", "vnet"]) => AzureList::Networks,
         (_, [.., "subnets", _, "existing"]) => {
             AzureList::Subnets { network: context.given("network.vnet")? }

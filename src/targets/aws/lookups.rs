@@ -23,7 +23,7 @@ pub fn for_answer(context: &LookupContext<'_>) -> Option<Lookup> {
         (_, ["target", _, "profile"]) => return Some(Lookup::AwsProfiles),
         (_, ["target", _, "region"]) => AwsList::Regions,
         (_, ["target", "eks", "version"]) => AwsList::Versions,
-        (_, ["dns", "zones", _, "domain"]) => AwsList::Domains,
+        (_, ["dns", "zones"] | ["dns", "zones", _, "domain"]) => AwsList::Domains,
         (Format::AddonName, _) => AwsList::Addons,
         (Format::InstanceType, _) => AwsList::InstanceTypes,
         (Format::SubnetId, _) => AwsList::Subnets,

@@ -83,7 +83,9 @@ fn an_old_version_and_an_open_api_are_warned_about() {
     assert_eq!(warnings.len(), 2);
     assert_eq!(warnings[1].message, "is not set, so the API is open to the whole internet");
     assert_eq!(answer_warnings(&old, &warnings[..1]), warnings[1..]);
-    for (ranges, count) in [("203.0.113.0/24", 0), ("0.0.0.0/0", 1)] {
+    for (ranges, count) in
+        [("203.0.113.0/24", 0), ("0.0.0.0/0", 0), ("203.0.113.0/24,0.0.0.0/0", 1)]
+    {
         let setting = format!("target.eks.endpoint.allowed_cidrs={ranges}");
         assert_eq!(answer_warnings(&answers("eks-dev", &[&setting]), &[]).len(), count);
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Lookup, Offer};
+use super::{Lookup, Offer, api_callers};
 use crate::engine::{Fault, FaultClass};
 use crate::providers::aws::offers::profiles;
 use crate::providers::kubernetes;
@@ -24,6 +24,8 @@ impl Lookup {
 
     async fn ask(&self) -> Result<Vec<Offer>, Fault> {
         match self {
+            Self::Fixed(offers) => Ok(offers.clone()),
+            Self::ApiCallers { profile } => api_callers::offers(profile.as_deref()).await,
             Self::AwsProfiles => profiles().await,
             Self::Contexts(file) => {
                 let file = file.clone();

@@ -2,7 +2,9 @@
 //! work without it.
 
 mod accounts;
+mod api_callers;
 mod fetch;
+mod fixed;
 
 use std::path::{Path, PathBuf};
 
@@ -16,10 +18,17 @@ use super::{aks, aws, rosa};
 use crate::answers::{Document, Format, KeyPath, Shape, TargetKind};
 pub use crate::providers::offer::Offer;
 pub use accounts::{Provider, SignedIn};
+pub use api_callers::ANY_ADDRESS;
 
 /// A list, and all that it depends on. Equal look-ups give the same list.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Lookup {
+    /// Known without asking anyone.
+    Fixed(Vec<Offer>),
+    /// This machine's public address, and any address.
+    ApiCallers {
+        profile: Option<String>,
+    },
     AwsProfiles,
     /// The contexts of this kubeconfig, or else of the files that kubectl would read.
     Contexts(Option<PathBuf>),
@@ -45,14 +54,20 @@ impl Lookup {
     /// The list for the answer at `path`, if it has one and `answers` say enough to ask for it.
     /// For a map, it lists the keys. Their relative paths start from `folder`.
     pub fn for_answer(answers: &Document, folder: &Path, path: &KeyPath) -> Option<Self> {
+        let target = answers.target()?;
+        if let Some(offers) = fixed::offers(path, target) {
+            return Some(Self::Fixed(offers));
+        }
         let format = match Shape::root().at(path)? {
             Shape::Map { key, .. } => *key,
             other => other.format()?,
         };
         let keys: Vec<&str> = path.keys().iter().map(String::as_str).collect();
-        let target = answers.target()?;
         let context = LookupContext { answers, target, format, keys: &keys };
         match target {
+            _ if matches!(keys[..], ["target", _, "endpoint", "allowed_cidrs"]) => {
+                Some(Self::ApiCallers { profile: context.given("profile") })
+            }
             TargetKind::Eks => aws::lookups::for_answer(&context),
             TargetKind::Rosa => {
                 rosa::lookups::for_answer(&context).or_else(|| aws::lookups::for_answer(&context))

@@ -1,4 +1,4 @@
-//! Finding any step, or any option of any target, by a few letters.
+//! Finding any step, or any of the target's options, by a few letters.
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Constraint::{Fill, Length};
@@ -6,11 +6,14 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use crate::answers::TargetKind;
 use crate::form::{Draft, IndexedOption, STEPS, best_first, indexed_options};
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Cursor, Editor, Hit, line, padded, plain, span, wrap};
 
 pub struct Search {
+    target: Option<TargetKind>,
+    /// With the options of the other targets, to say that this one lacks them.
     all: Vec<Found>,
     /// What each of `all` is found by.
     words: Vec<String>,
@@ -25,6 +28,12 @@ pub enum Found {
     Option(IndexedOption),
 }
 
+impl Found {
+    fn is_available(&self) -> bool {
+        !matches!(self, Self::Option(IndexedOption { other_target: Some(_), .. }))
+    }
+}
+
 impl Search {
     pub fn new(draft: &Draft) -> Self {
         let options = indexed_options(draft).into_iter().map(Found::Option);
@@ -33,11 +42,19 @@ impl Search {
             Found::Step(step) => format!("{} step {}", STEPS[*step].name, step + 1),
             Found::Option(option) => option.words(),
         });
-        let (words, matches) = (words.collect(), (0..all.len()).collect());
-        Self { all, words, matches, editor: Editor::default(), cursor: Cursor::default() }
+        let (target, words, editor) = (draft.target(), words.collect(), Editor::default());
+        let mut search =
+            Self { target, all, words, matches: Vec::new(), editor, cursor: Cursor::default() };
+        search.narrow();
+        search
     }
 
+    /// Never another target's option.
     pub fn selected(&self) -> Option<&Found> {
+        self.pointed_at().filter(|found| found.is_available())
+    }
+
+    fn pointed_at(&self) -> Option<&Found> {
         self.all.get(*self.matches.get(self.cursor.at)?)
     }
 
@@ -62,12 +79,18 @@ impl Search {
 
     fn narrow(&mut self) {
         let query = self.editor.text().trim();
-        self.matches = best_first(query, &self.words);
-        // A typo should not change the target.
-        self.matches.sort_by_cached_key(|index| match &self.all[*index] {
-            Found::Option(option) if option.path.to_string() == query => 0,
-            Found::Option(IndexedOption { other_target: Some(_), .. }) => 2,
-            _ => 1,
+        let (own, others): (Vec<usize>, Vec<usize>) =
+            best_first(query, &self.words).into_iter().partition(|at| self.all[*at].is_available());
+        let lower = query.to_lowercase();
+        let has_words = |at: &usize| {
+            let words = self.words[*at].to_lowercase();
+            lower.split_whitespace().all(|word| words.contains(word))
+        };
+        // Another target's feature says more than what only shares some letters with the query.
+        let others: Vec<usize> = others.into_iter().filter(has_words).collect();
+        self.matches = if others.is_empty() || own.iter().any(has_words) { own } else { others };
+        self.matches.sort_by_cached_key(|at| {
+            !matches!(&self.all[*at], Found::Option(option) if option.path.to_string() == query)
         });
         self.cursor = Cursor::default();
     }
@@ -78,23 +101,22 @@ impl Search {
         let (inner, theme) = (canvas.overlay(area, "Find an option or a step"), canvas.theme);
         let [typed, list, help] = Layout::vertical([Length(2), Fill(1), Length(3)]).areas(inner);
         canvas.input(typed, 0, "/ ", &self.editor);
-        canvas.bottom_right(
-            area,
-            line(format!("{} of {}", self.matches.len(), self.all.len()), theme.muted),
-        );
+        let available = self.all.iter().filter(|found| found.is_available()).count();
+        let found = self.matches.iter().filter(|at| self.all[**at].is_available()).count();
+        canvas.bottom_right(area, line(format!("{found} of {available}"), theme.muted));
         self.cursor.draw(canvas, list, (self.matches.len(), Hit::Row), true, |at| {
             row(&self.all[self.matches[at]], list.width.into(), theme)
         });
-        let words = match self.selected() {
-            Some(Found::Step(step)) => STEPS[*step].title.to_owned(),
-            Some(Found::Option(IndexedOption { other_target: Some(other), help, .. })) => {
-                format!("Changes the target to {other}. {help}")
-            }
-            Some(Found::Option(option)) => option.help.to_owned(),
-            None => "No match.".to_owned(),
+        let words = match self.pointed_at() {
+            Some(Found::Step(step)) => line(STEPS[*step].title, Style::new()),
+            Some(Found::Option(option)) => match option.unavailable_on(self.target) {
+                Some(reason) => line(format!("! {reason}"), theme.warning),
+                None => line(option.help, Style::new()),
+            },
+            None => line("No match.", Style::new()),
         };
         let rule = line("─".repeat(help.width.into()), theme.border);
-        canvas.lines(help, wrap([rule, line(words, Style::new())], help.width.into()));
+        canvas.lines(help, wrap([rule, words], help.width.into()));
     }
 }
 

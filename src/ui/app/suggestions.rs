@@ -22,6 +22,10 @@ impl Suggestions {
         best_offers(typed, &self.all).into_iter().filter_map(|it| self.all.get(it)).collect()
     }
 
+    pub fn is_pointing(&self) -> bool {
+        self.at.is_some()
+    }
+
     /// Returns the offer that the key chooses, if it chooses one.
     pub fn press(&mut self, key: KeyCode, typed: &str) -> Option<String> {
         let last = self.matches(typed).len().checked_sub(1)?;
@@ -58,7 +62,7 @@ impl Suggestions {
         // The popup keeps its height while the list narrows.
         lines.resize(ROWS.min(self.all.len()), Line::default());
         lines.push(line(
-            format!("  {} of {} in this account; ↓ selects one", matches.len(), self.all.len()),
+            format!("  {} of {}; ↓ selects one", matches.len(), self.all.len()),
             theme.muted,
         ));
         lines

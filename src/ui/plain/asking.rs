@@ -1,5 +1,7 @@
 //! Asks one question, until the answer is valid or the user repeats it.
 
+use std::time::{Duration, Instant};
+
 use inquire::error::InquireResult;
 use serde_json::Value;
 
@@ -9,12 +11,19 @@ use super::prompts::{
 };
 use crate::answers::{Format, KeyPath, Secret, Shape};
 use crate::files::with_home;
-use crate::form::{Alternative, Ask, Question, QuestionFilter, is_pem, questions};
+use crate::form::{
+    Alternative, Ask, Draft, EntryStart, Question, QuestionFilter, is_pem, questions,
+};
+use crate::targets::lookups::Lookup;
 use crate::ui::text;
+
+/// How long a question about a zone waits for the account's list, which it can do without.
+const ZONES_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl PlainWizard<'_> {
     pub(super) fn ask(&mut self, path: &KeyPath) -> InquireResult<()> {
         let mut refused = None;
+        self.tell_of_zone(path);
         loop {
             let all = questions(&self.draft, QuestionFilter { advanced: false, focus: Some(path) });
             let Some(at) = all.iter().position(|question| question.path == *path) else {
@@ -46,7 +55,47 @@ impl PlainWizard<'_> {
                 headings.chain([question]).map(|it| &*it.label).collect::<Vec<_>>().join(", ");
             self.put(question, &label)?;
             self.drafts.keep(self.draft.copy());
+            if *path == Draft::tls_path() && self.draft.lacks_zone_for_tls() {
+                say("HTTPS needs a public DNS zone.");
+                self.add_to(&Draft::zones_path())?;
+                self.drafts.keep(self.draft.copy());
+            }
         }
+    }
+
+    /// Before the question of whether to create a zone, says whether the account has it.
+    fn tell_of_zone(&mut self, question: &KeyPath) {
+        let Some(zone) = Draft::zone_created_by(question) else { return };
+        match self.match_new_zones().as_ref().map(|list| list.get()) {
+            None => {}
+            Some(Some(Ok(listed))) => {
+                self.draft
+                    .zone_standing(&zone, listed)
+                    .iter()
+                    .for_each(|it| say_wrapped(it.words()));
+            }
+            Some(Some(Err(fault))) => {
+                say(format!("It is unknown whether the zone exists: {}", fault.message))
+            }
+            Some(None) => {
+                say("It is unknown whether the zone exists: the account has not answered yet.")
+            }
+        }
+    }
+
+    /// Returns the account's zones, if this target has an account.
+    fn match_new_zones(&mut self) -> Option<Offers> {
+        let (list, started) = (self.offers_for(&Draft::zones_path())?, Instant::now());
+        while self.draft.has_new_zones()
+            && list.get().is_none()
+            && started.elapsed() < ZONES_TIMEOUT
+        {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        if let Some(Ok(listed)) = list.get() {
+            self.draft.match_new_zones(listed);
+        }
+        Some(list)
     }
 
     fn put(&mut self, question: &Question, label: &str) -> InquireResult<()> {
@@ -61,7 +110,7 @@ impl PlainWizard<'_> {
                 let none = question.can_be_left_open().then(|| "Leave it out".to_owned());
                 let start = current.unwrap_or(if none.is_some() { all.len() } else { 0 });
                 match all.get(choose(label, all.iter().map(described).chain(none), start)?) {
-                    Some(picked) if picked.chosen => {}
+                    Some(picked) if picked.chosen => self.draft.note_answered(path),
                     Some(picked) => self.draft.choose(path, picked.value.clone()),
                     None => self.draft.remove(path),
                 }
@@ -92,26 +141,22 @@ impl PlainWizard<'_> {
         let (path, is_secret) = (&question.path, question.format() == Some(Format::Secret));
         let now = question.masked(question.current_text());
         let typed = if is_secret {
-            say_wrapped(
-                "Write env:NAME, file:PATH or generate, or the secret itself to put it in a private file.",
-            );
+            say_wrapped(question.secret_advice());
             type_hidden(&if now.is_empty() {
                 label.to_owned()
             } else {
                 format!("{label} ({now})")
             })?
         } else {
-            let (default, example) = (question.default_text(), question.example_text());
-            let hint = match question.required || question.is_entry() {
-                _ if !default.is_empty() => format!(" (default {default})"),
-                true if !example.is_empty() => format!(" (such as {example})"),
-                true => String::new(),
-                false => " (optional)".to_owned(),
+            let hint = match question.default_text() {
+                default if default.is_empty() => question.placeholder(),
+                default => format!("default {default}"),
             };
+            let offers = self.offers_for(path);
             suggest(
-                &format!("{label}{hint}"),
+                &format!("{label} ({hint})"),
                 &question.given_text(),
-                self.offers_for(path),
+                offers,
                 question.is_list(),
             )?
         };
@@ -172,11 +217,19 @@ impl PlainWizard<'_> {
     }
 
     pub(super) fn add_to(&mut self, collection: &KeyPath) -> InquireResult<KeyPath> {
-        let is_list = matches!(Shape::root().at(collection), Some(Shape::List { .. }));
-        let words = if is_list { "The new item" } else { "A name for the new entry" };
+        let all =
+            questions(&self.draft, QuestionFilter { advanced: false, focus: Some(collection) });
+        let asked = all.iter().find(|it| it.path == *collection);
+        let words = asked.map_or(EntryStart::Name.prompt(), Question::entry_prompt);
         loop {
-            match self.draft.add(collection, &type_in(words, "")?) {
-                Ok(entry) => return Ok(entry),
+            let typed = suggest(words, "", self.offers_for(collection), false)?;
+            match self.draft.add_typed(collection, &typed) {
+                Ok(entry) => {
+                    if *collection == Draft::zones_path() {
+                        self.match_new_zones();
+                    }
+                    return Ok(entry);
+                }
                 Err(advice) => say(format!("Error: {advice}")),
             }
         }
@@ -191,7 +244,10 @@ impl PlainWizard<'_> {
         let offers = Offers::default();
         self.lists.push((lookup.clone(), offers.clone()));
         let filling = offers.clone();
-        self.runtime.spawn(async move { filling.set(lookup.fetch().await.unwrap_or_default()) });
+        match lookup {
+            Lookup::Fixed(fixed) => drop(filling.set(Ok(fixed))),
+            _ => drop(self.runtime.spawn(async move { filling.set(lookup.fetch().await) })),
+        }
         Some(offers)
     }
 }

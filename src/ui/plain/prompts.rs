@@ -11,11 +11,13 @@ use inquire::{
     Text,
 };
 
+use crate::engine::Fault;
 use crate::form::best_offers;
 use crate::targets::lookups::Offer;
 use crate::ui::text::{self, in_ascii, printable, steers_terminal};
 
-pub type Offers = Arc<OnceLock<Vec<Offer>>>;
+/// Empty until the look-up has ended.
+pub type Offers = Arc<OnceLock<Result<Vec<Offer>, Fault>>>;
 
 /// Sets an offer's detail apart from its value, in a suggestion.
 const BEFORE_DETAIL: &str = "  - ";
@@ -145,7 +147,7 @@ struct Suggestions {
 
 impl Autocomplete for Suggestions {
     fn get_suggestions(&mut self, typed: &str) -> Result<Vec<String>, CustomUserError> {
-        let offers = self.offers.get().map_or(&[][..], Vec::as_slice);
+        let offers = self.offers.get().and_then(|it| it.as_deref().ok()).unwrap_or_default();
         let (settled, last) =
             typed.split_at(typed.rfind(',').filter(|_| self.is_list).map_or(0, |at| at + 1));
         let line = |offer: &Offer| match offer.detail.is_empty() {

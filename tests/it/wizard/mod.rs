@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod files;
+mod first_run;
 mod home;
 mod plain;
 mod reference;
@@ -51,9 +52,13 @@ impl Project {
     }
 
     fn wizard(&self, words: &str) -> Pty {
+        self.wizard_at(words, 110, 30)
+    }
+
+    fn wizard_at(&self, words: &str, columns: u16, rows: u16) -> Pty {
         let mut command = self.sandbox.command("keelup");
         command.args(words.split_whitespace()).current_dir(self.folder.path());
-        Pty::of(command.env("TERM", "xterm-256color"), 110, 30)
+        Pty::of(command.env("TERM", "xterm-256color"), columns, rows)
     }
 }
 

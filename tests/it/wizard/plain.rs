@@ -34,7 +34,7 @@ fn the_questions_lead_to_a_run_in_ascii_and_defaults_add_nothing() {
     pty.take_defaults(&[
         "Egress type",
         "Private API",
-        "Allowed ranges",
+        "Who may reach the API",
         "VM size",
         "Minimum",
         "Maximum",
@@ -80,4 +80,44 @@ fn own_presets_and_files_with_parents_are_starting_points() {
     pty.wait_for("Inherited from").reply("Name", "-two\r").reply("Target", CTRL_C);
     assert_eq!(pty.wait_for_exit(), 130);
     offline.open("--plain").wait_for("shop-two: Draft of a.yaml for existing");
+}
+
+#[test]
+fn https_leads_to_a_zone_and_lists_offer_this_machine_and_the_roles() {
+    let project = Project::unanswered();
+    let mut pty = project.wizard("--plain");
+    pty.reply("Start from", "\r").reply("Name", "shop\r").take_defaults(&["Target", "Region"]);
+    pty.take_defaults(&[
+        "AWS profile",
+        "Kubernetes version",
+        "Address range",
+        "Availability zones",
+    ]);
+    pty.take_defaults(&["NAT gateways", "API access"]).reply("Who may reach the API", "");
+    // The list may arrive after the prompt, and shows at the next key.
+    while !pty.screen().contains("only this machine's address") {
+        pty.send("2\x7f").listen(Duration::from_millis(50));
+    }
+    pty.send(DOWN).send("\r").take_defaults(&[
+        "Node pools",
+        "Instance types",
+        "Minimum",
+        "Maximum",
+    ]);
+    pty.take_defaults(&["DNS zones", "Ingress controller", "Internal only"])
+        .reply("HTTPS", "yes\r");
+    pty.reply("The zone's domain", "shop.example.com\r").wait_for("so keelup creates it");
+    pty.reply("Create the zone", "\r").reply("Identity providers", "Add\r");
+    pty.reply("issuer URL", "https://login.example.com\r").reply("Identity providers", "\r");
+    pty.reply("Client id", "k8s\r").reply("Group roles", "Add\r").reply("The group", "devs\r");
+    pty.reply("Group roles", "\r").reply("devs", "").wait_for("cluster-admin  - do anything");
+    pty.send(DOWN).send("\r").reply("Administrators", "\r").reply("What next?", "Change an\r");
+    pty.reply("find an option", "target.aks.tier\r").wait_for("Not available on EKS");
+    pty.reply("What next?", "Save the answers\r")
+        .reply("Save the answers as", "\r")
+        .wait_for("Saved to");
+    let saved = fs::read_to_string(project.folder.path().join("shop.yaml")).unwrap();
+    for part in ["eks:", "203.0.113.10/32", "create: true", "enabled: true", "devs: view"] {
+        assert!(saved.contains(part), "no {part} in:\n{saved}");
+    }
 }

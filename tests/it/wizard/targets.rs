@@ -14,7 +14,8 @@ fn eks_is_built_after_a_retry_and_its_saved_answers_change_nothing() {
     pty.send("\r10.20.0.0/16\r2").wait_for("10.20.0.0/19 10.20.32.0/19");
     pty.find("target.eks.node_pools.general.instance_types");
     pty.send("m7i.l").wait_for("2 vCPU, 8 GiB, $74/mo").send("\t");
-    pty.find("dns.zones").send("+main\r").paste("shop.example.com\n").send("\ry");
+    pty.find("dns.zones").send("\r").paste("shop.example.com\n").send("\r");
+    pty.wait_for("so keelup creates it");
     pty.review().wait_for("123456789012").wait_for("a month");
     assert!(project.sandbox.writes().is_empty());
 
@@ -28,7 +29,8 @@ fn eks_is_built_after_a_retry_and_its_saved_answers_change_nothing() {
     project.run("plan --check").exits(0).says(&["2 x m7i.large"]);
 
     let mut pty = project.wizard("edit answers.yaml");
-    pty.wait_for(FIRST_QUESTION).find("dns.zones.main.domain").send(" ").wait_for("1 of 1");
+    pty.wait_for(FIRST_QUESTION).find("dns.zones.shop.domain").send(" ").wait_for("1 of 1");
+    pty.find("dns.zones.shop.create").wait_for("This account has the zone.");
     pty.find("target.eks.network.subnets.private").send(" ").wait_for("1a, 10.20.0.0/19");
     pty.find("target.eks.addons").send("+").wait_for("aws-ebs-csi-driver");
     pty.send("efs").wait_for("1 of ").send(DOWN).send("\r").wait_for("aws-efs-csi-driver");

@@ -15,9 +15,9 @@ pub struct AksEndpoint {
     #[schemars(extend("x-basic" = true))]
     pub private: bool,
 
-    /// # Allowed ranges
-    /// List the public CIDR ranges that may reach the API. If unset, any address may. The nodes'
-    /// egress address is added.
+    /// # Who may reach the API
+    /// List public CIDR ranges. The nodes' egress address is added. `0.0.0.0/0` admits any
+    /// address. If unset, any address may connect too, and keelup warns.
     #[schemars(
         with = "Vec<String>",
         example = ["203.0.113.0/24"],
@@ -39,6 +39,16 @@ pub struct AksEndpoint {
     /// Allow `az aks command invoke`, which reaches the API from any network. If unset, it is off
     /// for a new cluster, and an existing one keeps its setting.
     pub run_command: Option<bool>,
+}
+
+impl AksEndpoint {
+    /// Empty if any address may connect, which is how AKS itself says so.
+    pub fn authorized_ranges(&self) -> &[Ipv4Net] {
+        match &self.allowed_cidrs[..] {
+            [only] if only.prefix_len() == 0 => &[],
+            ranges => ranges,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -62,7 +62,7 @@ pub struct Eks {
     #[serde(default)]
     #[schemars(
         example = ["arn:aws:iam::111122223333:role/Platform"],
-        extend("x-format" = Format::PrincipalArn)
+        extend("x-basic" = true, "x-format" = Format::PrincipalArn)
     )]
     pub admins: Vec<String>,
 

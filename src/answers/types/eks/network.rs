@@ -149,14 +149,14 @@ pub struct Endpoint {
     #[schemars(extend("x-basic" = true))]
     pub access: EndpointAccess,
 
-    /// # Allowed ranges
-    /// List the public CIDR ranges that may reach the API, including the machine that runs keelup.
-    /// If unset, any address may connect.
+    /// # Who may reach the API
+    /// List public CIDR ranges, including the machine that runs keelup. `0.0.0.0/0` admits any
+    /// address. If unset, any address may connect too, and keelup warns.
     #[schemars(
         with = "Vec<String>",
         example = ["203.0.113.0/24"],
         length(max = 40),
-        extend("x-format" = Format::Cidr, "x-when" = Condition::is("access", "public"))
+        extend("x-basic" = true, "x-format" = Format::Cidr, "x-when" = Condition::is("access", "public"))
     )]
     pub allowed_cidrs: Vec<Ipv4Net>,
 }

@@ -126,10 +126,11 @@ pub struct RosaSubnets {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RosaEndpoint {
-    /// # API access
-    /// Choose where the Kubernetes API and the sign-in page can be reached from.
-    #[schemars(extend("x-basic" = true))]
-    pub access: EndpointAccess,
+    /// # Who may reach the API
+    /// Choose where the Kubernetes API and the sign-in page can be reached from. ROSA takes no list
+    /// of addresses. If unset, they are public, and keelup warns.
+    #[schemars(extend("default" = EndpointAccess::Public, "x-basic" = true, "x-decide" = true))]
+    pub access: Option<EndpointAccess>,
 
     /// # Router access
     /// Choose where the console and the built-in router can be reached from. The default is the
@@ -165,7 +166,7 @@ pub struct RosaEndpoint {
 
 impl RosaEndpoint {
     pub fn is_private(&self) -> bool {
-        self.access == EndpointAccess::Private
+        self.access == Some(EndpointAccess::Private)
     }
 
     pub fn has_private_router(&self) -> bool {

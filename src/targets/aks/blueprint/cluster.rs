@@ -291,7 +291,7 @@ impl Builder<'_> {
             });
         }
         let mut ranges: IndexSet<String> =
-            endpoint.allowed_cidrs.iter().map(ToString::to_string).collect();
+            endpoint.authorized_ranges().iter().map(ToString::to_string).collect();
         // AKS allows its own load balancer's address automatically.
         if !ranges.is_empty() && self.aks.network.egress.via != EgressKind::LoadBalancer {
             ranges.extend(network.egress_addresses.iter().map(|address| format!("{address}/32")));

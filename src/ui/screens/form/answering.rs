@@ -33,18 +33,26 @@ impl Form {
                 self.draft.remove(&question.path);
                 self.refresh();
             }
+            (Ask::One(_), KeyCode::Char(' ')) if let Some(index) = self.unchosen_pointer() => {
+                return self.pick(&question, index);
+            }
             (Ask::One(all), code) => return self.pick(&question, picked(all, code)?),
             (Ask::Several(_), KeyCode::Left) => {
-                self.field.tick_box = self.field.tick_box.saturating_sub(1)
+                self.field.pointer = Some(self.pointer(&question)?.saturating_sub(1))
             }
-            (Ask::Several(all), KeyCode::Right) if self.field.tick_box + 1 < all.len() => {
-                self.field.tick_box += 1
+            (Ask::Several(all), KeyCode::Right) => {
+                self.field.pointer = Some(self.pointer(&question)? + 1)
+                    .filter(|at| *at < all.len())
+                    .or(self.field.pointer)
             }
             (Ask::Several(_), KeyCode::Char(' ')) => {
-                return self.pick(&question, self.field.tick_box);
+                return self.pick(&question, self.pointer(&question)?);
             }
-            (Ask::Collection { .. }, KeyCode::Char('+' | 'a' | ' ') | KeyCode::Insert) => {
+            (Ask::Collection { .. }, KeyCode::Char('+' | ' ') | KeyCode::Insert) => {
                 return self.pick(&question, 0);
+            }
+            (Ask::Collection { .. }, KeyCode::Char(first)) if first.is_alphanumeric() => {
+                return Some(Intent::AddTo(question.into(), first.to_string()));
             }
             (Ask::Heading | Ask::Stray, KeyCode::Delete) => {
                 return removable(&question).map(Intent::Remove);
@@ -57,20 +65,25 @@ impl Form {
     /// Chooses, ticks or presses what is at `index` in the question's row.
     pub(super) fn pick(&mut self, question: &Question, index: usize) -> Option<Intent> {
         let value = match &question.ask {
-            Ask::One(all) => all.get(index)?.value.clone(),
+            Ask::One(all) => {
+                self.field.pointer = None;
+                all.get(index)?.value.clone()
+            }
             Ask::Several(all) => {
-                self.field.tick_box = index;
+                self.field.pointer = Some(index);
                 let ticked = all.iter().enumerate().filter(|(at, it)| it.chosen != (*at == index));
                 ticked.map(|(_, it)| it.value.clone()).collect::<Value>()
             }
-            Ask::Collection { .. } => return Some(Intent::AddTo(question.clone().into())),
+            Ask::Collection { .. } => {
+                return Some(Intent::AddTo(question.clone().into(), String::new()));
+            }
             _ => return None,
         };
         self.draft.choose(&question.path, value);
         self.refresh();
         self.recount();
         self.look_up();
-        None
+        self.lead_to_zone()
     }
 
     pub(super) fn take_paste(&mut self, pasted: &str) -> Option<Intent> {

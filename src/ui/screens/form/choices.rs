@@ -8,8 +8,8 @@ use ratatui::text::Line;
 use super::Form;
 use crate::answers::KeyPath;
 use crate::engine::Fault;
-use crate::form::{Ask, Question, best_offers};
-use crate::targets::lookups::{Lookup, Offer};
+use crate::form::{Ask, Draft, Question, best_offers};
+use crate::targets::lookups::{ANY_ADDRESS, Lookup, Offer};
 use crate::ui::widgets::{Canvas, Cursor, Editor, Hint, Hit, cells, line, padded, span};
 
 const MAX_ROWS: usize = 12;
@@ -35,6 +35,7 @@ pub(super) struct Dropdown {
     cursor: Cursor,
     /// Whether Enter takes the cursor's offer, and not the text as typed.
     is_pointing: bool,
+    is_asked_for: bool,
 }
 
 impl Lists {
@@ -62,6 +63,9 @@ impl Lists {
     }
 
     fn ask(&mut self, lookup: &Lookup) {
+        if let Lookup::Fixed(offers) = lookup {
+            return self.set(lookup.clone(), Listing::Ready(offers.clone()));
+        }
         self.set(lookup.clone(), Listing::Waiting);
         self.unasked.push(lookup.clone());
     }
@@ -71,8 +75,21 @@ impl Form {
     pub fn receive(&mut self, lookup: Lookup, reply: Result<Vec<Offer>, Fault>) {
         let was_choosing = self.shown_dropdown().is_some();
         self.lists.set(lookup, reply.map_or_else(Listing::Failed, Listing::Ready));
-        if self.field.dropdown.is_some() && !was_choosing {
-            self.open_list();
+        self.match_new_zones();
+        let is_awaited = !was_choosing && matches!(self.listing(), Some(Listing::Ready(_)));
+        if let Some(dropdown) = self.field.dropdown.as_ref().filter(|_| is_awaited) {
+            self.show_list(dropdown.is_asked_for);
+        }
+    }
+
+    pub(super) fn offer_usual_choices(&mut self) {
+        let Some(question) = self.focused().filter(|it| it.is_blank()) else { return };
+        let is_fixed = matches!(self.draft.lookup_for(&question.path), Some(Lookup::Fixed(_)));
+        // Opening a list that has failed would ask for it again.
+        if (is_fixed || question.is_api_ranges())
+            && !matches!(self.listing(), Some(Listing::Failed(_)))
+        {
+            self.show_list(false);
         }
     }
 
@@ -81,17 +98,20 @@ impl Form {
         self.lists.of_questions.clear();
         let is_in_view = |q: &&Question| {
             matches!(q.ask, Ask::Text | Ask::Collection { .. })
-                && (!self.advanced || q.step() == self.step)
+                && (!self.advanced || q.step() == self.step || q.path == Draft::zones_path())
         };
         for question in self.questions.iter().filter(is_in_view) {
             let Some(lookup) = self.draft.lookup_for(&question.path) else { continue };
-            if question.step() == self.step
+            // A new zone follows the account, which an earlier step can change.
+            let is_awaited = question.path == Draft::zones_path() && self.draft.has_new_zones();
+            if (question.step() == self.step || is_awaited)
                 && self.lists.known.iter().all(|(known, _)| *known != lookup)
             {
                 self.lists.ask(&lookup);
             }
             self.lists.of_questions.push((question.path.clone(), lookup));
         }
+        self.match_new_zones();
     }
 
     pub(super) fn listing(&self) -> Option<&Listing> {
@@ -116,6 +136,9 @@ impl Form {
     pub(super) fn dropdown_hints(&self) -> Option<Vec<Hint>> {
         Some(match self.shown_dropdown()?.is_pointing {
             true => vec![("Enter", "choose"), ("↑↓", "select"), ("Esc", "close")],
+            false if self.field.editor.is_blank() => {
+                vec![("↑↓", "select"), ("Enter", "leave blank"), ("Esc", "close")]
+            }
             false => vec![
                 ("Tab", "choose the first"),
                 ("Enter", "keep as typed"),
@@ -138,12 +161,18 @@ impl Form {
     }
 
     pub(super) fn open_list(&mut self) {
+        self.show_list(true);
+    }
+
+    /// A list that the user has not asked for leaves Enter to accept a blank that is allowed.
+    fn show_list(&mut self, is_asked_for: bool) {
         let (Some(question), Some(listing)) = (self.focused(), self.listing()) else { return };
         let is_browsing = !self.field.is_typing;
         let retries = is_browsing && matches!(listing, Listing::Failed(_));
         let matches = best_offers(self.typed().1, self.offers());
         let mut dropdown = Dropdown {
-            is_pointing: is_browsing || question.error.is_some(),
+            is_pointing: (is_browsing && is_asked_for) || question.error.is_some(),
+            is_asked_for,
             matches,
             ..Dropdown::default()
         };
@@ -160,13 +189,19 @@ impl Form {
     /// Returns whether the open list has used up the key.
     pub(super) fn choose_with(&mut self, key: KeyCode) -> bool {
         let is_typed_in_full = self.offers().iter().any(|it| it.value == self.typed().1.trim());
-        let is_list = self.focused().is_some_and(Question::is_list);
+        let wants_more = self.focused().is_some_and(|it| it.is_list() && !it.is_api_ranges());
         let Some(dropdown) = self.field.dropdown.as_mut().filter(|it| !it.matches.is_empty())
         else {
             return false;
         };
         let (at, is_pointing) = (dropdown.cursor.at, dropdown.is_pointing);
         match key {
+            // A list that opened by itself does not hold up the way to the next question or step.
+            KeyCode::Tab | KeyCode::PageDown | KeyCode::PageUp
+                if !is_pointing && !dropdown.is_asked_for =>
+            {
+                return false;
+            }
             KeyCode::Down | KeyCode::Up if !is_pointing => dropdown.is_pointing = true,
             KeyCode::Down | KeyCode::Up | KeyCode::PageDown | KeyCode::PageUp => {
                 dropdown.is_pointing = dropdown.cursor.press(key, dropdown.matches.len());
@@ -175,8 +210,7 @@ impl Form {
             KeyCode::Tab if is_pointing || !is_typed_in_full => self.take_offer(at),
             KeyCode::Enter if is_pointing => {
                 self.take_offer(at);
-                // A list may want more items.
-                return is_list;
+                return wants_more;
             }
             _ => return false,
         }
@@ -188,7 +222,9 @@ impl Form {
         let offer = index.and_then(|index| self.offers().get(*index));
         let (Some(offer), Some(path)) = (offer, self.focus.clone()) else { return };
         let settled = self.typed().0.split(',').map(str::trim);
-        let others = settled.filter(|item| !item.is_empty() && *item != offer.value);
+        // Beside "any address", a range would seem to limit something.
+        let stays = |item: &str| ![item, &offer.value].contains(&ANY_ADDRESS);
+        let others = settled.filter(|item| !item.is_empty() && *item != offer.value && stays(item));
         let editor = Editor::new(&others.chain([&*offer.value]).collect::<Vec<_>>().join(", "));
         self.draft.type_in(&path, editor.text());
         self.focus_on(path);
@@ -217,7 +253,7 @@ impl Form {
             let inner = canvas.overlay(area, "");
             let count = format!("{} of {}", dropdown.matches.len(), offers.len());
             canvas.bottom_right(area, line(count, theme.muted));
-            let Dropdown { matches, cursor, is_pointing } = &mut dropdown;
+            let Dropdown { matches, cursor, is_pointing, .. } = &mut dropdown;
             cursor.draw(canvas, inner, (matches.len(), Hit::Offer), *is_pointing, |row| {
                 let Some(offer) = offers.get(matches[row]) else { return Line::default() };
                 let detail = match offer.is_doubtful {

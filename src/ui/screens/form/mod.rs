@@ -2,12 +2,14 @@
 
 mod answering;
 mod choices;
+mod column;
 mod rows;
 mod side;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod view;
+mod zones;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -22,6 +24,7 @@ use crate::targets::cost::Estimate;
 use crate::ui::widgets::{Canvas, Editor, Hint, Hit, Scroll, control, plain};
 use answering::removable;
 use choices::{Dropdown, Lists};
+use column::column_of;
 use summary::DraftSummary;
 
 pub struct Form {
@@ -32,6 +35,8 @@ pub struct Form {
     /// None only if the step has nothing to ask.
     focus: Option<KeyPath>,
     field: Field,
+    /// Where Enter goes at the end of this step, if a question elsewhere led here.
+    return_to: Option<KeyPath>,
     advanced: bool,
     totals: OnceCell<[usize; STEPS.len()]>,
     /// The revision of the draft that `totals` are for.
@@ -53,8 +58,8 @@ struct Field {
     is_typing: bool,
     /// Whether Enter was refused.
     is_refused: bool,
-    /// Which of several boxes Space would tick.
-    tick_box: usize,
+    /// The alternative that the arrows have led to.
+    pointer: Option<usize>,
     dropdown: Option<Dropdown>,
 }
 
@@ -68,6 +73,7 @@ impl Form {
             step: 0,
             focus: None,
             field: Field::default(),
+            return_to: None,
             advanced: false,
             totals: OnceCell::new(),
             counted: 0,
@@ -86,14 +92,31 @@ impl Form {
         self.summary.estimate.as_ref().map(|estimate| (estimate, self.summary.is_current))
     }
 
-    pub fn add(&mut self, collection: &KeyPath, word: &str) -> Result<KeyPath, String> {
-        let entry = self.draft.add(collection, word)?;
+    /// Adds an entry from the reply to the collection's prompt, and goes to its first question.
+    pub fn add(&mut self, collection: &KeyPath, typed: &str) -> Result<KeyPath, String> {
+        let entry = self.draft.add_typed(collection, typed)?;
         self.refresh();
-        let within = self.questions.iter().filter(|question| question.path.starts_with(&entry));
-        let first =
-            within.filter(|question| question.wants_answer()).map(|q| q.path.clone()).next();
-        self.focus_on(first.unwrap_or_else(|| entry.clone()));
+        let mut within = self.questions.iter().filter(|q| q.path.starts_with(&entry));
+        let first = within.find(|q| q.wants_answer()).map(|q| q.path.clone());
+        let last_typed = || {
+            let typed =
+                self.questions.iter().find(|q| q.path.starts_with(&entry) && q.starts_entry);
+            typed.map(|q| q.path.clone())
+        };
+        self.arrive_at(first.or_else(last_typed).unwrap_or_else(|| entry.clone()));
         Ok(entry)
+    }
+
+    /// Goes on to the next question, or else to the preview.
+    pub fn go_on(&mut self) -> Option<Intent> {
+        let next = self.neighbour(true, is_stop);
+        let is_in_step =
+            self.questions.iter().any(|q| Some(&q.path) == next.as_ref() && q.step() == self.step);
+        match self.return_to.take_if(|_| !is_in_step).or(next) {
+            Some(path) => self.arrive_at(path),
+            None => return Some(Intent::Preview),
+        }
+        None
     }
 
     pub fn remove(&mut self, entry: &KeyPath) {
@@ -105,7 +128,10 @@ impl Form {
     pub fn review(&mut self) -> Option<Problem> {
         self.passed.extend(0..STEPS.len());
         let first_asked = self.questions.iter().find_map(|question| question.error.as_ref());
-        let problem = first_asked.or(self.draft.errors().first())?.clone();
+        let Some(problem) = first_asked.or(self.draft.errors().first()).cloned() else {
+            self.draft.keep_zones();
+            return None;
+        };
         self.focus_on(problem.key.clone());
         self.field.is_refused = true;
         Some(problem)
@@ -133,13 +159,21 @@ impl Form {
         self.switch_to(step);
         (self.focus, self.field) = (None, Field::default());
         self.refresh();
-        if let Some(first) = self.questions.iter().find(|q| q.step() == step && q.takes_focus()) {
+        let in_step = self.questions.iter().filter(|q| q.step() == step && q.takes_focus());
+        if let Some(first) = in_step.min_by_key(|q| !is_stop(q)) {
             self.focus_on(first.path.clone());
         }
     }
 
     pub fn focused(&self) -> Option<&Question> {
         self.questions.iter().find(|question| Some(&question.path) == self.focus.as_ref())
+    }
+
+    /// As [`Self::focus_on`], and shows the choices for a blank that has only a few usual ones.
+    /// The arrows do not, since the list would then take them.
+    fn arrive_at(&mut self, path: KeyPath) {
+        self.focus_on(path);
+        self.offer_usual_choices();
     }
 
     fn refresh(&mut self) {
@@ -171,7 +205,7 @@ impl Form {
         self.recount();
         if step != self.step {
             self.passed.insert(self.step);
-            (self.step, self.scroll) = (step, Scroll::default());
+            (self.step, self.scroll, self.return_to) = (step, Scroll::default(), None);
         }
     }
 
@@ -222,27 +256,29 @@ impl Form {
     }
 
     fn accept(&mut self) -> Option<Intent> {
+        let Some(question) = self.focused().cloned() else { return self.go_on() };
+        if let Ask::Collection { .. } = question.ask {
+            return self.pick(&question, 0);
+        }
+        let picked = self.unchosen_pointer().and_then(|index| self.pick(&question, index));
+        if let Some(intent) = picked.or_else(|| self.lead_to_zone()) {
+            return Some(intent);
+        }
         if let Some(question) = self.focused().filter(|question| question.holds_literal_secret()) {
             return Some(Intent::KeepInFile(
                 question.path.clone(),
                 self.field.editor.text().into(),
             ));
         }
-        // An error on a heading or a collection is fixed on the rows below it.
-        let blocks = |q: &Question| {
-            q.error.is_some() && !matches!(q.ask, Ask::Heading | Ask::Collection { .. })
-        };
+        // An error on a heading is fixed on the rows below it.
+        let blocks = |q: &Question| q.error.is_some() && q.ask != Ask::Heading;
         // A later row may also fix a rule, as when `min` exceeds `max`: a second Enter continues.
         if self.focused().is_some_and(|q| blocks(q) && (q.required || !self.field.is_refused)) {
             (self.field.is_refused, self.field.is_typing, self.field.dropdown) =
                 (true, false, None);
             return None;
         }
-        match self.neighbour(true, Question::wants_answer) {
-            Some(path) => self.focus_on(path),
-            None => return Some(Intent::Preview),
-        }
-        None
+        self.go_on()
     }
 
     /// A blank that the user has not reached yet is no mistake.
@@ -251,7 +287,10 @@ impl Form {
             true => self.field.is_refused,
             false => self.passed.contains(&question.step()),
         };
-        question.error.as_ref().filter(|_| is_due || !question.is_unanswered())
+        question
+            .error
+            .as_ref()
+            .filter(|_| is_due || !(question.is_unanswered() || question.is_needed))
     }
 
     /// Half an answer is not wrong yet.
@@ -264,14 +303,19 @@ impl Form {
     }
 }
 
+/// Whether Enter stops here. It passes "add another", where a second Enter would add.
+fn is_stop(question: &Question) -> bool {
+    question.wants_answer() && !matches!(question.ask, Ask::Collection { size: 1.., .. })
+}
+
 impl Screen for Form {
     fn keys(&self) -> &'static [Hint] {
         &[
-            ("Enter", "accept the answer and continue"),
-            ("↑↓ Tab", "move between questions"),
+            ("Enter", "accept the answer and continue; on [+], add"),
+            ("↑↓ Tab", "move; the arrows also go through a list"),
             ("PgUp PgDn", "previous or next step; Esc goes back too"),
             ("Alt-1 to Alt-8", "go to that step"),
-            ("/ Ctrl-F", "find any option or step"),
+            ("/ Ctrl-F", "find an option or a step"),
             ("←→ Space", "choose, or list the choices"),
             ("→ Ctrl-U", "edit the default; reset to the default"),
             ("+ Ctrl-N Ctrl-X", "add, rename or remove an entry"),
@@ -286,14 +330,18 @@ impl Screen for Form {
         if let Some(hints) = self.dropdown_hints() {
             return hints;
         }
-        let mut hints = vec![("Enter", "next")];
-        match self.focused().map(|question| &question.ask) {
-            Some(Ask::One(alternatives)) if alternatives.len() > 1 => hints.push(("←→", "choose")),
-            Some(Ask::Several(_)) => hints.extend([("←→", "move"), ("Space", "tick")]),
-            Some(Ask::Collection { .. }) => hints.push(("+", "add")),
-            _ if self.can_list() => hints.push(("Space", "list")),
-            _ => {}
-        }
+        let is_column = self.focused().and_then(column_of).is_some();
+        let mut hints = match self.focused().map(|question| &question.ask) {
+            Some(Ask::One(_)) if is_column => vec![("Enter", "choose"), ("↑↓", "select")],
+            Some(Ask::One(all)) if all.len() > 1 => vec![("Enter", "next"), ("←→", "choose")],
+            Some(Ask::Several(_)) => {
+                let arrows = if is_column { "↑↓" } else { "←→" };
+                vec![("Enter", "next"), (arrows, "move"), ("Space", "tick")]
+            }
+            Some(Ask::Collection { .. }) => vec![("Enter", "add"), ("Tab", "skip")],
+            _ if self.can_list() => vec![("Enter", "next"), ("Space", "list")],
+            _ => vec![("Enter", "next")],
+        };
         let is_entry = self.focused().is_some_and(|q| q.is_entry() || q.error.is_some());
         let remove = self.focused().and_then(removable).map(|_| ("^X", "remove"));
         let of_entry = remove.into_iter().chain(self.renamable().map(|_| ("^N", "rename")));
@@ -331,6 +379,8 @@ impl Screen for Form {
             (Some('o'), _) => self.toggle_advanced(),
             // A terminal sends a line feed as Ctrl-J.
             (Some('j'), _) | (_, KeyCode::Enter) => return self.accept(),
+            (_, code @ (KeyCode::Down | KeyCode::Up))
+                if self.move_pointer(code == KeyCode::Down) => {}
             (_, KeyCode::Down | KeyCode::Tab) => self.move_focus(true),
             (_, KeyCode::Up | KeyCode::BackTab) => self.move_focus(false),
             (_, KeyCode::PageDown) => return self.turn_page(true),

@@ -8,12 +8,16 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Form;
 use super::choices::Listing;
+use super::column::column_of;
 use crate::form::{Alternative, Ask, Question, STEPS};
 use crate::ui::text;
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{gap, line, padded, span, wrap_hanging};
 
-const GAP: usize = 2;
+pub(super) const GAP: usize = 2;
+
+/// The room for an answer beside the longest labels, on a screen of 80 columns.
+pub(super) const NARROWEST_ANSWER: usize = 28;
 
 /// A question with more alternatives shows them all only while it has the focus.
 const MAX_ALTERNATIVES: usize = 6;
@@ -32,6 +36,8 @@ pub struct Rows {
     pub rows: Vec<Row>,
     /// The focused question's rows.
     pub focus: Range<usize>,
+    /// The one of those that has the cursor.
+    pub cursor: Option<usize>,
     /// The column at which answers start.
     pub margin: usize,
 }
@@ -48,7 +54,7 @@ impl Form {
         let asked = || self.questions.iter().enumerate().filter(|(_, q)| steps.contains(&q.step()));
         let label = |question: &Question| "  ".repeat(question.depth) + &question.label;
         let widest = asked().map(|(_, question)| label(question).width()).max().unwrap_or(0);
-        let label_width = widest.max(18).min(width / 2);
+        let label_width = widest.max(18).min(width.saturating_sub(GAP) / 2);
         let mut rows = Rows { margin: 1 + label_width + GAP, ..Rows::default() };
         let answer_width = width.saturating_sub(rows.margin);
 
@@ -85,7 +91,9 @@ impl Form {
             let remark = remark.map(|(words, style)| line(format!("{indent}{words}"), style));
             wrap_hanging(remark, width, 2).into_iter().for_each(|line| rows.add(line));
             if has_focus {
-                rows.focus = start..rows.rows.len();
+                let pointer = column_of(question).and_then(|_| self.pointer(question));
+                (rows.focus, rows.cursor) =
+                    (start..rows.rows.len(), Some(start + pointer.unwrap_or(0)));
             }
         }
         rows
@@ -123,13 +131,15 @@ impl Form {
                 let count = span(format!(" ({} choices)", all.len()), theme.muted);
                 vec![Row { line: vec![answer, count].into(), ..Row::default() }]
             }
-            Ask::One(all) => flow(all.iter().map(|one| option(one, ["○", "●"], one.chosen)), width),
-            Ask::Several(all) => {
-                let tick_box =
-                    |(index, one)| option(one, ["[ ]", "[x]"], index == self.field.tick_box);
-                flow(all.iter().enumerate().map(tick_box), width)
+            Ask::One(all) | Ask::Several(all) => {
+                let is_one = matches!(question.ask, Ask::One(_));
+                let marks = if is_one { ["○", "●"] } else { ["[ ]", "[x]"] };
+                let pointer = self.pointer(question);
+                let options = all.iter().enumerate();
+                let options = options.map(|(at, one)| option(one, marks, Some(at) == pointer));
+                flow(options, if column_of(question).is_some() { 0 } else { width })
             }
-            Ask::Collection { size } => {
+            Ask::Collection { size, .. } => {
                 let words = if *size == 0 { "[+] add" } else { "[+] add another" };
                 flow(
                     [span(words, if has_focus { theme.lead() } else { theme.muted })].into_iter(),
@@ -182,6 +192,9 @@ impl Form {
         has_focus: bool,
         theme: &Theme,
     ) -> Option<(String, Style)> {
+        if let Some((tone, words)) = self.zone_remark(question) {
+            return Some((words, theme.tone(tone)));
+        }
         let listing = self.listing().filter(|_| has_focus);
         Some(match (self.shown_error(question), &question.warning, listing) {
             (Some(_), ..) if question.is_unanswered() => {
@@ -200,10 +213,19 @@ impl Form {
             (Some(error), ..) => {
                 (format!("✗ {}", text::complaint(error, &question.path)), theme.bad)
             }
+            // The warning's cure is in the list, so the user has to know why there is none.
+            (None, _, Some(Listing::Failed(fault)))
+                if question.is_api_ranges() && question.is_blank() =>
+            {
+                (
+                    format!("! Open to the whole internet. Type a range, since {}", fault.message),
+                    theme.warning,
+                )
+            }
             (None, Some(warning), _) => {
                 (format!("! {}", text::complaint(warning, &question.path)), theme.warning)
             }
-            (.., Some(Listing::Failed(fault))) => {
+            (.., Some(Listing::Failed(fault))) if question.ask == Ask::Text => {
                 (format!("! No list, so type it: {}", fault.message), theme.warning)
             }
             _ => (
@@ -215,25 +237,22 @@ impl Form {
 
     /// The loading state of the focused question's list.
     pub(super) fn list_status(&self) -> Option<String> {
-        Some(match self.listing()? {
-            Listing::Waiting => "… fetching the list".to_owned(),
-            Listing::Failed(_) => "Space retries".to_owned(),
-            Listing::Ready(offers) if offers.is_empty() => "nothing to choose from".to_owned(),
-            Listing::Ready(offers) => format!("▾ {} to choose from", offers.len()),
-        })
+        Some(
+            match self.listing().filter(|_| self.focused().is_some_and(|it| it.ask == Ask::Text))? {
+                Listing::Waiting => "… fetching the list".to_owned(),
+                Listing::Failed(_) => "Space retries".to_owned(),
+                Listing::Ready(offers) if offers.is_empty() => "nothing to choose from".to_owned(),
+                Listing::Ready(offers) => format!("▾ {} to choose from", offers.len()),
+            },
+        )
     }
 }
 
 fn placeholder(question: &Question, theme: &Theme) -> Vec<Span<'static>> {
-    let words = match (question.default_text(), question.example_text()) {
-        (default, _) if !default.is_empty() => {
-            return vec![span(default, Style::new()), span(" (default)", theme.muted)];
-        }
-        (_, example) if question.required && !example.is_empty() => format!("such as {example}"),
-        _ if question.required || question.is_entry() => "type an answer".to_owned(),
-        _ => "optional".to_owned(),
-    };
-    vec![span(words, theme.muted.italic())]
+    match question.default_text() {
+        default if default.is_empty() => vec![span(question.placeholder(), theme.muted.italic())],
+        default => vec![span(default, Style::new()), span(" (default)", theme.muted)],
+    }
 }
 
 /// Sets `options` side by side, on as many rows as it takes.

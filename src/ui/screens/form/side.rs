@@ -37,19 +37,18 @@ impl Form {
         lines.push(line(&question.help, Style::new()));
         match &question.ask {
             Ask::One(options) | Ask::Several(options) => {
-                // What is chosen comes first, for when there is no room for all.
+                // The one at the cursor comes first, for when there is no room for all.
+                let pointed_at = self.pointer(question).and_then(|at| options.get(at));
                 let mut options: Vec<_> = options.iter().filter(|it| !it.help.is_empty()).collect();
                 let is_long = options.len() > 4;
-                options.sort_by_key(|option| is_long && !option.chosen);
+                options.sort_by_key(|option| is_long && Some(*option) != pointed_at);
                 let is_open = matches!(question.ask, Ask::One(_)) && question.can_be_left_open();
                 lines.extend(is_open.then(|| line("Ctrl-U leaves it out.", theme.muted)));
                 lines.extend(options.into_iter().map(explained));
             }
             Ask::Text => {
                 let how = match question.format() {
-                    Some(Format::Secret) => Some(
-                        "Write env:NAME, file:PATH or generate. Or paste the secret, to put it in a private file.",
-                    ),
+                    Some(Format::Secret) => Some(question.secret_advice()),
                     Some(Format::File) => Some("Write a path, or paste the contents."),
                     _ => question.is_list().then_some("Separate values with commas."),
                 };

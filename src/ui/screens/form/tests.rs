@@ -29,6 +29,9 @@ fn blank() -> Draft {
 }
 
 fn arrive(draft: &mut Draft, mut option: IndexedOption) -> KeyPath {
+    if let Some(target) = option.other_target {
+        draft.choose(&KeyPath::dotted("target"), target.key().into());
+    }
     loop {
         match draft.jump_to(&option) {
             JumpResult::At(path) => return path,
@@ -74,8 +77,8 @@ fn every_option_has_help_and_can_be_found_and_set() {
             Ask::One(_) => drop(form.press(KeyCode::Right.into())),
             Ask::Several(_) => drop(form.press(KeyCode::Char(' ').into())),
             Ask::Collection { .. } => {
-                assert!(matches!(form.press(KeyCode::Char('+').into()), Some(Intent::AddTo(_))));
-                let words = ["extra", "--extra", "example.com"];
+                assert!(matches!(form.press(KeyCode::Char('+').into()), Some(Intent::AddTo(..))));
+                let words = ["extra", "--extra", "example.com", "https://example.com"];
                 assert!(words.iter().any(|word| form.add(&path, word).is_ok()), "{path}");
             }
             Ask::Heading | Ask::Stray => panic!("{path} takes no answer"),
@@ -110,4 +113,60 @@ fn the_advanced_view_has_each_of_a_targets_options_that_needs_no_entry() {
             );
         }
     }
+}
+
+/// Starts from each option in turn, and answers only what is not called optional. Whatever blank
+/// an error then calls for was never called optional on the way.
+#[test]
+fn no_blank_is_called_optional_and_then_refused() {
+    let mut broken = BTreeSet::new();
+    let mut seen = BTreeSet::new();
+    for target in Shape::root().child("target").unwrap().fields() {
+        let start = || {
+            let mut draft = blank();
+            draft.choose(&KeyPath::dotted("target"), target.key.as_str().into());
+            draft
+        };
+        for option in indexed_options(&start()).into_iter().filter(|it| it.other_target.is_none()) {
+            let mut draft = start();
+            let path = arrive(&mut draft, option);
+            // Most options lead to the same answers as their neighbours.
+            if !seen.insert(draft.document().for_saving().to_string()) {
+                continue;
+            }
+            let mut called_optional = BTreeSet::new();
+            loop {
+                let all = questions(&draft, QuestionFilter { advanced: true, focus: Some(&path) });
+                let (optional, needed): (Vec<_>, Vec<_>) = all
+                    .iter()
+                    .filter(|it| it.is_blank())
+                    .partition(|it| it.placeholder() == "optional");
+                let refused = all.iter().filter(|it| it.is_blank() && it.error.is_some());
+                called_optional.extend(optional.iter().map(|it| it.path.clone()));
+                broken.extend(
+                    refused.map(|it| it.path.clone()).filter(|it| called_optional.contains(it)),
+                );
+                // An error on a group has to leave one of its blanks marked as needed.
+                for group in all.iter().filter(|it| it.ask == Ask::Heading && it.error.is_some()) {
+                    let is_within = |it: &&&Question| it.path.starts_with(&group.path);
+                    let has_collection = all.iter().any(|it| {
+                        it.path.starts_with(&group.path) && matches!(it.ask, Ask::Collection { .. })
+                    });
+                    if !needed.iter().any(|it| is_within(&it)) && !has_collection {
+                        broken.insert(group.path.clone());
+                    }
+                }
+                let Some(next) = needed.iter().find(|it| !it.is_api_ranges()) else { break };
+                let is_secret = next.format() == Some(Format::Secret);
+                let typed = match next.example_text() {
+                    _ if is_secret => "env:SECRET".to_owned(),
+                    example if example.is_empty() => "7".to_owned(),
+                    example => example,
+                };
+                draft.type_in(&next.path, &typed);
+            }
+        }
+    }
+    assert!(seen.len() > 40, "only {} starting points", seen.len());
+    assert_eq!(Vec::from_iter(broken.iter().map(KeyPath::to_string)), [""; 0]);
 }

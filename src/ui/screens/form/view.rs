@@ -5,7 +5,7 @@ use ratatui::layout::{Layout, Position, Rect};
 use ratatui::style::Style;
 
 use super::Form;
-use crate::form::{Ask, Question, STEPS};
+use crate::form::{Ask, Question, STEPS, ZoneStanding};
 use crate::ui::screens::WIDE;
 use crate::ui::text::counted;
 use crate::ui::widgets::{Canvas, Hit, cells, line, span, wrap};
@@ -50,7 +50,8 @@ impl Form {
         self.draw_steps(canvas, steps);
         self.draw_subnets(canvas, subnets);
         if let Some(field) = self.draw_sheet(canvas, sheet, area.height >= TALL && !self.advanced) {
-            self.draw_dropdown(canvas, field, area);
+            // Choosing changes the cost, so the panes at the side stay in view.
+            self.draw_dropdown(canvas, field, if is_wide { main } else { area });
         }
     }
 
@@ -58,10 +59,13 @@ impl Form {
         let (inner, theme) = (canvas.pane(area, "Steps", false), canvas.theme);
         let counts = |q: &Question| self.shown_error(q).is_some() && !self.is_being_typed(q);
         let is_wrong = |step| self.questions.iter().any(|q| q.step() == step && counts(q));
+        let is_missing = |q: &Question| self.zone_standing(q) == Some(ZoneStanding::Missing);
+        let lacks_zone = |step| self.questions.iter().any(|q| q.step() == step && is_missing(q));
         let mut done = 0;
         for (index, step) in STEPS.iter().enumerate() {
             let (mark, mark_style, style) = match self.passed.contains(&index) {
                 _ if is_wrong(index) => ("✗", theme.bad, theme.bad),
+                _ if lacks_zone(index) => ("!", theme.warning, Style::new()),
                 _ if self.total_in(index) == 0 => ("-", theme.muted, theme.muted),
                 true => ("✓", theme.good, Style::new()),
                 false => (" ", theme.muted, Style::new()),
@@ -97,9 +101,11 @@ impl Form {
         let is_asked = |q: &&Question| q.step() == self.step && q.wants_answer();
         let more =
             self.total_in(self.step).saturating_sub(self.questions.iter().filter(is_asked).count());
-        if self.advanced {
-            canvas.top_right(area, line("advanced", theme.warning));
-        }
+        let corner = match self.advanced {
+            true => line("advanced", theme.warning),
+            false => line("PgDn next step", theme.muted),
+        };
+        canvas.top_right(area, corner);
         let hidden = (more > 0 && !self.advanced)
             .then(|| format!("^O shows {} in this step", counted(more, "more option")));
         if let Some(words) = self.list_status().or(hidden) {
@@ -121,6 +127,7 @@ impl Form {
         // The rows on either side show the heading above, and that there is more below.
         self.scroll.reveal(sheet.focus.start.saturating_sub(2)..sheet.focus.end + 2, inner.height);
         self.scroll.reveal(sheet.focus.clone(), inner.height);
+        sheet.cursor.into_iter().for_each(|row| self.scroll.reveal(row..row + 1, inner.height));
         let window = self.scroll.window(canvas, inner, sheet.rows.len());
         let (margin, mut field) = (cells(sheet.margin), None);
         for (index, row) in sheet.rows.into_iter().enumerate().take(window.end).skip(window.start) {
@@ -135,7 +142,7 @@ impl Form {
                 };
                 canvas.on_click(area.intersection(place), Hit::Alternative(question, button));
             }
-            if index == sheet.focus.start && !sheet.focus.is_empty() {
+            if Some(index) == sheet.cursor {
                 canvas.select(place);
                 field = Some(Rect {
                     x: place.x + margin,
