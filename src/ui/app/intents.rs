@@ -23,7 +23,9 @@ impl App {
             Intent::Search => {
                 self.popup = self.draft().map(|draft| Popup::Search(Search::new(draft)))
             }
-            Intent::AddTo(collection) => self.prompt(Asking::Entry(collection, None), ""),
+            Intent::AddTo(collection, typed) => {
+                self.prompt(Asking::Entry(collection, None), &typed)
+            }
             Intent::Rename(entry) => {
                 let name = entry.keys().last().cloned().unwrap_or_default();
                 self.prompt(Asking::Name(entry), &name);

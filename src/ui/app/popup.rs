@@ -79,8 +79,14 @@ impl Popup {
     pub fn hints(&self) -> &'static [Hint] {
         match self {
             Self::Help => &[("Esc", "close")],
+            Self::Search(search) if search.selected().is_none() => &[("Esc", "cancel")],
             Self::Search(_) => &[("Enter", "go there"), ("↑↓", "select"), ("Esc", "cancel")],
             Self::Prompt(prompt) => match prompt.asking {
+                Asking::Entry(_, None)
+                    if prompt.editor.is_blank() && !prompt.suggestions.is_pointing() =>
+                {
+                    &[("Enter", "go on without"), ("Esc", "cancel")]
+                }
                 Asking::Entry(..) => &[("Enter", "add"), ("Esc", "cancel")],
                 Asking::ClusterName(_) => &[("Enter", "start the run"), ("Esc", "go back")],
                 Asking::Kubeconfig(_) => &[("Enter", "add"), ("Esc", "cancel")],
@@ -172,11 +178,7 @@ impl Popup {
             }
             Self::Prompt(prompt) => match &prompt.asking {
                 Asking::Entry(collection, _) => {
-                    let ask = if collection.is_list() {
-                        "The new item:"
-                    } else {
-                        "A name for the new entry:"
-                    };
+                    let ask = format!("{}:", collection.entry_prompt());
                     let lines = vec![
                         line(&collection.help, canvas.theme.muted),
                         Line::default(),

@@ -79,6 +79,9 @@ impl App {
         if plain(key) == KeyCode::Enter && !prompt.editor.is_blank() {
             let Err(advice) = self.take_reply(&prompt.asking, prompt.editor.text()) else { return };
             prompt.advice = Some(advice);
+        } else if let (KeyCode::Enter, Asking::Entry(_, None)) = (plain(key), &prompt.asking) {
+            let intent = self.form.as_mut().and_then(|form| form.go_on());
+            return intent.into_iter().for_each(|intent| self.follow(intent));
         } else if prompt.editor.press(key) {
             prompt.advice = None;
         }
@@ -139,8 +142,6 @@ impl App {
 
     fn jump_to(&mut self, option: &IndexedOption) {
         let Some(form) = &mut self.form else { return };
-        let is_retargeted =
-            option.other_target.is_some_and(|other| form.draft.target() != Some(other));
         match form.draft.jump_to(option) {
             JumpResult::At(path) => form.focus_on(path),
             JumpResult::NeedsEntry(path) => {
@@ -149,12 +150,6 @@ impl App {
                     self.prompt(Asking::Entry(collection.into(), Some(option.clone())), "");
                 }
             }
-        }
-        if let Some(target) = option.other_target.filter(|_| is_retargeted) {
-            self.notify(
-                Tone::Warning,
-                format!("! The target is now {target}. Changing back restores your answers."),
-            );
         }
     }
 

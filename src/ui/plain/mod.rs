@@ -226,10 +226,14 @@ impl PlainWizard<'_> {
     fn find(&mut self) -> InquireResult<()> {
         let all = indexed_options(&self.draft);
         let named = all.iter().map(|option| {
-            let other = option.other_target.map(|other| format!(", changes the target to {other}"));
+            let other = option.other_target.map(|other| format!(", an option for {other}"));
             format!("{} ({}){}", option.label, option.path, other.unwrap_or_default())
         });
         let mut option = all[choose("Type to find an option", named, 0)?].clone();
+        if let Some(reason) = option.unavailable_on(self.draft.target()) {
+            say(reason);
+            return Ok(());
+        }
         loop {
             match self.draft.jump_to(&option) {
                 JumpResult::At(path) => return self.ask(&path),

@@ -63,7 +63,8 @@ pub enum Intent {
     /// Search for clusters, and read those on the screen, again.
     Refresh,
     Search,
-    AddTo(Box<Question>),
+    /// Ask for a new entry of this collection. The text is what has been typed of it so far.
+    AddTo(Box<Question>, String),
     Rename(KeyPath),
     Remove(KeyPath),
     /// Put this text into a private file, and make the file the answer.

@@ -51,13 +51,9 @@ fn questions() {
     picture("network", driver.step('3'));
     picture(
         "choices",
-        driver
-            .step('4')
-            .keys("\n")
-            .offer(&[("m6i.large", "2 vCPU"), ("t3.large", "2 vCPU")])
-            .keys(" "),
+        driver.step('4').offer(&[("m6i.large", "2 vCPU"), ("t3.large", "2 vCPU")]).keys(" "),
     );
-    picture("zone", driver.step('5').keys("+main\n").paste("shop.example.com").keys("\ny"));
+    picture("zone", driver.step('5').keys("\nshop.example.com\n").offer(&[]));
     picture("sheet", driver.step('3').resize(160, 50));
     picture("advanced", driver.resize(80, 24).control('o').keys("10.0.0.0/28\n"));
 }
