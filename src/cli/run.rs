@@ -277,8 +277,8 @@ fn summarise(
     file: Option<&Path>,
 ) -> ExitCode {
     let size = stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
-    let width = size.map(|(columns, _)| usize::from(columns)).filter(|columns| *columns > 0);
-    let summary = text::summary(purpose, subject, outcome, file, width);
+    let size = size.filter(|(columns, _)| *columns > 0).map(|(x, y)| (x.into(), y.into()));
+    let summary = text::summary(purpose, subject, outcome, file, size);
     match (outcome.status, format) {
         (Status::Done, Format::Text) => print::result(&summary),
         (Status::Done, Format::Json) => {}

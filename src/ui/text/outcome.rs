@@ -5,22 +5,39 @@ use std::path::Path;
 use super::next::{NextStep, next_lines, next_steps, with_program};
 use super::{Subject, Tone, TonedText, counted, finding_lines, without_tones};
 use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepUpdate};
+use crate::form::command_on;
 
 /// A value goes on its label's line if the two fit a narrow terminal.
 const NARROW: usize = 78;
 
-/// How a run ended and what to do now, without a final line break. `file` holds the answers, and
-/// `width` is that of the terminal, if it goes to one.
+/// For the headline, and for the notes and the prompt that follow a summary.
+const ROWS_AROUND: usize = 6;
+
+/// How a run ended and what to do now, without a final line break. `file` holds the answers.
+/// `terminal` has the columns and rows of the terminal, if it goes to one.
 pub fn summary(
     purpose: Purpose,
     subject: Subject,
     outcome: &Outcome,
     file: Option<&Path>,
-    width: Option<usize>,
+    terminal: Option<(usize, usize)>,
 ) -> String {
     let (next, rest) = next_steps(&outcome.outputs, file);
-    let mut lines = vec![headline(purpose, subject, outcome)];
-    lines.extend(summary_lines(outcome, &next, &rest, width));
+    let width = terminal.map(|(columns, _)| columns);
+    let mut lines = summary_lines(outcome, &next, &rest, width);
+    let is_too_tall = terminal.is_some_and(|(columns, rows)| {
+        let taken = lines.iter().map(|(_, line)| line.len().div_ceil(columns).max(1));
+        taken.sum::<usize>() + ROWS_AROUND > rows
+    });
+    // The other outputs would scroll the next steps out of view.
+    if is_too_tall && !next.is_empty() && !rest.is_empty() {
+        lines = summary_lines(outcome, &next, &[], width);
+        let status = file.map(|file| command_on(file, "status", &[]));
+        let status =
+            status.unwrap_or_else(|| with_program("`keelup status` with the same answers"));
+        lines.extend([blank(), (Tone::Muted, format!("For the other outputs: {status}"))]);
+    }
+    lines.insert(0, headline(purpose, subject, outcome));
     if outcome.status != Status::Done {
         let resume = "Nothing was rolled back. Running the same command again resumes the work.";
         lines.extend([blank(), (Tone::Plain, resume.to_owned())]);
@@ -161,6 +178,16 @@ mod tests {
             said(Some(Path::new("a b.yaml"))).contains("status --answers 'a b.yaml' --wait 15m")
         );
         assert!(!said(None).contains("status --answers"));
+    }
+
+    #[test]
+    fn a_short_terminal_keeps_the_next_steps_in_view_and_says_where_the_rest_is() {
+        let (outcome, file) = (samples::outcome(Status::Done), Some(Path::new("shop.yaml")));
+        let said =
+            |rows| summary(Purpose::Apply, Subject::Cluster, &outcome, file, Some((80, rows)));
+        assert!(said(24).contains("api.example.net"));
+        assert!(said(12).contains("ns-1.example.net") && !said(12).contains("api.example.net"));
+        assert!(said(12).ends_with("keelup status --answers shop.yaml"));
     }
 
     #[test]

@@ -170,7 +170,8 @@ impl Screen for Run {
 
     fn hints(&self) -> Vec<Hint> {
         if self.shows_summary() {
-            let mut hints = vec![("q", "quit"), ("↑↓", "scroll"), ("d", "timeline")];
+            let scroll = if self.scroll.is_at_end() { "scroll" } else { "more below" };
+            let mut hints = vec![("q", "quit"), ("↑↓", scroll), ("d", "timeline")];
             hints.extend((!self.next_commands().is_empty()).then_some(("c", "copy the commands")));
             return hints;
         }

@@ -65,9 +65,6 @@ impl Run {
         canvas.put(area.inner(Margin::new(1, 0)), 0, line(title, theme.lead()));
         let height = area.height.saturating_sub(below + 1);
         self.scroll.draw(canvas, Rect { y: area.y + 1, height, ..area }, &lines);
-        if !self.scroll.is_at_end() {
-            canvas.top_right(area, line("more below", theme.muted));
-        }
         if below > 0 {
             self.selection = None;
             self.draw_timeline(canvas, Rect { y: area.bottom() - below, height: below, ..area });
