@@ -10,8 +10,8 @@ use crate::engine::{
 };
 use crate::providers::record_store::Stored;
 use crate::run::{Cluster, Contents, Inspection, Overview, StatusCheck, StatusChecks, Verdict};
-use crate::targets::{Component, ComponentKind};
 use crate::targets::outputs::TO_DELEGATE;
+use crate::targets::{Component, ComponentKind};
 
 /// Each resource's address and kind, and the resources that it needs.
 const RESOURCES: [(&str, &str, &[usize]); 7] = [

@@ -1,6 +1,6 @@
 //! The commands that repeat a run without the wizard.
 
-use crate::form::{Draft, apply_command};
+use crate::form::{Draft, apply_command, program};
 use crate::ui::request::Goal;
 
 /// Each with a description.
@@ -13,9 +13,11 @@ impl Commands {
         let cluster = format!("--cluster {}", shlex::try_quote(&name).unwrap_or_default());
         Self(match (goal, draft) {
             (Goal::Upgrade(_, step), _) => {
-                vec![(FROM_RECORD, format!("keelup upgrade {cluster} {}", step.flag()))]
+                vec![(FROM_RECORD, format!("{} upgrade {cluster} {}", program(), step.flag()))]
             }
-            (Goal::Destroy(_), _) => vec![(FROM_RECORD, format!("keelup destroy {cluster}"))],
+            (Goal::Destroy(_), _) => {
+                vec![(FROM_RECORD, format!("{} destroy {cluster}", program()))]
+            }
             (_, None) => Vec::new(),
             (_, Some(draft)) => {
                 let file = match draft.is_saved() {
