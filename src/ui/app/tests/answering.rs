@@ -96,6 +96,14 @@ fn down_goes_through_a_column_and_only_enter_or_space_chooses() {
 }
 
 #[test]
+fn enter_passes_a_column_in_which_nothing_is_selected() {
+    let mut driver = Driver::named();
+    driver.keys("\n  ").find("target.aks.registry.sku").shows("Enter next  ↑↓ select").keys("\n");
+    let answers = serde_json::json!(driver.control('r').previewed());
+    assert!(answers["target"]["aks"]["registry"].is_null());
+}
+
+#[test]
 fn https_leads_to_a_zone_and_back_while_the_account_is_still_asked() {
     let mut driver = Driver::named();
     driver.find("tls.enabled").keys("y").shows("The zone's domain").keys("shop.example.com\n");

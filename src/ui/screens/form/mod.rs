@@ -332,7 +332,10 @@ impl Screen for Form {
         }
         let is_column = self.focused().and_then(column_of).is_some();
         let mut hints = match self.focused().map(|question| &question.ask) {
-            Some(Ask::One(_)) if is_column => vec![("Enter", "choose"), ("↑↓", "select")],
+            Some(Ask::One(_)) if is_column => {
+                let is_pointing = self.focused().and_then(|it| self.pointer(it)).is_some();
+                vec![("Enter", if is_pointing { "choose" } else { "next" }), ("↑↓", "select")]
+            }
             Some(Ask::One(all)) if all.len() > 1 => vec![("Enter", "next"), ("←→", "choose")],
             Some(Ask::Several(_)) => {
                 let arrows = if is_column { "↑↓" } else { "←→" };
