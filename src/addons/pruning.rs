@@ -1,6 +1,6 @@
 //! Blocks a run that would prune something that is still needed.
 
-use crate::engine::{Action, Entry, Finding};
+use crate::engine::{Action, Entry, Finding, Hold};
 use crate::providers::kubernetes::types::ROUTER;
 use crate::providers::kubernetes::{
     MANIFESTS, Type, admits_everyone, is_internal, is_load_balancer, is_object,
@@ -9,7 +9,9 @@ use crate::providers::kubernetes::{
 const ISSUER: &str = "tls.issuer";
 
 pub(super) fn still_needed(entries: &[Entry]) -> Vec<Finding> {
-    let staying = || entries.iter().filter(|it| is_object(it) && it.action != Action::Delete);
+    // One that the user would not prune stays too.
+    let stays = |it: &Entry| it.action != Action::Delete || it.holds.contains(&Hold::Prune);
+    let staying = || entries.iter().filter(|it| is_object(it) && stays(it));
     let refusal = |going: &Entry| {
         let (user, fix) = staying().find_map(|it| Some((it, advice_to_keep(going, it)?)))?;
         let message = format!("pruning {} would break {}", going.address, user.address);

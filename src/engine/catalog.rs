@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::driver::{Driver, driver_of};
+use super::driver::{Driver, Observed, driver_of};
 use super::{Connections, Drain, Fault, Kind, KindId, KindInfo, WaitPolicy};
 
 /// One kind's entry in a [`Catalog`].
@@ -191,5 +191,16 @@ impl CatalogEntryBuilder<'_> {
     fn edit(self, edit: impl FnOnce(&mut CatalogEntry)) -> Self {
         edit(&mut self.catalog.listings[self.index]);
         self
+    }
+}
+
+impl CatalogEntry {
+    /// Whether deleting `other` deletes `own` too. Ids that are paths identify the parent; otherwise
+    /// there is only one possible parent.
+    pub(super) fn vanishes_with(&self, own: &Observed, kind: KindId, other: &Observed) -> bool {
+        self.origin == Origin::Inside(kind) && {
+            let [own, outer] = [own, other].map(|it| format!("{}/", it.id.to_lowercase()));
+            !own.starts_with('/') || own.starts_with(&outer)
+        }
     }
 }

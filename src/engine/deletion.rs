@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::catalog::{CatalogEntry, Origin};
+use super::catalog::CatalogEntry;
 use super::dependencies::DependencyNode;
 use super::drain::DrainStep;
 use super::driver::Observed;
@@ -74,14 +74,8 @@ impl ToDelete {
         self.listing.info.id
     }
 
-    /// Whether deleting `other` deletes this too. Ids that are paths identify the parent; otherwise
-    /// there is only one possible parent.
     pub fn vanishes_with(&self, other: &Self) -> bool {
-        self.listing.origin == Origin::Inside(other.kind()) && {
-            let [own, outer] =
-                [self, other].map(|it| format!("{}/", it.observed.id.to_lowercase()));
-            !own.starts_with('/') || own.starts_with(&outer)
-        }
+        self.listing.vanishes_with(&self.observed, other.kind(), &other.observed)
     }
 
     pub fn into_step(self) -> DeletionStep {

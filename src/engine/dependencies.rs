@@ -85,11 +85,14 @@ impl<'a> Dependencies<'a> {
             let DependencyNode { kind, observed } = members[survivor];
             let driver = self.catalog.listing(kind).ok().map(|listing| &listing.driver);
             let needs = driver.zip(observed).map(|(driver, observed)| driver.depends_on(observed));
+            let would_take_it = self.deletes_too(members[survivor]);
             for (index, other) in members.iter().enumerate() {
                 let address = other.observed.and_then(Observed::address);
                 let is_needed = || needs.as_ref().zip(address).is_some_and(|(needs, it)| needs(it));
                 if causes[index].is_none()
-                    && (self.depends_on(members[survivor], *other) || is_needed())
+                    && (self.depends_on(members[survivor], *other)
+                        || is_needed()
+                        || would_take_it(*other))
                 {
                     causes[index] = causes[survivor];
                     queue.push_back(index);
@@ -97,6 +100,23 @@ impl<'a> Dependencies<'a> {
             }
         }
         causes
+    }
+
+    /// Whether pruning another resource would delete `survivor` along with it. In a destroy, what
+    /// is inside the cluster never keeps it.
+    fn deletes_too<'s>(
+        &'s self,
+        survivor: DependencyNode<'s>,
+    ) -> impl Fn(DependencyNode<'_>) -> bool + 's {
+        let listing = self.catalog.listing(survivor.kind).ok().filter(|_| !self.is_destroy);
+        let own = listing.zip(survivor.observed);
+        let container = own.and_then(|(listing, own)| listing.driver.container(own));
+        move |other| {
+            own.zip(other.observed).is_some_and(|((listing, own), observed)| {
+                listing.vanishes_with(own, other.kind, observed)
+                    || container.as_ref() == Some(&observed.id)
+            })
+        }
     }
 }
 

@@ -36,6 +36,7 @@ pub(super) trait Driver: Send + Sync {
     ) -> Result<Vec<Risk>, Fault>;
     fn known_as(&self, observed: &Observed) -> Vec<String>;
     fn depends_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool>;
+    fn container(&self, observed: &Observed) -> Option<String>;
     async fn deletion_blocker(
         &self,
         connections: &Connections,
@@ -164,6 +165,10 @@ impl<K: Kind> Driver for DriverOf<K> {
     fn depends_on(&self, observed: &Observed) -> Box<dyn Fn(&Address) -> bool> {
         let live = typed::<K>(observed);
         Box::new(move |other| live.as_ref().is_ok_and(|live| K::depends_on(live, other)))
+    }
+
+    fn container(&self, observed: &Observed) -> Option<String> {
+        K::container(&typed(observed).ok()?)
     }
 
     async fn deletion_blocker(

@@ -87,6 +87,11 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
         false
     }
 
+    /// The id of another resource of this kind, if deleting that one deletes this one too.
+    fn container(_live: &Live<Self>) -> Option<String> {
+        None
+    }
+
     /// What is blocking a deletion that the cloud has accepted, if that can be determined.
     async fn deletion_blocker(_connections: &Connections, _live: &Live<Self>) -> Option<String> {
         None

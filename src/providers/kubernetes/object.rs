@@ -227,6 +227,10 @@ impl<T: ObjectCategory> Kind for Applied<T> {
             || KindMarker::needed_by(&live.spec.0).is_some_and(|it| it.address() == other.as_str())
     }
 
+    fn container(live: &Live<Self>) -> Option<String> {
+        Some(format!("Namespace/{}", live.spec.0["metadata"]["namespace"].as_str()?))
+    }
+
     fn known_as(live: &Live<Self>) -> Vec<String> {
         risks::names_of(&live.spec.0)
     }

@@ -64,8 +64,8 @@ fn the_wizard_has_the_name_typed_before_it_takes_a_risk() {
         .env("TERM", "xterm-256color");
     let mut terminal = crate::support::pty::Pty::of(&edit, 120, 40);
     project.without_writes(|| {
-        terminal.wait_for("core").send("\x12").wait_for("accept the risks of cluster");
-        terminal.send("\r").wait_for("Start the run?").send("y").wait_for("whole internet");
+        terminal.wait_for("core").send("\x12").wait_for("1 change for you to decide on");
+        terminal.send("\r").wait_for("whole internet").send("y").wait_for("type core:");
         terminal.send("y\r").wait_for("That is not core");
     });
     terminal.send("\x7fcore\r").wait_for("The cluster is ready");

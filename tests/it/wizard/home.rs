@@ -36,13 +36,13 @@ impl Project {
 }
 
 impl Pty {
-    /// Replies to a round of consent requests, with yes where the question has `granted`.
+    /// Replies to a round of consent requests, with yes where the screen `is_granted`.
     #[track_caller]
-    fn decide(&mut self, count: usize, granted: &str) -> &mut Self {
+    fn decide(&mut self, count: usize, is_granted: impl Fn(&str) -> bool) -> &mut Self {
         self.wait_for("Enter decide").send("\r");
         for number in 1..=count {
             self.wait_for(&format!("Consent {number} of {count}")).wait_for("later  ┛");
-            let reply = if self.screen().contains(granted) { "y" } else { "n" };
+            let reply = if is_granted(&self.screen()) { "y" } else { "n" };
             self.send(reply);
         }
         self
@@ -62,7 +62,7 @@ impl Pty {
     fn prune_and_upgrade(&mut self, target: &str, consents: usize, version: &str) -> &mut Self {
         self.send("e").wait_for("Questions").find(&format!("target.{target}.node_pools.extra.max"));
         self.send(CTRL_X).wait_for("from the answers?").send("y").send(CTRL_R);
-        self.decide(consents, "Delete").run_by_name("The cluster is ready.");
+        self.decide(consents, |_| true).run_by_name("The cluster is ready.");
 
         self.send(ESCAPE)
             .wait_for("u upgrade")
@@ -92,12 +92,14 @@ fn eks_is_edited_upgraded_and_destroyed_but_for_one_volume() {
 
     let [kept, lost] =
         [(); 2].map(|()| add_volume(&project, "{'kubernetes.io/cluster/core': 'owned'}"));
-    pty.send("D").wait_for("Stays: 2 resources, about $90 a month").decide(2, &lost);
+    pty.send("D")
+        .wait_for("Stays: 2 resources, about $90 a month")
+        .decide(2, |screen| screen.contains(&lost));
     pty.wait_for("Stays: 1 resource, about $45 a month").run_by_name("The cluster is deleted.");
     pty.send(ESCAPE).wait_for("1 kept");
     assert_eq!(volumes(&project), [kept]);
 
-    pty.send("\r").wait_for("was destroyed").send("D").decide(1, "Delete");
+    pty.send("\r").wait_for("was destroyed").send("D").decide(1, |_| true);
     pty.run_by_name("The cluster is deleted.").send(ESCAPE).wait_for("no clusters found");
     assert_eq!(pty.send("q").wait_for_exit(), 0);
     assert_eq!(project.sandbox.inventory(), []);
@@ -117,8 +119,10 @@ fn rosa_is_edited_upgraded_and_destroyed_but_never_without_its_volume() {
 
     let cluster = project.sandbox.inventory().into_iter().find(|it| it.kind == "ocm:cluster");
     add_volume(&project, &format!("{{'kubernetes.io/cluster/{}': 'owned'}}", cluster.unwrap().id));
-    pty.send("D").decide(2, "data in cluster?").wait_for("a consent that you refused");
-    pty.wait_for("cannot stay").decide(1, "Delete");
+    pty.send("D")
+        .decide(2, |screen| screen.contains("data in cluster?"))
+        .wait_for("a consent that you refused");
+    pty.wait_for("cannot stay").decide(1, |_| true);
     pty.run_by_name("The cluster is deleted.").leave("The cluster is deleted.");
     assert_eq!(project.sandbox.inventory(), []);
 }
@@ -199,4 +203,18 @@ fn plain_reaches_the_same_jobs() {
     pty.reply("What next?", "Destroy\r").reply("type core", "core\r");
     finish(&mut pty, "The cluster is deleted.");
     assert_eq!(project.sandbox.inventory(), []);
+}
+
+#[test]
+fn an_object_that_may_not_be_pruned_keeps_its_namespace() {
+    let project = Project::new("{name: core, target: {existing: {context: sandbox}}}");
+    project.apply();
+    let mut pty = project.wizard("");
+    pty.wait_for("no clusters found").send("x").wait_for("✓ healthy").send("\t\r");
+    pty.wait_for("Status checks").send("e").wait_for("Questions").find("ingress.controller");
+    pty.send("\x1b[D").send(CTRL_R).decide(8, |screen| !screen.contains("ingress.deployment?"));
+    pty.run_by_name("The add-ons are ready.");
+    let listing = ["get", "deployments,services", "-n", "traefik", "-o", "name"];
+    let left = Run::of(project.sandbox.command("kubectl").args(listing)).exits(0);
+    assert_eq!(left.stdout.trim(), "deployment.apps/traefik");
 }
