@@ -14,6 +14,7 @@ import json
 import os
 import pty
 import select
+import subprocess
 import sys
 import tempfile
 import termios
@@ -26,7 +27,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 README_SIZE = (128, 40)
-README_PICTURES = {"choices": "wizard", "preview": "preview", "dashboard": "dashboard"}
+README_PICTURES = {"choices": "wizard", "preview": "preview", "dashboard": "dashboard", "home": "home"}
 # The terminal's own foreground and background.
 GROUNDS = {"dark": ("#c0caf5", "#1a1b26"), "light": ("#24292f", "#ffffff")}
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 9, 18, 15, 10
@@ -41,6 +42,12 @@ FONTS = {
 }
 END_OF_FRAME = b"\x1b[?2026l"
 ESC, DOWN, LEFT, ENTER = "\x1b", "\x1b[B", "\x1b[D", "\r"
+
+# They are built beside the cluster of the tour, for the home screen.
+NEIGHBOURS = [
+    "name=atlas target.aks.location=eastus target.aks.postgres.main.databases=orders",
+    "name=billing target.rosa.region=us-east-1",
+]
 
 Size = tuple[int, int]
 
@@ -171,6 +178,35 @@ def tour(terminal: Terminal, shoot: Callable[[str], None]) -> None:
     show("failed", ESC, "The run failed")
     tell_sandbox("PUT", "/settings", {"pace": 0})
     show("summary", "r", "The cluster is ready")
+
+    for answers in NEIGHBOURS:
+        settings = [word for answer in answers.split() for word in ("--set", answer)]
+        subprocess.run(["keelup", "apply", "--yes", *settings], check=True, capture_output=True)
+    terminal.send(ESC, "3 clusters")
+    while any("…" in row[:70] for row in terminal.screen.display[7:12]):
+        terminal.read(1)
+    show("home", "\t")
+    show("filter", "/eks", "1 of 3")
+    show("cluster", ENTER, "Status checks")
+    show("kubeconfig", "K", "Get a kubeconfig")
+    terminal.send(ESC)
+    show("edit", "e" + ctrl("f") + "ingress.controller" + ENTER + LEFT, "draft")
+    show("held", ctrl("r"), "Enter decide")
+    show("consent", ENTER, "Consent 1 of")
+    for _ in range(2):
+        terminal.send(ESC)
+    terminal.send(ESC + "1")
+    terminal.send(ESC, "Unsaved")
+    terminal.send("d", "Status checks")
+    for _ in range(2):
+        terminal.send(ESC)
+    terminal.send("g" + ENTER, "u upgrade")
+    show("upgrade", "u", "The control plane")
+    terminal.send(ESC)
+    show("destroy", "D", "Enter decide")
+    show("data", ENTER, "Consent 1 of")
+    show("name", "n", "To go ahead")
+    terminal.send(ESC)
     os.write(terminal.device, b"q")
     os.waitpid(terminal.process, 0)
 

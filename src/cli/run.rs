@@ -1,7 +1,6 @@
 //! The commands that change things: `apply` and `destroy`.
 
 use std::io::{IsTerminal, stdout};
-use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -16,7 +15,7 @@ use super::saved_plan::SavedPlan;
 use super::stop::{FAILED, INTERRUPTED, Interruptions, Stop};
 use super::{log, print};
 use crate::engine::{Events, Outcome, Plan, Purpose, RetryRequests, Status, jittered};
-use crate::form::{apply_command, program};
+use crate::form::{AnswersSource, apply_command, program};
 use crate::run;
 use crate::run::{NotStarted, Prepared, RunOptions};
 use crate::ui::text::{self, Subject};
@@ -91,7 +90,13 @@ impl Run<'_> {
             let left = self.args.lock_timeout.unwrap_or_default().saturating_sub(started.elapsed());
             match interruptions.race(self.approve(&loaded)).await?? {
                 Approval::Given { prepared, was_asked } => {
-                    return carry_out(self.args, *prepared, was_asked, interruptions).await;
+                    let source = self
+                        .args
+                        .read
+                        .source
+                        .only_file()
+                        .map(|it| AnswersSource::File(it.to_owned()));
+                    return carry_out(self.args, source, *prepared, was_asked, interruptions).await;
                 }
                 Approval::Refused(code) => return Ok(code.into()),
                 Approval::Overtaken(NotStarted::Locked(fault)) if !left.is_zero() => {
@@ -184,22 +189,23 @@ fn wants_screen(args: &RunArgs) -> bool {
 
 pub async fn carry_out(
     args: &RunArgs,
+    source: Option<AnswersSource>,
     prepared: Prepared,
     was_asked: bool,
     interruptions: Interruptions,
 ) -> Result<ExitCode, Stop> {
-    let (plan, format, file) = (prepared.plan(), args.read.output, args.read.source.only_file());
+    let (plan, format, source) = (prepared.plan(), args.read.output, source.as_ref());
     let (purpose, subject) = (plan.purpose, Subject::of(&plan.place));
     if was_asked && wants_screen(args) {
         let appearance = resolve_appearance(&args.appearance)?;
-        return Ok(conclude(ui::dashboard(prepared, appearance).await?, file));
+        return Ok(conclude(ui::dashboard(prepared, appearance).await?, source));
     }
     let outcome = run_with_log(prepared, format, interruptions).await;
     if was_asked {
         print::bell();
     }
     Ok(match outcome {
-        Some(outcome) => summarise(purpose, subject, &outcome, format, file),
+        Some(outcome) => summarise(purpose, subject, &outcome, format, source),
         None => INTERRUPTED.into(),
     })
 }
@@ -234,24 +240,20 @@ async fn run_with_log(
     }
 }
 
-/// `file` is the answers file from the command line, if the run did not come from the wizard.
-pub fn conclude(ending: WizardOutcome, file: Option<&Path>) -> ExitCode {
+/// `source` is the answers file from the command line, if the run did not come from the wizard.
+pub fn conclude(ending: WizardOutcome, source: Option<&AnswersSource>) -> ExitCode {
     let code = match &ending.exit {
         Exit::Quit => ExitCode::SUCCESS,
         Exit::Interrupted => INTERRUPTED.into(),
-        Exit::Ran(purpose, subject, outcome) => summarise(
-            *purpose,
-            *subject,
-            outcome,
-            Format::Text,
-            file.or(ending.saved_to.as_deref()),
-        ),
+        Exit::Ran(purpose, subject, outcome) => {
+            summarise(*purpose, *subject, outcome, Format::Text, source.or(ending.source.as_ref()))
+        }
     };
     ending
         .remarks
         .iter()
         .for_each(|remark| print::note(&format!("warning: about the saved file: {remark}")));
-    if let Some(file) = &ending.saved_to {
+    if let Some(AnswersSource::File(file)) = &ending.source {
         print::note(&format!(
             "The answers are saved. To use them again:\n  {}",
             apply_command(file, &[])
@@ -274,11 +276,11 @@ fn summarise(
     subject: Subject,
     outcome: &Outcome,
     format: Format,
-    file: Option<&Path>,
+    source: Option<&AnswersSource>,
 ) -> ExitCode {
     let size = stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
     let size = size.filter(|(columns, _)| *columns > 0).map(|(x, y)| (x.into(), y.into()));
-    let summary = text::summary(purpose, subject, outcome, file, size);
+    let summary = text::summary(purpose, subject, outcome, source, size);
     match (outcome.status, format) {
         (Status::Done, Format::Text) => print::result(&summary),
         (Status::Done, Format::Json) => {}

@@ -25,17 +25,16 @@ pub async fn wizard(file: Option<PathBuf>, appearance: &AppearanceArgs) -> Resul
     }
     match until_interrupted(ui::ask_line_by_line(draft)).await?? {
         PlainOutcome::Left(ending) => Ok(conclude(ending, None)),
-        PlainOutcome::Run(prepared, file) => {
-            let source = SourceArgs { answers: Vec::from_iter(file), ..SourceArgs::default() };
+        PlainOutcome::Run(prepared, source) => {
             let run = RunArgs {
                 yes: false,
                 timeout: None,
                 lock_timeout: None,
                 safety: SafetyArgs::default(),
-                read: ReadArgs { output: Format::Text, source },
+                read: ReadArgs { output: Format::Text, source: SourceArgs::default() },
                 appearance: AppearanceArgs { plain: true, ..appearance.clone() },
             };
-            carry_out(&run, *prepared, true, Interruptions::listen()?).await
+            carry_out(&run, source, *prepared, true, Interruptions::listen()?).await
         }
     }
 }

@@ -28,7 +28,7 @@ pub use index::{IndexedOption, JumpResult, indexed_options};
 pub use question::{Alternative, Ask, Question};
 pub use questionnaire::{QuestionFilter, questions};
 pub use recovery::{DraftCopy, DraftKeeper};
-pub use replay::{apply_command, command_on, program, quoted};
+pub use replay::{AnswersSource, apply_command, program, quoted};
 pub use saving::{Saved, is_pem};
 pub use start::{StartingPoint, WizardEnv};
 pub use steps::STEPS;

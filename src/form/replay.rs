@@ -1,6 +1,6 @@
 //! The one-line commands that repeat a wizard run without the wizard.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -14,15 +14,28 @@ pub fn program() -> String {
     quoted(name.as_deref().unwrap_or("keelup"))
 }
 
-/// The command that runs `subcommand` on the answers in `file`, with `flags` added.
-pub fn command_on(file: &Path, subcommand: &str, flags: &[&str]) -> String {
-    let (program, file) = (program(), quoted(&file.to_string_lossy()));
-    [&[&program, subcommand, "--answers", &file], flags].concat().join(" ")
+/// Where a command finds a run's answers again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum AnswersSource {
+    File(PathBuf),
+    /// Of the cluster with this full name.
+    Record(String),
+}
+
+impl AnswersSource {
+    /// The command that runs `subcommand` on these answers, with `flags` added.
+    pub fn command(&self, subcommand: &str, flags: &[&str]) -> String {
+        let (flag, value) = match self {
+            Self::File(file) => ("--answers", quoted(&file.to_string_lossy())),
+            Self::Record(cluster) => ("--cluster", quoted(cluster)),
+        };
+        [&[&program(), subcommand, flag, &value], flags].concat().join(" ")
+    }
 }
 
 /// The command that applies the answers in `file`, with `flags` added.
 pub fn apply_command(file: &Path, flags: &[&str]) -> String {
-    command_on(file, "apply", flags)
+    AnswersSource::File(file.to_owned()).command("apply", flags)
 }
 
 impl Draft {

@@ -34,8 +34,8 @@ pub async fn run(
             app.cut_short()
         }
     };
-    let (exit, saved_to) = app.ending(exit);
-    Ok(WizardOutcome { exit, saved_to, is_draft_kept, remarks: app.remarks })
+    let (exit, source) = app.ending(exit);
+    Ok(WizardOutcome { exit, source, is_draft_kept, remarks: app.remarks })
 }
 
 /// Returns how the user chose to leave, or nothing after a signal or a hang-up.

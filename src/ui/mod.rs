@@ -23,15 +23,13 @@ mod theme;
 mod widgets;
 mod work;
 
-use std::path::PathBuf;
-
 pub use appearance::{Appearance, AppearanceOptions, banner};
 pub use follow::{Progress, follow};
 pub use plain::{PlainOutcome, ask_line_by_line};
 
 use crate::answers::{Shape, own_presets};
 use crate::engine::{Outcome, Purpose, StateFolder};
-use crate::form::{Draft, DraftKeeper, WizardEnv};
+use crate::form::{AnswersSource, Draft, DraftKeeper, WizardEnv};
 use crate::run::Prepared;
 use crate::targets::lookups::usual_aws_region;
 use app::App;
@@ -41,8 +39,8 @@ use work::Work;
 #[derive(Debug)]
 pub struct WizardOutcome {
     pub exit: Exit,
-    /// The file that holds the answers as they were at the end, if one does.
-    pub saved_to: Option<PathBuf>,
+    /// Where the answers are, as they were at the end.
+    pub source: Option<AnswersSource>,
     pub is_draft_kept: bool,
     /// Warnings from saving, printed after the full screen closes.
     pub remarks: Vec<String>,

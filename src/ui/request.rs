@@ -3,7 +3,7 @@
 use crate::addons::addresses::CLUSTER;
 use crate::answers::{Answers, Document, KeyPath, Portable, Problems};
 use crate::engine::{ClusterLocation, Decisions, Fault, Plan, Purpose};
-use crate::form::Draft;
+use crate::form::{AnswersSource, Draft};
 use crate::run::{self, Cluster, NotStarted, Prepared, RunOptions, UpgradeStep};
 use crate::targets::cost::{self, Estimate};
 use crate::ui::text::Subject;
@@ -29,6 +29,12 @@ impl Goal {
                 Some(cluster)
             }
         }
+    }
+
+    /// The file that holds the answers of `draft`, or else the cluster's record.
+    pub fn source(&self, draft: Option<&Draft>) -> Option<AnswersSource> {
+        let file = draft.and_then(Draft::saved_to).map(|file| AnswersSource::File(file.to_owned()));
+        file.or_else(|| self.cluster().map(record_of))
     }
 
     pub fn purpose(&self) -> Purpose {
@@ -158,6 +164,10 @@ impl RunRequest {
             _ => Ok(Verified::Ready(prepared.into())),
         }
     }
+}
+
+pub fn record_of(cluster: &Cluster) -> AnswersSource {
+    AnswersSource::Record(cluster.place.full_name())
 }
 
 fn exists(plan: &Plan) -> bool {

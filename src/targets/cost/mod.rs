@@ -46,7 +46,10 @@ pub fn estimate(answers: &Answers) -> Option<Estimate> {
 impl From<Bill> for Estimate {
     fn from(Bill { prices, items }: Bill) -> Self {
         Self {
-            monthly: in_cents(items.iter().filter_map(|item| item.monthly).sum()),
+            // An empty `sum` would be -0.
+            monthly: in_cents(
+                items.iter().filter_map(|item| item.monthly).fold(0.0, |sum, it| sum + it),
+            ),
             unpriced: items.iter().filter(|item| item.monthly.is_none()).count(),
             price_region: &prices.region,
             price_date: prices.date(),

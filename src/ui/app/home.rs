@@ -126,12 +126,12 @@ impl App {
 
     /// To the page of the cluster that was being worked on, or else to the list.
     pub(super) fn go_home(&mut self) {
-        let goal = std::mem::take(&mut self.goal);
-        let place = goal.cluster().map(|cluster| &cluster.place);
         let has_run = matches!(self.stage, Stage::Run(_));
         if let Stage::Run(run) = &self.stage {
-            self.last_run = Some((run.exit(), self.saved_to()));
+            self.last_run = Some((run.exit(), self.source()));
         }
+        let goal = std::mem::take(&mut self.goal);
+        let place = goal.cluster().map(|cluster| &cluster.place);
         let Some(start) = &mut self.start else { return };
         if self.form.take().is_some() {
             start.list_starting_points();

@@ -27,7 +27,7 @@ use super::widgets::{Hit, Hits, control, plain};
 use super::{Appearance, Exit};
 use crate::answers::Answers;
 use crate::engine::{ClusterLocation, Fault, Outcome, Plan, TimedEvent};
-use crate::form::{Draft, DraftCopy, WizardEnv};
+use crate::form::{AnswersSource, Draft, DraftCopy, WizardEnv};
 use crate::run::{Cluster, Overview};
 use crate::targets::ClusterSource;
 use crate::targets::lookups::{Lookup, Offer, Provider, SignedIn};
@@ -92,8 +92,8 @@ pub struct App {
     form: Option<Form>,
     /// What the form's answers, or the preview, are for.
     goal: Goal,
-    /// The last run that the user came home from, with its answers file.
-    last_run: Option<(Exit, Option<PathBuf>)>,
+    /// The last run that the user came home from, with where its answers are.
+    last_run: Option<(Exit, Option<AnswersSource>)>,
     /// The revision of the draft that was last sent for keeping.
     kept: u64,
     popup: Option<Popup>,
@@ -231,12 +231,16 @@ impl App {
         }
     }
 
-    /// What to report after `exit`, with the answers file. Leaving from home still reports a run.
-    pub fn ending(&mut self, exit: Exit) -> (Exit, Option<PathBuf>) {
+    /// What to report after `exit`, with where the answers are. Leaving from home still reports a run.
+    pub fn ending(&mut self, exit: Exit) -> (Exit, Option<AnswersSource>) {
         match (&exit, self.last_run.take()) {
             (Exit::Quit, Some(last_run)) if self.form.is_none() => last_run,
-            _ => (exit, self.saved_to()),
+            _ => (exit, self.source()),
         }
+    }
+
+    fn source(&self) -> Option<AnswersSource> {
+        self.goal.source(self.draft())
     }
 
     fn saved_to(&self) -> Option<PathBuf> {

@@ -117,7 +117,7 @@ impl App {
         if let Stage::Preview(preview) = &self.stage
             && let Some(plan) = preview.runnable()
         {
-            self.stage = Stage::Run(Run::new(plan, self.saved_to()).into());
+            self.stage = Stage::Run(Run::new(plan, self.source()).into());
             self.effects.push(Effect::Run);
         }
     }

@@ -5,20 +5,19 @@ mod clusters;
 mod prompts;
 mod review;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use inquire::InquireError;
 use inquire::error::InquireResult;
 use tokio::runtime::Handle;
 
-use super::request::Goal;
+use super::request::{Goal, record_of};
 use super::{Exit, WizardOutcome, banner, text, wizard_env};
 use crate::answers::{KeyPath, Problem};
 use crate::files::with_home;
 use crate::form::{
-    Draft, DraftKeeper, JumpResult, Question, QuestionFilter, STEPS, Saved, StartingPoint,
-    indexed_options, questions,
+    AnswersSource, Draft, DraftKeeper, JumpResult, Question, QuestionFilter, STEPS, Saved,
+    StartingPoint, indexed_options, questions,
 };
 use crate::run::{self, Prepared};
 use crate::targets::lookups::{Lookup, Provider};
@@ -29,8 +28,8 @@ use prompts::{Offers, agrees, choose, say, type_in};
 const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub enum PlainOutcome {
-    /// The user has confirmed this run. The file holds its answers, if one does.
-    Run(Box<Prepared>, Option<PathBuf>),
+    /// The user has confirmed this run. With where its answers are.
+    Run(Box<Prepared>, Option<AnswersSource>),
     Left(WizardOutcome),
 }
 
@@ -75,23 +74,26 @@ fn converse(draft: Option<Draft>, runtime: Handle) -> anyhow::Result<PlainOutcom
         Some(draft) => Ok(Beginning::Questions(draft.into(), Goal::Apply)),
         None => begin(&runtime),
     };
-    let (result, saved_to) = match beginning {
+    let (result, source) = match beginning {
         Err(error) => (Err(error), None),
-        Ok(Beginning::Confirmed(prepared)) => (Ok(Some(prepared)), None),
+        Ok(Beginning::Confirmed(prepared)) => {
+            let source = record_of(&prepared.cluster());
+            (Ok(Some(prepared)), Some(source))
+        }
         Ok(Beginning::Questions(draft, goal)) => {
             let lists = Vec::new();
             let mut wizard = PlainWizard { draft: *draft, goal, drafts: &drafts, runtime, lists };
-            (wizard.go_on(), wizard.draft.saved_to().map(PathBuf::from))
+            (wizard.go_on(), wizard.goal.source(Some(&wizard.draft)))
         }
     };
     let is_draft_kept = drafts.finish();
     let exit = match result {
-        Ok(Some(prepared)) => return Ok(PlainOutcome::Run(prepared, saved_to)),
+        Ok(Some(prepared)) => return Ok(PlainOutcome::Run(prepared, source)),
         Ok(None) | Err(InquireError::OperationCanceled) => Exit::Quit,
         Err(InquireError::OperationInterrupted) => Exit::Interrupted,
         Err(error) => return Err(error.into()),
     };
-    Ok(PlainOutcome::Left(WizardOutcome { exit, saved_to, is_draft_kept, remarks: Vec::new() }))
+    Ok(PlainOutcome::Left(WizardOutcome { exit, source, is_draft_kept, remarks: Vec::new() }))
 }
 
 /// Where the first prompts lead.

@@ -5,7 +5,7 @@ use tokio::runtime::Handle;
 
 use super::PlainWizard;
 use super::prompts::{agrees, say, say_wrapped, type_in};
-use crate::engine::{Plan, Purpose};
+use crate::engine::{Fault, Plan, Purpose};
 use crate::run::Prepared;
 use crate::targets::answer_warnings;
 use crate::ui::request::{RunRequest, Verified};
@@ -23,7 +23,7 @@ impl PlainWizard<'_> {
                     self.goal.catch_up(&mut self.draft, *now).into_iter().for_each(say);
                 }
                 Some(Verified::Ready(prepared)) => {
-                    // The run starts by saving these answers in the record.
+                    // These answers are now in a file, or in the record.
                     self.drafts.keep(self.draft.copy().discarded());
                     return Ok(Some(prepared));
                 }
@@ -38,7 +38,7 @@ impl PlainWizard<'_> {
 pub(super) fn review(mut request: RunRequest, runtime: &Handle) -> InquireResult<Option<Verified>> {
     loop {
         say("Checking. This can take a moment.");
-        let prepared = match runtime.block_on(request.verify()) {
+        let mut prepared = match runtime.block_on(request.verify()) {
             Ok(Verified::Ready(prepared)) => prepared,
             Ok(overtaken) => return Ok(Some(overtaken)),
             Err(fault) => {
@@ -50,12 +50,16 @@ pub(super) fn review(mut request: RunRequest, runtime: &Handle) -> InquireResult
         if ask_for_consents(&mut request, prepared.plan())? {
             continue;
         }
-        let is_confirmed =
-            request.decisions.allow_run(prepared.plan()) && confirm(&request, prepared.plan())?;
-        if !is_confirmed {
-            say("Nothing was changed.");
+        let plan = prepared.plan();
+        if request.decisions.allow_run(plan) && confirm(&request, plan)? {
+            // Now, so that the answers are not lost if another run has got in first.
+            match runtime.block_on(prepared.lock()) {
+                Ok(()) => return Ok(Some(Verified::Ready(prepared))),
+                Err(reason) => say(format!("Error: {}.", Fault::from(reason))),
+            }
         }
-        return Ok(is_confirmed.then_some(Verified::Ready(prepared)));
+        say("Nothing was changed.");
+        return Ok(None);
     }
 }
 

@@ -1,12 +1,10 @@
 //! What is left for the user to do after a run, with commands that can be pasted.
 
-use std::path::Path;
-
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Tone, TonedText};
 use crate::engine::Output;
-use crate::form::{command_on, program, quoted};
+use crate::form::{AnswersSource, program, quoted};
 use crate::targets::outputs::TO_DELEGATE;
 
 const INDENT: &str = "  ";
@@ -28,7 +26,7 @@ impl NextStep {
     }
 
     /// The step that `output` calls for, and its place: first what nothing works without.
-    fn for_output(output: &Output, file: Option<&Path>) -> Option<(u8, Self)> {
+    fn for_output(output: &Output, source: Option<&AnswersSource>) -> Option<(u8, Self)> {
         let Output { key, label, value, hint } = output;
         Some(match key.split_once('.').map_or(key.as_str(), |(group, _)| group) {
             "name_servers" if hint.as_deref() == Some(TO_DELEGATE) => {
@@ -42,14 +40,14 @@ impl NextStep {
                 (2, Self::run("Kubeconfig: point kubectl at the cluster", vec![export]))
             }
             "url" => {
-                let status = command_on(file?, "status", &["--wait", "15m"]);
+                let status = source?.command("status", &["--wait", "15m"]);
                 (3, Self::run(format!("Wait until {value} works"), vec![status]))
             }
             "sign_in" => {
                 // The command names the kubeconfig that developers need, if they need one.
                 let shared = value.split(' ').skip_while(|word| *word != "--kubeconfig").nth(1);
                 let write = match shared {
-                    Some(shared) => Some(command_on(file?, "kubeconfig", &["--oidc", ">", shared])),
+                    Some(shared) => Some(source?.command("kubeconfig", &["--oidc", ">", shared])),
                     None => None,
                 };
                 let words = match write {
@@ -63,15 +61,15 @@ impl NextStep {
     }
 }
 
-/// The steps that `outputs` call for, and the outputs that are only for information. `file` holds
+/// The steps that `outputs` call for, and the outputs that are only for information. `source` has
 /// the answers, if one is known to.
 pub(in crate::ui) fn next_steps<'a>(
     outputs: &'a [Output],
-    file: Option<&Path>,
+    source: Option<&AnswersSource>,
 ) -> (Vec<NextStep>, Vec<&'a Output>) {
     let (mut steps, mut rest) = (Vec::new(), Vec::new());
     for output in outputs {
-        match NextStep::for_output(output, file) {
+        match NextStep::for_output(output, source) {
             Some(step) => steps.push(step),
             None => rest.push(output),
         }
@@ -182,8 +180,8 @@ mod tests {
 
     #[test]
     fn a_shell_reads_a_continued_command_as_the_whole() {
-        let file = Path::new("our team's $HOME/a \"b\" \\ 東京/shop.yaml");
-        let command = command_on(file, "status", &["--wait", "15m"]);
+        let file = AnswersSource::File("our team's $HOME/a \"b\" \\ 東京/shop.yaml".into());
+        let command = file.command("status", &["--wait", "15m"]);
         for width in 8..80 {
             let lines = continued(&command, width);
             assert!(lines.iter().all(|it| it.width() <= width));

@@ -1,11 +1,9 @@
 //! A run's progress updates and its outcome as text.
 
-use std::path::Path;
-
 use super::next::{NextStep, next_lines, next_steps, with_program};
 use super::{Subject, Tone, TonedText, counted, finding_lines, without_tones};
 use crate::engine::{Action, Address, Fault, Item, Outcome, Output, Purpose, Status, StepUpdate};
-use crate::form::command_on;
+use crate::form::AnswersSource;
 
 /// A value goes on its label's line if the two fit a narrow terminal.
 const NARROW: usize = 78;
@@ -13,16 +11,16 @@ const NARROW: usize = 78;
 /// For the headline, and for the notes and the prompt that follow a summary.
 const ROWS_AROUND: usize = 6;
 
-/// How a run ended and what to do now, without a final line break. `file` holds the answers.
+/// How a run ended and what to do now, without a final line break. `source` has the answers.
 /// `terminal` has the columns and rows of the terminal, if it goes to one.
 pub fn summary(
     purpose: Purpose,
     subject: Subject,
     outcome: &Outcome,
-    file: Option<&Path>,
+    source: Option<&AnswersSource>,
     terminal: Option<(usize, usize)>,
 ) -> String {
-    let (next, rest) = next_steps(&outcome.outputs, file);
+    let (next, rest) = next_steps(&outcome.outputs, source);
     let width = terminal.map(|(columns, _)| columns);
     let mut lines = summary_lines(outcome, &next, &rest, width);
     let is_too_tall = terminal.is_some_and(|(columns, rows)| {
@@ -32,15 +30,21 @@ pub fn summary(
     // The other outputs would scroll the next steps out of view.
     if is_too_tall && !next.is_empty() && !rest.is_empty() {
         lines = summary_lines(outcome, &next, &[], width);
-        let status = file.map(|file| command_on(file, "status", &[]));
+        let status = source.map(|source| source.command("status", &[]));
         let status =
             status.unwrap_or_else(|| with_program("`keelup status` with the same answers"));
         lines.extend([blank(), (Tone::Muted, format!("For the other outputs: {status}"))]);
     }
     lines.insert(0, headline(purpose, subject, outcome));
     if outcome.status != Status::Done {
-        let resume = "Nothing was rolled back. Running the same command again resumes the work.";
-        lines.extend([blank(), (Tone::Plain, resume.to_owned())]);
+        let again = match source {
+            Some(AnswersSource::Record(_)) => "Starting the same job from the cluster's page",
+            _ => "Running the same command again",
+        };
+        lines.extend([
+            blank(),
+            (Tone::Plain, format!("Nothing was rolled back. {again} resumes the work.")),
+        ]);
     }
     without_tones(lines)
 }
@@ -173,16 +177,20 @@ mod tests {
     fn the_url_gets_its_command_only_if_the_file_is_known() {
         let mut outcome = samples::outcome(Status::Done);
         outcome.outputs[0].key = "url".to_owned();
-        let said = |file| summary(Purpose::Apply, Subject::Cluster, &outcome, file, None);
+        let said = |file: Option<&AnswersSource>| {
+            summary(Purpose::Apply, Subject::Cluster, &outcome, file, None)
+        };
         assert!(
-            said(Some(Path::new("a b.yaml"))).contains("status --answers 'a b.yaml' --wait 15m")
+            said(Some(&AnswersSource::File("a b.yaml".into())))
+                .contains("status --answers 'a b.yaml' --wait 15m")
         );
         assert!(!said(None).contains("status --answers"));
     }
 
     #[test]
     fn a_short_terminal_keeps_the_next_steps_in_view_and_says_where_the_rest_is() {
-        let (outcome, file) = (samples::outcome(Status::Done), Some(Path::new("shop.yaml")));
+        let (outcome, file) =
+            (samples::outcome(Status::Done), Some(&AnswersSource::File("shop.yaml".into())));
         let said =
             |rows| summary(Purpose::Apply, Subject::Cluster, &outcome, file, Some((80, rows)));
         assert!(said(24).contains("api.example.net"));

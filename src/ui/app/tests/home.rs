@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{ClusterSource, Driver, Effect, Found, Input, samples};
 use crate::engine::{Fault, Selection, Status};
+use crate::form::AnswersSource;
 use crate::ui::Exit;
 use crate::ui::request::Goal;
 
@@ -74,7 +75,10 @@ fn an_edit_takes_in_another_runs_changes_and_needs_no_file() {
     driver.send(Input::Finished(samples::outcome(Status::Done)));
     assert!(matches!(driver.asides.last(), Some(Effect::Keep(copy)) if copy.is_empty()));
     driver.press(KeyCode::Esc).shows("Reading the cluster");
-    assert!(matches!(driver.app.ending(Exit::Quit), (Exit::Ran(..), None)));
+    assert!(matches!(
+        driver.app.ending(Exit::Quit),
+        (Exit::Ran(..), Some(AnswersSource::Record(_)))
+    ));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The commands that repeat a run without the wizard.
 
-use crate::form::{Draft, apply_command, program};
-use crate::ui::request::Goal;
+use crate::form::{Draft, apply_command};
+use crate::ui::request::{Goal, record_of};
 
 /// Each with a description.
 pub struct Commands(Vec<(&'static str, String)>);
@@ -9,14 +9,12 @@ pub struct Commands(Vec<(&'static str, String)>);
 impl Commands {
     pub fn of(goal: &Goal, draft: Option<&Draft>) -> Self {
         const FROM_RECORD: &str = "From the cluster's record";
-        let name = goal.cluster().map(|it| it.place.full_name()).unwrap_or_default();
-        let cluster = format!("--cluster {}", shlex::try_quote(&name).unwrap_or_default());
         Self(match (goal, draft) {
-            (Goal::Upgrade(_, step), _) => {
-                vec![(FROM_RECORD, format!("{} upgrade {cluster} {}", program(), step.flag()))]
+            (Goal::Upgrade(cluster, step), _) => {
+                vec![(FROM_RECORD, record_of(cluster).command("upgrade", &[&step.flag()]))]
             }
-            (Goal::Destroy(_), _) => {
-                vec![(FROM_RECORD, format!("{} destroy {cluster}", program()))]
+            (Goal::Destroy(cluster), _) => {
+                vec![(FROM_RECORD, record_of(cluster).command("destroy", &[]))]
             }
             (_, None) => Vec::new(),
             (_, Some(draft)) => {

@@ -83,6 +83,8 @@ impl Preview {
                 theme.strong,
             )
         }));
+        let is_nothing = kept.is_none() && self.check == Check::Done;
+        lines.extend(is_nothing.then(|| line("Nothing that keelup created stays.", theme.strong)));
         lines.push(line("What keelup never deletes is under Checks.", theme.muted));
         lines
     }

@@ -41,7 +41,8 @@ impl Preview {
                 stacked(Length(cells(self.findings.len().max(1) + 2).min(body.height / 2)), Fill(1))
             }
             Page::Cost => {
-                let items = self.estimate.as_ref().map_or(0, |it| it.items.len() + 2);
+                let items = self.estimate.as_ref().map_or(0, |it| it.items.len());
+                let items = if items == 0 { 0 } else { items + 2 };
                 stacked(Length(cells(items).min(body.height.saturating_sub(5))), Fill(1))
             }
             Page::Replay => stacked(Length(4), Fill(1)),

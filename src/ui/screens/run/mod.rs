@@ -4,7 +4,6 @@ mod dashboard;
 mod summary;
 mod timeline;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent};
@@ -15,7 +14,7 @@ use crate::engine::{
     ClusterLocation, Event, Failure, Fault, Forecast, Outcome, Plan, Purpose, RunState, Status,
     TimedEvent,
 };
-use crate::form::command_on;
+use crate::form::AnswersSource;
 use crate::ui::Exit;
 use crate::ui::text::Subject;
 use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, plain};
@@ -32,7 +31,7 @@ pub struct Run {
     is_stalled: bool,
     is_stopping: bool,
     /// The wizard's answers. Without them, the run came from a command that can be repeated.
-    file: Option<PathBuf>,
+    source: Option<AnswersSource>,
     /// A position in `order`. Without one, the timeline follows what is going on.
     selection: Option<Cursor>,
     scroll: Scroll,
@@ -40,7 +39,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(plan: &Plan, file: Option<PathBuf>) -> Self {
+    pub fn new(plan: &Plan, source: Option<AnswersSource>) -> Self {
         Self {
             purpose: plan.purpose,
             place: plan.place.clone(),
@@ -50,7 +49,7 @@ impl Run {
             order: Vec::new(),
             is_stalled: false,
             is_stopping: false,
-            file,
+            source,
             selection: None,
             scroll: Scroll::default(),
             is_looking_back: false,
@@ -107,14 +106,22 @@ impl Run {
         self.is_over() && !self.is_looking_back
     }
 
-    fn resume_command(&self) -> Option<String> {
-        Some(command_on(self.file.as_ref()?, self.purpose.command(), &[]))
+    /// Completes "To resume, ", with the command if there is one.
+    fn way_to_resume(&self) -> (&'static str, Option<String>) {
+        match &self.source {
+            Some(file @ AnswersSource::File(_)) => {
+                ("run", Some(file.command(self.purpose.command(), &[])))
+            }
+            // An apply would not resume an upgrade, but do more.
+            Some(AnswersSource::Record(_)) => ("start the same job from the cluster's page", None),
+            None => ("run the same command again", None),
+        }
     }
 
     fn how_to_resume(&self) -> String {
-        match self.resume_command() {
-            Some(command) => format!("To resume, run: {command}"),
-            None => "To resume, run the same command again.".to_owned(),
+        match self.way_to_resume() {
+            (words, Some(command)) => format!("To resume, {words}: {command}"),
+            (words, None) => format!("To resume, {words}."),
         }
     }
 

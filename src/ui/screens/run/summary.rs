@@ -12,19 +12,14 @@ use crate::ui::widgets::{Canvas, cells, line, span, toned, wrap_hanging};
 impl Run {
     /// With the outputs that call for none.
     fn next_steps<'a>(&self, outcome: &'a Outcome) -> (Vec<NextStep>, Vec<&'a Output>) {
-        let (mut steps, rest) = text::next_steps(&outcome.outputs, self.file.as_deref());
+        let (mut steps, rest) = text::next_steps(&outcome.outputs, self.source.as_ref());
         let resume = match outcome.status {
             Status::Done => return (steps, rest),
-            Status::Failed => "Fix the cause below. To resume, run",
-            Status::Interrupted => "To resume, run",
+            Status::Failed => "Fix the cause below. To resume,",
+            Status::Interrupted => "To resume,",
         };
-        steps.insert(
-            0,
-            match self.resume_command() {
-                Some(command) => NextStep::run(resume, vec![command]),
-                None => NextStep::run(format!("{resume} the same command again"), Vec::new()),
-            },
-        );
+        let (words, command) = self.way_to_resume();
+        steps.insert(0, NextStep::run(format!("{resume} {words}"), Vec::from_iter(command)));
         (steps, rest)
     }
 
