@@ -40,6 +40,8 @@ FONTS = {
         (True, True): "-BoldOblique",
     }.items()
 }
+# Slow enough for the dashboard to show steps under way.
+PACE = 0.08
 END_OF_FRAME = b"\x1b[?2026l"
 ESC, DOWN, LEFT, ENTER = "\x1b", "\x1b[B", "\x1b[D", "\r"
 
@@ -67,7 +69,7 @@ class Terminal:
             termios.tcsetwinsize(0, size[::-1])
             os.chdir(folder)
             os.environ.pop("NO_COLOR", None)
-            os.environ.update(TERM="xterm-256color", COLORTERM="truecolor")
+            os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", KEELUP_PACE=str(PACE))
             os.execvp("keelup", ["keelup", "--theme", theme])
 
     def read(self, seconds: float) -> bool:
@@ -171,7 +173,7 @@ def tour(terminal: Terminal, shoot: Callable[[str], None]) -> None:
 
     refusal = {"status": 400, "code": "InvalidParameterException", "message": "No capacity in this zone."}
     tell_sandbox("PUT", "/faults", [{"when": {"action": "eks:CreateNodegroup", "times": 1}, "effect": {"error": refusal}}])
-    tell_sandbox("PUT", "/settings", {"pace": 0.08})
+    tell_sandbox("PUT", "/settings", {"pace": PACE})
     terminal.send("y", "done · 0:1")
     shoot("dashboard")
     show("step", DOWN, "Log of")

@@ -10,7 +10,7 @@ use crate::targets::{Component, ComponentKind};
 use crate::ui::known_cluster::KnownCluster;
 
 pub(in crate::ui) const COLUMNS: [&str; 7] =
-    ["NAME", "TARGET", "REGION", "VERSION", "HEALTH", "MONTH", "RUNNING NOW"];
+    ["NAME", "TARGET", "REGION", "VERSION", "HEALTH", "MONTHLY", "RUNNING NOW"];
 
 pub(in crate::ui) fn cluster_row(known: &KnownCluster) -> [TonedText; COLUMNS.len()] {
     let KnownCluster { cluster, estimate, .. } = known;
@@ -66,7 +66,7 @@ pub(in crate::ui) fn facts(known: &KnownCluster) -> Vec<TonedText> {
         (_, None) => (Tone::Muted, "… Reading the cluster.".to_owned()),
         (_, Some(Ok(overview))) => {
             let (tone, verdict) = verdict(&overview.inspection);
-            (tone, format!("{name} {verdict}."))
+            (tone, format!("{name} {verdict}.{}", to_attend_to(known, overview)))
         }
     }];
     lines.extend(known.estimate.iter().map(|it| (Tone::Plain, format!("Costs {}.", total(it)))));
@@ -75,6 +75,14 @@ pub(in crate::ui) fn facts(known: &KnownCluster) -> Vec<TonedText> {
         (None, record) => record.map(|it| (Tone::Muted, format!("Last run: {}.", it.last_run))),
     });
     lines
+}
+
+/// What a small screen would show only after scrolling.
+fn to_attend_to(known: &KnownCluster, overview: &Overview) -> String {
+    let drifted = overview.inspection.drift().filter(|entry| !entry.unread).count();
+    let drift = (drifted > 0).then(|| format!(" Drift in {}.", counted(drifted, "resource")));
+    let upgrade = known.upgrades().first().map(|_| " An upgrade is available.".to_owned());
+    drift.into_iter().chain(upgrade).collect()
 }
 
 fn trouble(fault: &Fault) -> TonedText {
@@ -127,7 +135,12 @@ fn upgrade_lines(all: &[Component]) -> Vec<TonedText> {
 }
 
 fn output_lines(overview: &Overview) -> Vec<TonedText> {
-    let row = |(key, value): &(String, String)| [format!("  {key}"), value.clone()];
+    // A certificate would fill the pane.
+    const LONGEST: usize = 400;
+    let row = |(key, value): &(String, String)| {
+        let value = if value.len() > LONGEST { "(too long; see `keelup output`)" } else { value };
+        [format!("  {key}"), value.to_owned()]
+    };
     let rows = overview.values.iter().filter(|(_, value)| !value.is_empty()).map(row);
     table(rows).lines().map(|line| (Tone::Plain, line.to_owned())).collect()
 }

@@ -94,8 +94,13 @@ impl Tree {
         for (index, entry) in plan.entries.iter().enumerate().filter(|(at, _)| is_found[*at]) {
             groups.entry(entry.address.group()).or_default().push(index);
         }
-        let group =
-            |(name, entries): (&str, _)| Group { name: name.to_owned(), entries, is_folded: false };
+        // Among a live cluster's many resources, the few that change should be in view.
+        let differs = |at: usize| plan.entries[at].action != Action::Unchanged;
+        let folds = self.query.is_blank() && (0..plan.entries.len()).any(differs);
+        let group = |(name, entries): (&str, Vec<usize>)| {
+            let is_folded = folds && !entries.iter().copied().any(differs);
+            Group { name: name.to_owned(), entries, is_folded }
+        };
         self.groups = groups.into_iter().map(group).collect();
         let record = plan.record.as_ref().filter(|_| self.query.is_blank());
         self.lists_answers = record.is_some_and(|it| !it.answer_changes.is_empty());
