@@ -28,6 +28,10 @@ impl ConsentRequest {
         Self { address, kind, id: id.unwrap_or_default(), hold, fields, risks }
     }
 
+    fn is_for(&self, entry: &Entry) -> bool {
+        (self.kind, Some(&self.id)) == (entry.kind, entry.id.as_ref())
+    }
+
     fn to_prune(record: &RecordPlan) -> Self {
         let risk = Risk::exposes("nothing stops two machines from changing the cluster at once");
         Self {
@@ -82,7 +86,19 @@ impl Decisions {
         let is_mendable = plan.findings.iter().all(|it| !it.is_error() || it.cause == Cause::Usage);
         let mut open = self.not_granted(plan);
         open.retain(|request| is_mendable && !self.declined.contains(request));
+        // The worst comes first, since a no to it may well settle the rest.
+        let worst = |request: &ConsentRequest| request.risks.iter().map(|risk| risk.kind).min();
+        open.sort_by_key(|request| (worst(request).is_none(), worst(request)));
         open
+    }
+
+    /// How many consents to delete have no effect, since something that stays needs the resource.
+    pub fn without_effect(&self, plan: &Plan) -> usize {
+        let stays = |entry: &&Entry| {
+            let is_granted = |it: &ConsentRequest| it.hold.is_some() && it.is_for(entry);
+            !entry.is_work() && entry.holds.is_empty() && self.granted.iter().any(is_granted)
+        };
+        plan.entries.iter().filter(stays).count()
     }
 
     /// Whether `plan` has work, no error, and no risk that has not been accepted.

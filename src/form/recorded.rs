@@ -5,14 +5,31 @@ use serde_json::{Map, Value};
 use super::Draft;
 use crate::answers::{Document, KeyPath, Shape};
 
+/// What two clusters cannot share. With one `owner_id`, each would delete the other's DNS records.
+const UNIQUE: [&str; 8] = [
+    "name",
+    "dns.zones.*.domain",
+    "dns.zones.*.id",
+    "dns.external_dns.owner_id",
+    "target.rosa.domain.prefix",
+    "target.rosa.iam.operator_roles.prefix",
+    "target.aks.registry.name",
+    "target.aks.postgres.*.name",
+];
+
 impl Draft {
-    /// For a new cluster like the one that `original` describes. The name and the zones' domains
-    /// are asked again, since two clusters cannot share them.
+    /// For a new cluster like the one that `original` describes.
     pub fn copy_of(mut original: Document) -> Self {
-        let zones = KeyPath::dotted("dns.zones");
-        let names = original.get(&zones).and_then(Value::as_object).cloned().unwrap_or_default();
-        names.keys().for_each(|name| original.remove(&zones.child(name).child("domain")));
-        original.remove(&KeyPath::dotted("name"));
+        for pattern in UNIQUE {
+            let Some((map, key)) = pattern.split_once(".*.") else {
+                original.remove(&KeyPath::dotted(pattern));
+                continue;
+            };
+            let map = KeyPath::dotted(map);
+            let entries =
+                original.get(&map).and_then(Value::as_object).cloned().unwrap_or_default();
+            entries.keys().for_each(|name| original.remove(&map.child(name).child(key)));
+        }
         Self::new(original, None)
     }
 
@@ -57,7 +74,14 @@ fn merged(base: Option<&Value>, mine: Option<&Value>, theirs: Option<&Value>) ->
 mod tests {
     use serde_json::json;
 
-    use super::merged;
+    use super::*;
+
+    #[test]
+    fn every_answer_that_a_copy_leaves_out_is_an_option() {
+        for pattern in UNIQUE {
+            assert!(Shape::root().at(&KeyPath::dotted(pattern)).is_some(), "{pattern}");
+        }
+    }
 
     #[test]
     fn each_sides_changes_and_removals_stay_and_mine_win_a_conflict() {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use crate::answers::withheld::PLACEHOLDER;
 use crate::answers::{Answers, Document, Problems};
@@ -74,15 +74,15 @@ impl KnownCluster {
         UpgradeStep::available(components, answers.target.kind())
     }
 
-    /// Writes the answers to a new file, and returns what to tell the user.
-    pub fn save_answers(&self, path: &Path) -> anyhow::Result<String> {
+    pub fn save_answers(&self, path: &Path, overwrite: bool) -> anyhow::Result<Saved> {
         let mut draft = self.edit()?;
-        let saved = draft.save(path, false)?;
-        ensure!(saved != Saved::NotOverwritten, "{} exists; choose another name", path.display());
-        let gap =
-            |key| format!(" Fill in {key}: it has {PLACEHOLDER} in place of a likely secret.");
-        let gaps = String::from_iter(draft.document().portable().unfilled.iter().map(gap));
-        Ok(format!("Saved to {}.{gaps}", path.display()))
+        let mut saved = draft.save(path, overwrite)?;
+        if let Saved::Written(remarks) = &mut saved {
+            let gap =
+                |key| format!("Fill in {key}: it has {PLACEHOLDER} in place of a likely secret.");
+            remarks.extend(draft.document().portable().unfilled.iter().map(gap));
+        }
+        Ok(saved)
     }
 }
 

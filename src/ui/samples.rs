@@ -130,7 +130,7 @@ pub fn recorded(name: &str, run: &str, tags: Value) -> Cluster {
             "name": name,
             "tags": tags,
             "target": {"eks": {"region": "us-east-1"}},
-            "dns": {"zones": {"main": {"domain": "shop.example.com", "create": true}}},
+            "dns": {"zones": {"main": {"domain": "shop.example.com", "create": true}}, "external_dns": {"owner_id": "first"}},
         },
     });
     let stored = Stored { document: Some(document.to_string()), holder: None };

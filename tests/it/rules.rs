@@ -55,7 +55,7 @@ fn what_it_would_refuse_later_is_refused_now() {
 #[test]
 fn import_validate_and_plan_agree_that_a_version_has_ended() {
     let offline = Offline::new();
-    offline.write("old.yaml", "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: core, region: us-east-1, version: '1.21'}}");
+    offline.write("old.yaml", "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: core, region: us-east-1, version: '1.21'}, managedNodeGroups: [{name: a, privateNetworking: true}]}");
     let imported = offline.run("import old.yaml").says(&["1.21 is out of support"]);
     offline.write("a.yaml", imported.stdout);
     for command in ["validate", "plan --offline"] {

@@ -143,7 +143,7 @@ async fn no_run_is_allowed_until_each_replacement_and_risk_is_accepted() {
         blueprint([thing::<0>("x", json!({ "size": 2 })), thing("y", json!({ "public": true }))]);
     for (granted, is_allowed) in [(&["x"][..], false), (&["y"], false), (&["x", "y"], true)] {
         let (asked, decisions, plan) = decide(&mut bench, &wanted, granted).await;
-        assert_eq!(asked, ["--replace x", "risk y"]);
+        assert_eq!(asked, ["risk y", "--replace x"], "the most serious comes first");
         assert_eq!(decisions.allow_run(&plan), is_allowed, "{granted:?}");
     }
 }

@@ -6,7 +6,7 @@ use aws_sdk_eks::types::{ClusterVersionInformation, VersionStatus};
 use aws_smithy_types::DateTime;
 use aws_types::os_shim_internal::{Env, Fs};
 
-use super::ec2::{discovery, filter};
+use super::ec2::discovery;
 use super::{Aws, route53, text};
 use crate::answers::version_numbers;
 use crate::engine::Fault;
@@ -70,9 +70,9 @@ pub async fn addons(aws: &Aws) -> Result<Vec<Offer>, Fault> {
     Ok(sorted(pages.items().send().try_collect().await?.iter().map(describe)))
 }
 
+/// Of every generation: a type that was typed in full has to be found, or Tab would take another.
 pub async fn instance_types(aws: &Aws) -> Result<Vec<Offer>, Fault> {
-    let current = filter("current-generation", ["true"]);
-    let pages = aws.read.ec2.describe_instance_types().filters(current).into_paginator();
+    let pages = aws.read.ec2.describe_instance_types().into_paginator();
     let describe = |info: InstanceTypeInfo| {
         let name = info.instance_type()?.as_str();
         let cpus = f64::from(info.v_cpu_info()?.default_v_cpus?);

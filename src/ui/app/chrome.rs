@@ -10,6 +10,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::{App, Popup, Stage};
 use crate::form::Draft;
+use crate::ui::request::Goal;
 use crate::ui::theme::Theme;
 use crate::ui::widgets::{Canvas, Hits, cells, clip, key_bar, line, span, toned, wrap};
 use crate::ui::{Appearance, text};
@@ -51,7 +52,7 @@ impl App {
         let Some(screen) = self.screen() else { return };
         screen.draw(canvas, body);
         let (keys, mut hints) = (screen.keys(), screen.hints());
-        hints.extend(can_go_home.then_some(("Esc", "home")));
+        hints.extend(can_go_home.then_some(("Esc", "your clusters")));
         hints.push((if screen.is_mid_text() { "F1" } else { "?" }, "help"));
 
         if let Some(popup) = &mut self.popup {
@@ -98,8 +99,17 @@ impl App {
             false => span(format!("({})  ", text::brief(estimate)), theme.muted),
         });
         cost.into_iter()
-            .chain(self.draft().map(|draft| span(file_status(draft), theme.muted)))
+            .chain(self.draft().map(|draft| span(self.draft_status(draft), theme.muted)))
             .collect()
+    }
+
+    fn draft_status(&self, draft: &Draft) -> String {
+        match &self.goal {
+            Goal::Edit(cluster) if !draft.is_saved() => {
+                format!("editing {} ", cluster.place.cluster)
+            }
+            _ => file_status(draft),
+        }
     }
 }
 

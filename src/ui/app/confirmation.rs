@@ -29,10 +29,11 @@ impl Consenting {
 
 pub struct Confirmation {
     pub place: ClusterLocation,
-    purpose: Purpose,
+    pub purpose: Purpose,
     counts: String,
     cost: Option<String>,
     consents: usize,
+    left_over: Option<String>,
     warnings: usize,
 }
 
@@ -50,12 +51,13 @@ impl Confirmation {
             counts: text::counts(plan),
             cost,
             consents: preview.request.decisions.granted().len(),
+            left_over: preview.left_over(),
             warnings: preview.warning_count(),
         })
     }
 
     pub fn wording(&self, theme: &Theme) -> (String, Vec<Line<'static>>) {
-        let Self { place, purpose, counts, cost, consents, warnings } = self;
+        let Self { place, purpose, counts, cost, consents, left_over, warnings } = self;
         let subject = Subject::of(place);
         let (title, cost_label, caution) = match (purpose, subject) {
             (Purpose::Apply, Subject::Cluster) => {
@@ -86,6 +88,7 @@ impl Confirmation {
         };
         let mut lines: Vec<Line> = facts.into_iter().filter_map(row).collect();
         lines.extend([Line::default(), line(caution, theme.warning)]);
+        lines.extend(left_over.iter().map(|words| line(format!("! {words}"), theme.warning)));
         let unread =
             format!("! The preview has {}, under Checks.", text::counted(*warnings, "warning"));
         lines.extend((*warnings > 0).then(|| line(unread, theme.warning)));

@@ -1,6 +1,6 @@
 //! The clusters that exist: keeping their list current, and what can be done from a cluster's page.
 
-use super::popup::{Asking, Leaving, Popup};
+use super::popup::{AfterSaving, Asking, Leaving, Popup};
 use super::{App, Effect, Stage};
 use crate::engine::Fault;
 use crate::form::Draft;
@@ -74,7 +74,16 @@ impl App {
             ClusterAction::Edit => {
                 self.open_questions(known.edit()?, Goal::Edit(known.cluster.clone().into()));
             }
-            ClusterAction::Copy => self.open_questions(known.copy()?, Goal::Copy),
+            ClusterAction::Copy => {
+                self.open_questions(known.copy()?, Goal::Copy);
+                let name = &known.cluster.place.cluster;
+                self.notify(
+                    Tone::Warning,
+                    format!(
+                        "! A copy of {name} needs its own name, and its own domain for each zone."
+                    ),
+                );
+            }
             ClusterAction::Upgrade => match (known.upgrades(), &known.overview) {
                 (_, None) => self.notify(Tone::Warning, "! The versions have not been read yet."),
                 (steps, _) if steps.is_empty() => {
@@ -84,7 +93,7 @@ impl App {
             },
             ClusterAction::SaveAnswers => {
                 self.prompt(
-                    Asking::RecordedAnswersFile,
+                    Asking::AnswersFile(AfterSaving::Stay),
                     &known.edit()?.usual_file().to_string_lossy(),
                 );
             }
@@ -105,7 +114,10 @@ impl App {
 
     pub(super) fn open_questions(&mut self, draft: Draft, goal: Goal) {
         (self.kept, self.stage, self.goal) = (draft.revision(), Stage::Questions, goal);
-        self.form = Some(Form::new(draft));
+        let form = self.form.insert(Form::new(draft));
+        if !matches!(self.goal, Goal::Apply) {
+            form.pass_every_step();
+        }
     }
 
     /// Escape on a page, or on the first question.

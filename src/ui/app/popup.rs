@@ -13,9 +13,11 @@ use super::confirmation::{Confirmation, Consenting};
 use super::search::Search;
 use super::suggestions::Suggestions;
 use crate::answers::{Answers, KeyPath};
+use crate::engine::Purpose;
 use crate::form::{DraftCopy, IndexedOption, Question};
 use crate::run::UpgradeStep;
 use crate::ui::Exit;
+use crate::ui::text;
 use crate::ui::widgets::{
     Canvas, Cursor, Editor, Hint, cells, key_name, line, padded, span, wrap_hanging,
 };
@@ -54,8 +56,6 @@ pub enum Asking {
     Name(KeyPath),
     AnswersFile(AfterSaving),
     PrivateFile(KeyPath, SecretString),
-    /// Where to save the answers of the cluster whose page is open.
-    RecordedAnswersFile,
     Kubeconfig(Arc<Answers>),
     /// It starts a destroy, or a run that needed consent.
     ClusterName(Confirmation),
@@ -88,10 +88,13 @@ impl Popup {
                     &[("Enter", "go on without"), ("Esc", "cancel")]
                 }
                 Asking::Entry(..) => &[("Enter", "add"), ("Esc", "cancel")],
+                Asking::ClusterName(Confirmation { purpose: Purpose::Destroy, .. }) => {
+                    &[("Enter", "destroy"), ("Esc", "go back")]
+                }
                 Asking::ClusterName(_) => &[("Enter", "start the run"), ("Esc", "go back")],
                 Asking::Kubeconfig(_) => &[("Enter", "add"), ("Esc", "cancel")],
                 Asking::Name(_) => &[("Enter", "rename"), ("Esc", "cancel")],
-                Asking::AnswersFile(_) | Asking::RecordedAnswersFile | Asking::PrivateFile(..) => {
+                Asking::AnswersFile(_) | Asking::PrivateFile(..) => {
                     &[("Enter", "save"), ("Esc", "cancel")]
                 }
             },
@@ -165,7 +168,9 @@ impl Popup {
     }
 
     fn wording(&self, keys: &[Hint], canvas: &Canvas) -> (String, Vec<Line<'static>>) {
-        let said = |title: &str, words: &str| (title.to_owned(), vec![line(words, Style::new())]);
+        let said = |title: &str, words: &str| {
+            (title.to_owned(), vec![line(text::with_program(words), Style::new())])
+        };
         match self {
             Self::Help | Self::Search(_) => {
                 let row = |(key, action): &Hint| {
@@ -206,9 +211,9 @@ impl Popup {
                 ),
                 Asking::AnswersFile(AfterSaving::Run) => said(
                     "Save the answers first",
-                    "You need the file to resume the run, and later to change or remove what it creates.",
+                    "With the file you can resume the run, or keep the answers in version control.",
                 ),
-                Asking::AnswersFile(_) | Asking::RecordedAnswersFile => said(
+                Asking::AnswersFile(_) => said(
                     "Save the answers",
                     "`keelup edit` reopens the file, and `--answers` replays it.",
                 ),

@@ -127,12 +127,6 @@ impl App {
                 return Err(format!("That is not {}.", it.place.cluster));
             }
             (Asking::AnswersFile(then), _) => self.save(&path, false, then)?,
-            (Asking::RecordedAnswersFile, _) => {
-                let Some(known) = self.shown_cluster() else { return Ok(()) };
-                let words = known.save_answers(&path).map_err(|error| format!("{error:#}"))?;
-                self.notify(Tone::Good, format!("✓ {words}"));
-                self.start.iter_mut().for_each(Start::list_starting_points);
-            }
             (Asking::Kubeconfig(answers), _) => {
                 self.effects.push(Effect::AddToKubeconfig(answers.clone(), path));
             }
@@ -154,15 +148,20 @@ impl App {
     }
 
     fn save(&mut self, path: &Path, overwrite: bool, then: &AfterSaving) -> Result<(), String> {
-        let Some(form) = &mut self.form else { return Ok(()) };
-        let Saved::Written(remarks) =
-            form.draft.save(path, overwrite).map_err(|error| format!("{error:#}"))?
-        else {
+        let saved = match (&mut self.form, &self.stage) {
+            (Some(form), _) => form.draft.save(path, overwrite),
+            (None, Stage::Cluster(page)) => page.known.save_answers(path, overwrite),
+            (None, _) => return Ok(()),
+        };
+        let Saved::Written(remarks) = saved.map_err(|error| format!("{error:#}"))? else {
             self.open(Popup::Overwrite(path.to_owned(), then.clone()));
             return Ok(());
         };
-        if let Stage::Preview(preview) = &mut self.stage {
-            preview.saved(Commands::of(&self.goal, Some(&form.draft)));
+        let commands = Commands::of(&self.goal, self.draft());
+        match &mut self.stage {
+            Stage::Preview(preview) => preview.saved(commands),
+            Stage::Cluster(_) => self.start.iter_mut().for_each(Start::list_starting_points),
+            _ => {}
         }
         let (tone, mark) =
             if remarks.is_empty() { (Tone::Good, "✓") } else { (Tone::Warning, "!") };

@@ -18,7 +18,7 @@ use crate::targets::lookups::Lookup;
 use crate::ui::text;
 
 /// How long a question about a zone waits for the account's list, which it can do without.
-const ZONES_TIMEOUT: Duration = Duration::from_secs(2);
+const ZONES_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl PlainWizard<'_> {
     pub(super) fn ask(&mut self, path: &KeyPath) -> InquireResult<()> {

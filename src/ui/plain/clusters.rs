@@ -7,9 +7,9 @@ use inquire::InquireError;
 use inquire::error::InquireResult;
 use tokio::runtime::Handle;
 
-use super::Beginning;
 use super::prompts::{choose, say, say_wrapped, type_in};
 use super::review::review;
+use super::{Beginning, save_as};
 use crate::files::with_home;
 use crate::run;
 use crate::targets::ClusterSource;
@@ -106,9 +106,9 @@ fn act(
             return Ok(Some(Beginning::Questions(known.copy()?.into(), Goal::Copy)));
         }
         ClusterAction::SaveAnswers => {
-            let typed =
-                type_in("Save the answers as", &known.edit()?.usual_file().to_string_lossy())?;
-            say(known.save_answers(&with_home(typed.trim()))?);
+            save_as(&known.edit()?.usual_file(), |path, overwrite| {
+                known.save_answers(path, overwrite)
+            })?;
             return Ok(None);
         }
         ClusterAction::Kubeconfig => {

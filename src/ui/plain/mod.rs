@@ -5,6 +5,7 @@ mod clusters;
 mod prompts;
 mod review;
 
+use std::path::Path;
 use std::time::Duration;
 
 use inquire::InquireError;
@@ -269,24 +270,32 @@ impl PlainWizard<'_> {
     }
 
     fn save(&mut self) -> InquireResult<()> {
-        loop {
-            let typed = type_in("Save the answers as", &self.draft.usual_file().to_string_lossy())?;
-            let path = with_home(typed.trim());
-            let mut saved = self.draft.save(&path, false);
-            if matches!(saved, Ok(Saved::NotOverwritten))
-                && agrees("The file has other contents. Replace it, and keep a backup?")?
-            {
-                saved = self.draft.save(&path, true);
+        save_as(&self.draft.usual_file(), |path, overwrite| self.draft.save(path, overwrite))?;
+        self.drafts.keep(self.draft.copy());
+        Ok(())
+    }
+}
+
+/// Asks for a file until `save` has written one. It is also told whether it may overwrite.
+fn save_as(
+    usual: &Path,
+    mut save: impl FnMut(&Path, bool) -> anyhow::Result<Saved>,
+) -> InquireResult<()> {
+    loop {
+        let path = with_home(type_in("Save the answers as", &usual.to_string_lossy())?.trim());
+        let mut saved = save(&path, false);
+        if matches!(saved, Ok(Saved::NotOverwritten))
+            && agrees("The file has other contents. Replace it, and keep a backup?")?
+        {
+            saved = save(&path, true);
+        }
+        match saved {
+            Ok(Saved::Written(remarks)) => {
+                say(format!("Saved to {}. {}", path.display(), remarks.join(" ")));
+                return Ok(());
             }
-            match saved {
-                Ok(Saved::Written(remarks)) => {
-                    say(format!("Saved to {}. {}", path.display(), remarks.join(" ")));
-                    self.drafts.keep(self.draft.copy());
-                    return Ok(());
-                }
-                Ok(Saved::NotOverwritten) => {}
-                Err(error) => say(format!("Error: {error:#}")),
-            }
+            Ok(Saved::NotOverwritten) => {}
+            Err(error) => say(format!("Error: {error:#}")),
         }
     }
 }

@@ -51,6 +51,7 @@ pub(super) fn review(mut request: RunRequest, runtime: &Handle) -> InquireResult
             continue;
         }
         let plan = prepared.plan();
+        text::left_over(plan, &request.decisions).iter().for_each(|words| say_wrapped(words));
         if request.decisions.allow_run(plan) && confirm(&request, plan)? {
             // Now, so that the answers are not lost if another run has got in first.
             match runtime.block_on(prepared.lock()) {

@@ -2,11 +2,12 @@
 
 use super::plan::field_change;
 use super::status::{check_lines, drift_line, health, verdict};
-use super::{Tone, TonedText, counted, table, total};
+use super::{Tone, TonedText, counted, table, total, with_program};
 use crate::engine::Fault;
 use crate::run::Overview;
 use crate::targets::cost::dollars;
 use crate::targets::{Component, ComponentKind};
+use crate::ui::banner;
 use crate::ui::known_cluster::KnownCluster;
 
 pub(in crate::ui) const COLUMNS: [&str; 7] =
@@ -86,7 +87,7 @@ fn to_attend_to(known: &KnownCluster, overview: &Overview) -> String {
 }
 
 fn trouble(fault: &Fault) -> TonedText {
-    (Tone::Bad, format!("✗ {fault}; {}.", fault.remedy()))
+    (Tone::Bad, with_program(&format!("✗ {fault}; {}.", fault.remedy())))
 }
 
 /// The rest of its page, under titles. Empty until the cluster has been read.
@@ -115,8 +116,13 @@ pub(in crate::ui) fn cluster_sections(known: &KnownCluster) -> Vec<(&'static str
         Ok(all) => or_else(upgrade_lines(all), "Everything is up to date."),
         Err(fault) => vec![(Tone::Warning, format!("  The versions could not be read: {fault}"))],
     };
+    let mut checks = or_else(check_lines(&inspection.chain), "These answers call for none.");
+    if banner().is_some() && inspection.chain.first_broken().is_some() {
+        let words = "  No pod really runs in the sandbox, so no DNS record or certificate appears.";
+        checks.push((Tone::Muted, words.to_owned()));
+    }
     vec![
-        ("Status checks", or_else(check_lines(&inspection.chain), "These answers call for none.")),
+        ("Status checks", checks),
         ("Drift", or_else(drift.collect(), "None: every resource is as the answers describe it.")),
         ("Upgrades", upgrades),
         ("Outputs", or_else(output_lines(overview), "None.")),
@@ -139,7 +145,7 @@ fn output_lines(overview: &Overview) -> Vec<TonedText> {
     const LONGEST: usize = 400;
     let row = |(key, value): &(String, String)| {
         let value = if value.len() > LONGEST { "(too long; see `keelup output`)" } else { value };
-        [format!("  {key}"), value.to_owned()]
+        [format!("  {key}"), with_program(value)]
     };
     let rows = overview.values.iter().filter(|(_, value)| !value.is_empty()).map(row);
     table(rows).lines().map(|line| (Tone::Plain, line.to_owned())).collect()

@@ -1,6 +1,9 @@
 //! A plan in words.
 
-use super::{Subject, Tone, TonedText, answer_lines, record_action, value_change, without_tones};
+use super::{
+    Subject, Tone, TonedText, answer_lines, record_action, value_change, with_program,
+    without_tones,
+};
 use crate::answers::yaml;
 use crate::engine::{
     Action, Cause, ClusterLocation, Entry, FieldChange, Finding, Plan, Risk, Severity, Syntax,
@@ -182,8 +185,8 @@ pub(in crate::ui) fn finding_lines(finding: &Finding) -> Vec<TonedText> {
         Cause::Usage | Cause::Account => String::new(),
     };
     vec![
-        (tone, format!("{severity}: {key}{}", finding.message)),
-        (Tone::Plain, format!("  fix: {}", finding.fix)),
+        (tone, format!("{severity}: {key}{}", with_program(&finding.message))),
+        (Tone::Plain, format!("  fix: {}", with_program(&finding.fix))),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! A cluster's health, drift and status checks in words.
 
-use super::{Subject, Tone, TonedText, location, outputs, without_tones};
+use super::{Subject, Tone, TonedText, location, outputs, with_program, without_tones};
 use crate::engine::Entry;
 use crate::run::{Inspection, ResourceState, StatusCheck, StatusChecks, Verdict};
 
@@ -85,7 +85,7 @@ pub(in crate::ui) fn check_lines(chain: &StatusChecks) -> Vec<TonedText> {
             Verdict::Unchecked => (Tone::Muted, "unchecked", "", None),
         };
         lines.push((tone, format!("  {state:<9} {link:<14} {detail}").trim_end().to_owned()));
-        lines.extend(fix.map(|fix| (Tone::Strong, format!("{:12}fix: {fix}", ""))));
+        lines.extend(fix.map(|fix| (Tone::Strong, format!("{:12}fix: {}", "", with_program(fix)))));
     }
     lines
 }

@@ -23,12 +23,12 @@ fn tell_colours(pty: &mut Pty) {
 
 #[test]
 #[ignore = "a benchmark"]
-fn the_first_frame() {
-    let offline = Offline::new();
+fn the_first_frame_while_every_cloud_is_silent() {
+    let (offline, silent) = (Offline::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     offline.write("shop.yaml", "name: shop\ntarget: {eks: {region: us-east-1}}\n");
     let time = |words: &str, terminal: fn(&mut Pty)| {
         let start = Instant::now();
-        let mut pty = offline.open(words);
+        let mut pty = Pty::of(offline.command_at(&silent).args(words.split_whitespace()), 80, 24);
         terminal(&mut pty);
         pty.wait_for("? help");
         start.elapsed()
@@ -51,6 +51,7 @@ fn keys_and_rest_while_the_account_is_silent() {
         assert_eq!(bytes, 0);
     };
     rest(pty.wait_for(FIRST_SCREEN), "start");
+    assert_eq!(pty.screen().matches("… looking").count(), 4, "{}", pty.screen());
     rest(pty.begin("shop").send("\r\r").wait_for("fetching the list").send("\r"), "questions");
     let mut typed = String::new();
     median("from a typed letter to its frame", || {

@@ -213,7 +213,7 @@ fn an_object_that_may_not_be_pruned_keeps_its_namespace() {
     pty.wait_for("no clusters found").send("x").wait_for("✓ healthy").send("\t\r");
     pty.wait_for("Status checks").send("e").wait_for("Questions").find("ingress.controller");
     pty.send("\x1b[D").send(CTRL_R).decide(8, |screen| !screen.contains("ingress.deployment?"));
-    pty.run_by_name("The add-ons are ready.");
+    pty.wait_for("that you agreed to delete").run_by_name("The add-ons are ready.");
     let listing = ["get", "deployments,services", "-n", "traefik", "-o", "name"];
     let left = Run::of(project.sandbox.command("kubectl").args(listing)).exits(0);
     assert_eq!(left.stdout.trim(), "deployment.apps/traefik");

@@ -30,11 +30,22 @@ const FIRST_SCREEN: &str = "Blank sheet";
 const FIRST_QUESTION: &str = "Amazon EKS";
 
 impl Offline {
-    /// With keys for an account that takes every call and answers none.
+    /// With credentials for clouds that take every call and answer none.
     fn command_at(&self, silent: &TcpListener) -> Command {
         let mut command = self.command("");
         command.env("AWS_ENDPOINT_URL", format!("http://{}", silent.local_addr().unwrap()));
         command.envs([("AWS_ACCESS_KEY_ID", "test"), ("AWS_SECRET_ACCESS_KEY", "test")]);
+        let (url, id) = (
+            format!("https://{}", silent.local_addr().unwrap()),
+            "aaaaaaaa-0000-4000-8000-000000000001",
+        );
+        command.envs(
+            ["AZURE_AUTHORITY_HOST", "ARM_ENDPOINT", "RHCS_URL", "RHCS_TOKEN_URL"]
+                .map(|name| (name, &url)),
+        );
+        command
+            .envs(["AZURE_TENANT_ID", "AZURE_CLIENT_ID", "RHCS_CLIENT_ID"].map(|name| (name, id)));
+        command.envs(["AZURE_CLIENT_SECRET", "RHCS_CLIENT_SECRET"].map(|name| (name, "test")));
         command
     }
 

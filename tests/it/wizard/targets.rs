@@ -13,6 +13,7 @@ fn eks_is_built_after_a_retry_and_its_saved_answers_change_nothing() {
     pty.send("\r\r ").wait_for("standard support until");
     pty.send("\r10.20.0.0/16\r2").wait_for("10.20.0.0/19 10.20.32.0/19");
     pty.find("target.eks.node_pools.general.instance_types");
+    pty.send("m6i.xl").wait_for("m6i.xlarge ").send(&"\x7f".repeat(6));
     pty.send("m7i.l").wait_for("2 vCPU, 8 GiB, $74/mo").send("\t");
     pty.find("dns.zones").send("\r").paste("shop.example.com\n").send("\r");
     pty.wait_for("so keelup creates it");

@@ -87,6 +87,7 @@ fn a_copy_asks_again_for_what_two_clusters_cannot_share() {
     driver.keys("c").answered("tags.team", "web").paste("shop-two").control('r');
     driver.shows("No preview yet: dns.zones.main.domain").paste("two.example.com").control('r');
     assert!(matches!(driver.requested().goal, Goal::Copy));
+    assert_eq!(driver.previewed().dns.external_dns.owner_id, None);
 }
 
 #[test]
@@ -98,11 +99,12 @@ fn leaving_an_edit_asks_about_its_changes() {
 }
 
 #[test]
-fn saving_the_answers_overwrites_nothing() {
+fn saving_the_answers_asks_before_it_overwrites() {
     let mut driver = Driver::on_page();
     driver.keys("s").name_file().shows("Saved to");
     assert!(std::fs::read_to_string(driver.file()).unwrap().contains("team: web"));
-    driver.keys("s").name_file().shows("choose another name");
+    driver.keys("s").name_file().shows("y overwrite").keys("y");
+    assert!(driver.file().with_added_extension("bak").is_file());
 }
 
 #[test]

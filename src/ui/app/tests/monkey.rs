@@ -68,12 +68,8 @@ fn granted(driver: &Driver) -> &[ConsentRequest] {
 /// Returns the letter, if one was typed.
 fn act(driver: &mut Driver, rng: &mut Rng) -> Option<char> {
     // Whatever was typed there, files go only into the test's own folder.
-    let asks_for_file = |it: &Prompt| {
-        matches!(
-            it.asking,
-            Asking::AnswersFile(_) | Asking::RecordedAnswersFile | Asking::PrivateFile(..)
-        )
-    };
+    let asks_for_file =
+        |it: &Prompt| matches!(it.asking, Asking::AnswersFile(_) | Asking::PrivateFile(..));
     if matches!(&driver.app.popup, Some(Popup::Prompt(it)) if asks_for_file(it))
         && !driver.app.is_too_small
     {
@@ -142,7 +138,7 @@ fn nothing_panics_and_no_run_starts_or_consent_is_given_unconfirmed() {
             if driver.has_run() {
                 *(if needs_name { &mut by_name } else { &mut by_yes }) += 1;
                 assert_eq!(letter, Some(if needs_name { NAME_TYPED } else { 'y' }), "seed {seed}");
-                for words in ["start the run", "111122223333", "us-east-1"] {
+                for words in ["go back", "111122223333", "us-east-1"] {
                     assert!(before.contains(words), "seed {seed} ran from:\n{before}");
                 }
             }

@@ -124,9 +124,14 @@ impl Form {
         self.focus_on(entry.parent().unwrap_or_default());
     }
 
+    /// From then on, each step shows whether its answers are right.
+    pub fn pass_every_step(&mut self) {
+        self.passed.extend(0..STEPS.len());
+    }
+
     /// Marks every step as seen, and goes to the first wrong answer if there is one.
     pub fn review(&mut self) -> Option<Problem> {
-        self.passed.extend(0..STEPS.len());
+        self.pass_every_step();
         let first_asked = self.questions.iter().find_map(|question| question.error.as_ref());
         let Some(problem) = first_asked.or(self.draft.errors().first()).cloned() else {
             self.draft.keep_zones();

@@ -96,8 +96,12 @@ impl Preview {
             shown.note = Some(format!("holds {data}"));
         }
         let mut lines = toned(text::notes(&shown), theme);
-        let is_held = entry.requires.is_some() || !entry.holds.is_empty();
-        lines.extend(is_held.then(|| line("held back until you consent", theme.warning)));
+        let held = match (&entry.requires, &entry.holds[..]) {
+            (_, [_, ..]) => Some("held back until you consent"),
+            (Some(_), []) => Some("held back with another resource"),
+            (None, []) => None,
+        };
+        lines.extend(held.map(|words| line(words, theme.warning)));
         lines
     }
 

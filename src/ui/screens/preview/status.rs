@@ -14,6 +14,9 @@ impl Preview {
             lines.push((Tone::Strong, text::counts(&self.plan) + &record.unwrap_or_default()));
         }
         lines.push(self.verdict());
+        let left =
+            self.left_over().filter(|_| self.check == Check::Done && self.requests.is_empty());
+        lines.extend(left.map(|words| (Tone::Warning, format!("! {words}"))));
         let missing = self.plan.record.iter().flat_map(|it| &it.answer_changes);
         let missing = Vec::from_iter(missing.filter(|it| it.is_missing()).map(|it| &*it.key));
         if !missing.is_empty() {
@@ -25,6 +28,10 @@ impl Preview {
             lines.push((tone, format!("Stays: {}.", text::staying(estimate))));
         }
         lines
+    }
+
+    pub fn left_over(&self) -> Option<String> {
+        text::left_over(&self.plan, &self.request.decisions)
     }
 
     fn verdict(&self) -> TonedText {
