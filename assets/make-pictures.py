@@ -192,7 +192,7 @@ def tour(terminal: Terminal, shoot: Callable[[str], None]) -> None:
     show("cluster", ENTER, "Status checks")
     show("kubeconfig", "K", "Get a kubeconfig")
     terminal.send(ESC)
-    show("edit", "e" + ctrl("f") + "ingress.controller" + ENTER + LEFT, "draft")
+    show("edit", "e" + ctrl("f") + "ingress.controller" + ENTER + LEFT, "editing")
     show("held", ctrl("r"), "Enter decide")
     show("consent", ENTER, "Consent 1 of")
     for _ in range(2):

@@ -130,7 +130,11 @@ fn nothing_panics_and_no_run_starts_or_consent_is_given_unconfirmed() {
                 _ => None,
             };
             let is_binding = driver.app.popup.as_ref().is_some_and(Popup::is_binding);
-            let before = if is_binding { driver.screen() } else { String::new() };
+            let before = if is_binding && !driver.app.is_too_small {
+                driver.screen()
+            } else {
+                String::new()
+            };
             let earlier = granted(&driver).len();
             let needs_name = earlier > 0 || matches!(driver.app.goal, Goal::Destroy(_));
             driver.effects.clear();
