@@ -244,7 +244,7 @@ impl ClusterList {
             let cells = self.rows.iter().map(|row| row.cells[column].1.width());
             cells.chain([COLUMNS[column].len()]).max().unwrap_or(0).min(room)
         });
-        let room = (room + 1).saturating_sub(COLUMNS.len());
+        let room = room.saturating_sub(COLUMNS.len());
         while widths.iter().sum::<usize>() > room
             && let Some(widest) = widths.iter_mut().max()
         {

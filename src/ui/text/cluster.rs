@@ -23,6 +23,11 @@ pub(in crate::ui) fn cluster_row(known: &KnownCluster) -> [TonedText; COLUMNS.le
         }
         (Err(_), _) | (_, Some(Err(_))) => (unknown("-"), (Tone::Warning, "? unknown".to_owned())),
         (_, None) => (unknown("…"), unknown("…")),
+        // What a run has yet to create is missing, which says nothing about health.
+        (_, Some(Ok(overview))) if cluster.lock.is_some() => (
+            version(overview).unwrap_or_else(|| unknown("-")),
+            (Tone::Warning, "… changing".to_owned()),
+        ),
         (_, Some(Ok(overview))) => {
             (version(overview).unwrap_or_else(|| unknown("-")), health(&overview.inspection))
         }
@@ -38,7 +43,7 @@ pub(in crate::ui) fn cluster_row(known: &KnownCluster) -> [TonedText; COLUMNS.le
         || unknown(""),
         |it| match it.who.rsplit([':', '/']).next().unwrap_or_default() {
             "" => (Tone::Warning, "a run".to_owned()),
-            who => (Tone::Warning, format!("{who}: {} on {}", it.command, it.host)),
+            who => (Tone::Warning, format!("{} by {who} on {}", it.command, it.host)),
         },
     );
     let plain = |words: &str| (Tone::Plain, words.to_owned());

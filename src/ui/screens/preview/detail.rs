@@ -31,6 +31,9 @@ impl Preview {
         if let Some(entry) = self.tree.entry() {
             return self.entry_lines(&self.plan.entries[entry], theme);
         }
+        if self.plan.entries.is_empty() {
+            return Vec::new();
+        }
         let Some(group) = self.tree.group() else {
             return vec![line("No address, kind or document matches.", theme.muted)];
         };

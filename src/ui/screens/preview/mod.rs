@@ -122,7 +122,8 @@ impl Preview {
         self.gather_findings();
         // Someone who is reading is not pulled away.
         if !self.is_searching && !self.is_reading {
-            if self.plan.is_blocked() && self.requests.is_empty() {
+            if (self.plan.is_blocked() && self.requests.is_empty()) || self.plan.entries.is_empty()
+            {
                 self.page = Page::Checks;
             } else if self.plan.purpose == Purpose::Destroy && self.keeps_something() {
                 self.page = Page::Cost;
