@@ -5,7 +5,7 @@ use std::io::{Write, stderr};
 use serde::Serialize;
 
 use crate::stdout;
-use crate::ui::text::printable;
+use crate::ui::text::{printable, with_program};
 
 pub fn result(text: &str) {
     stdout::line(&printable(text.trim_end()));
@@ -21,7 +21,7 @@ pub fn json_line(document: &impl Serialize) {
 }
 
 pub fn note(text: &str) {
-    writeln!(stderr(), "{}", printable(text)).ok();
+    writeln!(stderr(), "{}", printable(&with_program(text))).ok();
 }
 
 pub fn prompt(text: &str) {

@@ -22,7 +22,7 @@ use ratatui::layout::Position;
 use super::known_cluster::Found;
 use super::request::{Goal, RunRequest};
 use super::screens::{ClusterPage, Form, Intent, Preview, Run, Screen, Start};
-use super::text::{Tone, TonedText};
+use super::text::{Tone, TonedText, with_program};
 use super::widgets::{Hit, Hits, control, plain};
 use super::{Appearance, Exit};
 use crate::answers::Answers;
@@ -340,6 +340,6 @@ impl App {
     }
 
     fn notify(&mut self, tone: Tone, words: impl Into<String>) {
-        self.notice = Some((tone, words.into()));
+        self.notice = Some((tone, with_program(&words.into())));
     }
 }

@@ -27,7 +27,8 @@ pub fn keep_to_ascii() {
 }
 
 pub fn say(words: impl AsRef<str>) {
-    writeln!(std::io::stderr(), "{}", in_ascii(&printable(words.as_ref()))).ok();
+    writeln!(std::io::stderr(), "{}", in_ascii(&printable(&text::with_program(words.as_ref()))))
+        .ok();
 }
 
 fn safe(words: impl AsRef<str>) -> String {

@@ -97,7 +97,7 @@ pub(super) fn next_lines(steps: &[NextStep], width: Option<usize>) -> Vec<TonedT
 }
 
 /// `words` with each command that they mention under the name that keelup has here.
-pub(in crate::ui) fn with_program(words: &str) -> String {
+pub fn with_program(words: &str) -> String {
     words.replace("`keelup ", &format!("`{} ", program()))
 }
 

@@ -106,7 +106,12 @@ pub(in crate::ui) fn summary_lines(
 pub(in crate::ui) fn failure_lines(address: &Address, fault: &Fault) -> Vec<TonedText> {
     let mut lines =
         vec![(Tone::Bad, format!("{address} failed")), (Tone::Plain, format!("  {fault}"))];
-    lines.extend(fault.advice.iter().map(|advice| (Tone::Strong, format!("  next: {advice}"))));
+    lines.extend(
+        fault
+            .advice
+            .iter()
+            .map(|advice| (Tone::Strong, format!("  next: {}", with_program(advice)))),
+    );
     lines
 }
 

@@ -218,3 +218,36 @@ fn an_object_that_may_not_be_pruned_keeps_its_namespace() {
     let left = Run::of(project.sandbox.command("kubectl").args(listing)).exits(0);
     assert_eq!(left.stdout.trim(), "deployment.apps/traefik");
 }
+
+#[test]
+fn a_pool_is_replaced_and_the_record_pruned_each_with_its_own_consent() {
+    let project = built_elsewhere(AKS, &["target.aks.node_pools.extra={min: 1}"]);
+    let mut pty = project.open_page("core");
+    pty.send("e").wait_for("Questions").find("target.aks.node_pools.extra.vm_size");
+    pty.send("Standard_D8s_v5").find("record.enabled").send("n").send(CTRL_R);
+    pty.decide(2, |screen| screen.contains("Delete record?"))
+        .wait_for("a consent that you refused");
+    pty.decide(1, |screen| screen.contains("Replace nodes.extra?")).wait_for("✓ Checked");
+    // Without a record, only a file would have the answers.
+    pty.send("\r").wait_for("Save the answers first").send(CTRL_U).send("answers.yaml\r");
+    pty.wait_for("type core:").send("core\r").leave("The cluster is ready.");
+    Run::of(&mut project.bare_command("plan --check answers.yaml"))
+        .exits(0)
+        .says(&["Standard_D8s_v5"]);
+    assert_eq!(
+        Run::of(&mut project.bare_command("list -o json")).json()["clusters"][0]["record"],
+        "missing"
+    );
+}
+
+#[test]
+fn a_database_that_stays_costs_what_its_estimate_said() {
+    let project = built_elsewhere(AKS, &["target.aks.postgres.main={}"]);
+    let plan: serde_json::Value = serde_json::from_str(&project.by_name("plan -o json")).unwrap();
+    let is_of_server =
+        |item: &&serde_json::Value| item["key"].as_str().unwrap().contains(".postgres.");
+    let items = plan["cost"]["items"].as_array().unwrap().iter().filter(is_of_server);
+    let monthly: f64 = items.filter_map(|item| item["monthly"].as_f64()).sum();
+    let destroy = Run::of(&mut project.bare_command("destroy --yes --cluster core")).exits(0);
+    destroy.says(&[&format!("What stays costs: about ${monthly:.0} a month")]);
+}
