@@ -7,7 +7,7 @@ use super::stop::{FAILED, Stop, WRONG_INPUT};
 use crate::answers::{Answers, Checked, Document, KeyPath, Problem, Problems};
 use crate::engine::{Action, Cause, Finding, Plan, Purpose};
 use crate::targets::cost::{self, Estimate};
-use crate::ui::text::{self, Subject};
+use crate::ui::text;
 use crate::{run, targets};
 
 pub struct Loaded {
@@ -58,10 +58,8 @@ impl Loaded {
     }
 
     pub fn plan_text(&self, plan: &Plan, documents: bool, lists_risks: bool) -> String {
-        let cost = match (plan.purpose, Subject::of(&plan.place)) {
-            (Purpose::Destroy, Subject::Cluster) => text::what_stays(&cost::of_what_stays(plan)),
-            _ => self.estimate(plan).as_ref().map(text::estimate),
-        };
+        let cost =
+            cost::after(plan, &self.answers).and_then(|it| text::estimate_after(plan.purpose, &it));
         let cost = cost.map(|cost| format!("\n\n{cost}"));
         let risks = Some(text::risks(plan)).filter(|it| lists_risks && !it.is_empty());
         let risks = risks.map(|risks| format!("\n\n{risks}"));

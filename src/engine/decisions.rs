@@ -24,8 +24,14 @@ pub struct ConsentRequest {
 
 impl ConsentRequest {
     fn of(entry: &Entry, hold: Option<Hold>) -> Self {
-        let Entry { address, kind, id, fields, risks, .. } = entry.clone();
-        Self { address, kind, id: id.unwrap_or_default(), hold, fields, risks }
+        Self {
+            address: entry.address.clone(),
+            kind: entry.kind,
+            id: entry.id.clone().unwrap_or_default(),
+            hold,
+            fields: entry.fields.clone(),
+            risks: entry.risks.clone(),
+        }
     }
 
     fn is_for(&self, entry: &Entry) -> bool {

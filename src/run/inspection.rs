@@ -96,7 +96,7 @@ pub async fn preview(
 pub async fn inspect(answers: &Answers) -> Result<Inspection, Fault> {
     let mut session = Session::open(answers).await?;
     let compared = with_shared_reads(session.compare(&RunOptions::default())).await?;
-    Ok(session.inspect(&compared).await)
+    Ok(session.inspect(compared).await)
 }
 
 /// What `status`, `upgrade` and `output` report, from one reading of the cluster.
@@ -120,11 +120,11 @@ pub async fn overview(answers: &Answers) -> Result<Overview, Fault> {
     // Whatever keeps the outputs from being read shows in the inspection.
     let values = outputs.into_iter().flat_map(|map| map.values);
     let values = values.map(|(key, value)| (key, value.joined(" "))).collect();
-    Ok(Overview { inspection: session.inspect(&compared).await, components, values })
+    Ok(Overview { inspection: session.inspect(compared).await, components, values })
 }
 
 impl Session {
-    async fn inspect(&self, Compared { changes, inventory, .. }: &Compared) -> Inspection {
+    async fn inspect(&self, Compared { mut changes, inventory, .. }: Compared) -> Inspection {
         let resources = inventory.outputs();
         let exists = !resources.is_empty();
         let chain = match exists {
@@ -133,14 +133,7 @@ impl Session {
         };
         let mut outputs = self.target.outputs(&resources);
         outputs.splice(0..0, self.saved_kubeconfig());
-        let mut plan = Plan {
-            purpose: Purpose::Apply,
-            place: self.target.place(),
-            entries: changes.entries.clone(),
-            findings: Vec::new(),
-            record: None,
-        };
-        plan.add_findings(changes.findings.clone());
+        let plan = self.plan(Purpose::Apply, &mut changes, Vec::new());
         Inspection { plan, exists, chain, outputs }
     }
 }

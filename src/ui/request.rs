@@ -5,8 +5,6 @@ use crate::answers::{Answers, Document, KeyPath, Portable, Problems};
 use crate::engine::{ClusterLocation, Decisions, Fault, Plan, Purpose};
 use crate::form::{AnswersSource, Draft};
 use crate::run::{self, Cluster, NotStarted, Prepared, RunOptions, UpgradeStep};
-use crate::targets::cost::{self, Estimate};
-use crate::ui::text::Subject;
 
 /// What a run is for. A cluster is as it was when the user chose it.
 #[derive(Debug, Clone, Default)]
@@ -106,15 +104,6 @@ impl RunRequest {
     /// The plan for an empty account. None for a cluster that exists, which it would misdescribe.
     pub fn sketch(&self) -> Option<Plan> {
         self.goal.cluster().is_none().then(|| run::preview_offline(&self.answers))
-    }
-
-    /// The monthly cost after `plan`: of the cluster, or of what a destroy keeps.
-    pub fn estimate(&self, plan: &Plan) -> Option<Estimate> {
-        match (plan.purpose, Subject::of(&plan.place)) {
-            (Purpose::Apply, _) => cost::estimate(&self.answers),
-            (Purpose::Destroy, Subject::Cluster) => Some(cost::of_what_stays(plan)),
-            (Purpose::Destroy, Subject::Addons) => None,
-        }
     }
 
     /// A new cluster's answers go into a file before it is built. One that exists has its record.

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::{aks, eks, rosa};
 use crate::answers::{Answers, Target};
+use crate::engine::{Plan, Purpose};
 pub(super) use bill::Bill;
 use bill::in_cents;
 pub use bill::{Item, dollars};
-pub use kept::of_what_stays;
 pub(super) use prices::table;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -41,6 +41,15 @@ pub fn estimate(answers: &Answers) -> Option<Estimate> {
         bill.note("a few kilobytes");
     }
     Some(bill.into())
+}
+
+/// The cost once `plan` has run: of the cluster, or of what a destroy keeps. None for an existing cluster.
+pub fn after(plan: &Plan, answers: &Answers) -> Option<Estimate> {
+    match (plan.purpose, &answers.target) {
+        (Purpose::Apply, _) => estimate(answers),
+        (Purpose::Destroy, Target::Existing(_)) => None,
+        (Purpose::Destroy, _) => Some(kept::of_what_stays(plan)),
+    }
 }
 
 impl From<Bill> for Estimate {

@@ -7,7 +7,7 @@ use super::PlainWizard;
 use super::prompts::{agrees, say, say_wrapped, type_in};
 use crate::engine::{Fault, Plan, Purpose};
 use crate::run::Prepared;
-use crate::targets::answer_warnings;
+use crate::targets::{answer_warnings, cost};
 use crate::ui::request::{RunRequest, Verified};
 use crate::ui::text;
 
@@ -65,10 +65,8 @@ pub(super) fn review(mut request: RunRequest, runtime: &Handle) -> InquireResult
 }
 
 fn show(request: &RunRequest, plan: &Plan) {
-    let cost = request.estimate(plan).and_then(|it| match plan.purpose {
-        Purpose::Apply => Some(text::estimate(&it)),
-        Purpose::Destroy => text::what_stays(&it),
-    });
+    let cost =
+        cost::after(plan, &request.answers).and_then(|it| text::estimate_after(plan.purpose, &it));
     let parts = [text::plan(plan, false), cost.unwrap_or_default(), text::risks(plan)];
     parts.iter().filter(|part| !part.is_empty()).for_each(|part| say(format!("{part}\n")));
     let mut findings = plan.findings.clone();

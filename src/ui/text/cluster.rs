@@ -2,10 +2,9 @@
 
 use super::plan::field_change;
 use super::status::{check_lines, drift_line, health, verdict};
-use super::{Tone, TonedText, counted, table, total, with_program};
+use super::{Tone, TonedText, amount, counted, table, total, with_program};
 use crate::engine::Fault;
 use crate::run::Overview;
-use crate::targets::cost::dollars;
 use crate::targets::{Component, ComponentKind};
 use crate::ui::banner;
 use crate::ui::known_cluster::KnownCluster;
@@ -33,9 +32,7 @@ pub(in crate::ui) fn cluster_row(known: &KnownCluster) -> [TonedText; COLUMNS.le
         }
     };
     let cost = match (estimate, cluster.document().map_or(0, |it| it.kept.len())) {
-        (Some(it), _) => {
-            (Tone::Plain, dollars(it.monthly) + if it.unpriced > 0 { "+" } else { "" })
-        }
+        (Some(it), _) => (Tone::Plain, amount(it)),
         (None, 0) => unknown("-"),
         (None, kept) => (Tone::Warning, format!("{kept} kept")),
     };

@@ -1,6 +1,7 @@
 //! A cost estimate in words.
 
 use super::{Tone, counted, without_tones};
+use crate::engine::Purpose;
 use crate::targets::cost::{Estimate, Item, dollars};
 
 /// Each item and the sum, without a final line break.
@@ -8,10 +9,16 @@ pub fn estimate(estimate: &Estimate) -> String {
     itemised("Cost", estimate, basis(estimate))
 }
 
-/// The same for what a destroy keeps. None if it keeps nothing.
-pub fn what_stays(estimate: &Estimate) -> Option<String> {
-    let basis = format!("List prices for {}.", estimate.price_region);
-    (!estimate.items.is_empty()).then(|| itemised("What stays costs", estimate, basis))
+/// The same for what `purpose` leaves. None if a destroy keeps nothing.
+pub fn estimate_after(purpose: Purpose, left: &Estimate) -> Option<String> {
+    match purpose {
+        Purpose::Apply => Some(estimate(left)),
+        Purpose::Destroy if left.items.is_empty() => None,
+        Purpose::Destroy => {
+            let basis = format!("List prices for {}.", left.price_region);
+            Some(itemised("What stays costs", left, basis))
+        }
+    }
 }
 
 fn itemised(title: &str, estimate: &Estimate, basis: String) -> String {
@@ -38,10 +45,14 @@ pub(in crate::ui) fn total(estimate: &Estimate) -> String {
     }
 }
 
-/// For where there is no room for [`total`]. The plus stands for what has no price.
+/// For where there is no room for [`total`].
 pub(in crate::ui) fn brief(estimate: &Estimate) -> String {
-    let more = if estimate.unpriced > 0 { "+" } else { "" };
-    format!("≈ {}{more}/month", dollars(estimate.monthly))
+    format!("≈ {}/month", amount(estimate))
+}
+
+/// The plus stands for what has no price.
+pub(in crate::ui) fn amount(estimate: &Estimate) -> String {
+    dollars(estimate.monthly) + if estimate.unpriced > 0 { "+" } else { "" }
 }
 
 pub(in crate::ui) fn basis(estimate: &Estimate) -> String {

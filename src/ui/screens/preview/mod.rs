@@ -14,7 +14,7 @@ use super::{Intent, Screen};
 use crate::answers::{KeyPath, Problem, Shape};
 use crate::engine::{Cause, ConsentRequest, Fault, Finding, Plan, Purpose};
 use crate::targets::answer_warnings;
-use crate::targets::cost::Estimate;
+use crate::targets::cost::{self, Estimate};
 use crate::ui::request::RunRequest;
 use crate::ui::widgets::{Canvas, Cursor, Hint, Hit, Scroll, control, plain};
 pub use commands::Commands;
@@ -72,7 +72,8 @@ impl Preview {
         };
         let plan = request.empty_plan();
         let mut preview = Self {
-            estimate: request.estimate(&plan).filter(|_| plan.purpose == Purpose::Apply),
+            estimate: cost::after(&plan, &request.answers)
+                .filter(|_| plan.purpose == Purpose::Apply),
             request,
             tree: Tree::default(),
             plan,
@@ -113,7 +114,7 @@ impl Preview {
         match reply {
             Ok(plan) => {
                 self.tree.replan(&self.plan, &plan);
-                self.estimate = self.request.estimate(&plan);
+                self.estimate = cost::after(&plan, &self.request.answers);
                 self.requests = self.request.decisions.open(&plan);
                 (self.plan, self.check, self.cost) = (plan, Check::Done, Cursor::default());
             }
@@ -159,10 +160,13 @@ impl Preview {
 
     /// Whether Enter would ask for a consent, for the first time or again.
     fn needs_consent(&self) -> bool {
-        let mut afresh = self.request.decisions.clone();
-        afresh.reconsider();
+        let was_refused = || {
+            let mut afresh = self.request.decisions.clone();
+            afresh.reconsider();
+            !afresh.open(&self.plan).is_empty()
+        };
         let is_stuck = || self.check == Check::Done && self.runnable().is_none();
-        !self.requests.is_empty() || (is_stuck() && !afresh.open(&self.plan).is_empty())
+        !self.requests.is_empty() || (is_stuck() && was_refused())
     }
 
     fn keeps_something(&self) -> bool {

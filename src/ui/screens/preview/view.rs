@@ -8,7 +8,6 @@ use ratatui::text::Line;
 use super::tree::Row;
 use super::{Check, Page, Preview};
 use crate::engine::{Cause, Entry, Finding, Purpose};
-use crate::targets::cost::dollars;
 use crate::ui::screens::WIDE;
 use crate::ui::text::{self, Tone, place_title};
 use crate::ui::theme::Theme;
@@ -66,9 +65,7 @@ impl Preview {
             (0, warnings) => span(format!("!{warnings} "), theme.warning),
             (errors, _) => span(format!("✗{errors} "), theme.bad),
         };
-        let cost = self.estimate.as_ref().map(|it| {
-            format!("{}{} ", dollars(it.monthly), if it.unpriced > 0 { "+" } else { "" })
-        });
+        let cost = self.estimate.as_ref().map(|it| format!("{} ", text::amount(it)));
         let tabs = [
             ("Resources", span(format!("{} ", self.plan.entries.len()), theme.muted)),
             ("Checks", checks),
